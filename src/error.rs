@@ -1,0 +1,95 @@
+//! What went wrong, in which operation, and what to do about it.
+
+use std::fmt;
+use std::panic::Location;
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+/// A refused operation. It prints the operation, the cause and the likely fix.
+///
+/// ```
+/// use little_tensor::tensor;
+///
+/// let error = tensor![1, 2].try_add(tensor![1, 2, 3]).unwrap_err();
+/// assert!(error.to_string().starts_with("add: cannot combine shapes [2] and [3]"));
+/// ```
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error(Box<Report>);
+
+#[derive(Clone, PartialEq, Eq)]
+struct Report {
+    op: &'static str,
+    cause: String,
+    help: String,
+    built_at: Option<&'static Location<'static>>,
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(op: &'static str, cause: impl fmt::Display, help: impl fmt::Display) -> Error {
+        Error(Box::new(Report { op, cause: cause.to_string(), help: help.to_string(), built_at: None }))
+    }
+
+    /// Blames the operation that the user called, not the one it is made of.
+    #[cold]
+    pub(crate) fn named(mut self, op: &'static str) -> Error {
+        self.0.op = op;
+        self
+    }
+
+    /// Blames `op`, and puts `context` before the cause that an inner operation gave.
+    #[cold]
+    pub(crate) fn within(mut self, op: &'static str, context: impl fmt::Display) -> Error {
+        self.0.cause = format!("{context}\n  {}: {}", self.0.op, self.0.cause);
+        self.named(op)
+    }
+
+    /// A closure cannot track its caller, so a combinator says where it was built.
+    #[cold]
+    pub(crate) fn built_at(mut self, place: &'static Location<'static>) -> Error {
+        self.0.built_at = Some(place);
+        self
+    }
+
+    #[cold]
+    #[track_caller]
+    pub(crate) fn raise(self) -> ! {
+        panic!("{self}")
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Report { op, cause, help, built_at } = &*self.0;
+        writeln!(f, "{op}: {cause}")?;
+        if let Some(place) = built_at {
+            writeln!(f, "  in the function built at {place}")?;
+        }
+        write!(f, "  help: {help}")
+    }
+}
+
+// `unwrap` and `main` print with `Debug`, and should be as readable as a panic.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Turns a `try_` form into the panicking form.
+pub(crate) trait OrPanic<T> {
+    fn or_panic(self) -> T;
+}
+
+impl<T> OrPanic<T> for Result<T> {
+    #[inline]
+    #[track_caller]
+    fn or_panic(self) -> T {
+        match self {
+            Ok(value) => value,
+            Err(error) => error.raise(),
+        }
+    }
+}

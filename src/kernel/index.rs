@@ -1,0 +1,93 @@
+//! Picking the entries of a table by position, and adding into them.
+
+use super::task::IndexTask;
+use super::threads::{for_each, parts_for, share_of};
+use super::{Element, Pointers};
+use crate::shape::offsets;
+
+/// A table as: the axes before the indexed one, that axis, and runs of evenly spaced numbers after it.
+pub(super) struct Indexer {
+    task: IndexTask,
+    before: Vec<isize>,
+    runs: Vec<isize>,
+    run_len: usize,
+    run_step: isize,
+}
+
+impl Indexer {
+    pub fn new(task: IndexTask) -> Indexer {
+        let (shape, strides, after) = (&task.shape, &task.table.strides, task.axis + 1);
+        let (mut end, mut run_len, mut run_step) = (shape.len(), 1, 1);
+        while end > after && (run_len == 1 || shape[end - 1] == 1 || strides[end - 1] == run_step * run_len as isize) {
+            end -= 1;
+            if run_len == 1 && shape[end] > 1 {
+                run_step = strides[end];
+            }
+            run_len *= shape[end];
+        }
+        let before = offsets(&shape[..task.axis], strides).collect();
+        let runs = offsets(&shape[after..end], &strides[after..end]).collect();
+        Indexer { task, before, runs, run_len, run_step }
+    }
+
+    pub fn task(&self) -> &IndexTask {
+        &self.task
+    }
+
+    pub fn table_bytes(&self) -> usize {
+        size_of_val(&self.before[..]) + size_of_val(&self.runs[..])
+    }
+
+    /// Calls `visit` with the start of each run of `entries`, in the table and in the selection.
+    ///
+    /// # Safety
+    /// Each slot must hold all that the task accesses.
+    #[inline(always)]
+    unsafe fn each_run<T>(&self, slots: Pointers<'_>, entries: std::ops::Range<usize>, visit: impl Fn(*mut T, *mut T)) {
+        let IndexTask { shape, axis, table, positions: (positions, count), selection } = &self.task;
+        let (mut outer, mut inner) = if entries.start == 0 { (0, 0) } else { (entries.start / count, entries.start % count) };
+        let mut selected = slots.start::<T>(selection).wrapping_add(entries.start * self.runs.len() * self.run_len);
+        for _ in entries {
+            // SAFETY: the caller's promise.
+            let position = unsafe { *slots.start::<i64>(positions).offset(inner as isize * positions.strides[0]) };
+            assert!((position as usize) < shape[*axis], "positions are checked before they are used");
+            let entry = slots.start::<T>(table).wrapping_offset(self.before[outer] + position as isize * table.strides[*axis]);
+            for &run in &self.runs {
+                visit(entry.wrapping_offset(run), selected);
+                selected = selected.wrapping_add(self.run_len);
+            }
+            (outer, inner) = if inner + 1 == *count { (outer + 1, 0) } else { (outer, inner + 1) };
+        }
+    }
+
+    /// # Safety
+    /// Each slot must hold all that the task accesses.
+    pub unsafe fn take<T: Element>(&self, slots: Pointers<'_>) {
+        let (entries, len, step) = (self.before.len() * self.task.positions.1, self.run_len, self.run_step);
+        let parts = parts_for(entries * self.runs.len() * (len * 8 + 32)).min(entries);
+        // SAFETY: the caller's promise; positions are in range, and each entry has its own place in the selection.
+        for_each(parts, |part| unsafe {
+            self.each_run::<T>(slots, share_of(entries, part, parts), |from, to| match (len, step) {
+                (1, _) => *to = *from,
+                (_, 1) => to.copy_from_nonoverlapping(from, len),
+                _ => (0..len).for_each(|i| *to.add(i) = *from.offset(i as isize * step)),
+            });
+        });
+    }
+
+    /// # Safety
+    /// Each slot must hold all that the task accesses, and the table be row-major.
+    pub unsafe fn put<T: Element + std::ops::AddAssign>(&self, slots: Pointers<'_>) {
+        let (count, len) = (self.task.positions.1, self.run_len);
+        // Positions may repeat, so only the axes before the indexed one can be shared.
+        let parts = parts_for(self.before.len() * count * (len * 4 + 32)).min(self.before.len());
+        // SAFETY: the caller's promise; positions are in range, and no two parts meet one entry.
+        for_each(parts, |part| unsafe {
+            let outer = share_of(self.before.len(), part, parts);
+            self.each_run::<T>(slots, outer.start * count..outer.end * count, |to, from| {
+                let (to, from) = (std::slice::from_raw_parts_mut(to, len), std::slice::from_raw_parts(from, len));
+                to.iter_mut().zip(from).for_each(|(sum, x)| *sum += *x);
+            });
+        });
+    }
+}

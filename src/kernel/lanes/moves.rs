@@ -1,0 +1,44 @@
+//! Copies between any strides.
+
+use fearless_simd::prelude::*;
+
+use super::{Tile, vectors};
+use crate::kernel::vector::{Float, Isa, Vector, load, store, transpose};
+
+/// # Safety
+/// The contract of all lanes.
+pub(super) unsafe fn copy<S: Isa, T: Float>(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
+    // SAFETY: lanes are made only for the instruction set in use, and only elements of the tile are touched.
+    unsafe {
+        let ((to, to_row, to_col), (from, from_row, from_col)) = (tile.operand::<T>(0), tile.operand::<T>(1));
+        if to_col == 1 && (from_col == 0 || from_col == 1) {
+            return vectors::map::<S, T, 1, 4>(tile, rows, cols, |_, [x]| x);
+        }
+        let (simd, width) = (S::assume(), Vector::<S, T>::LEN as isize);
+        let (rows, cols) = (rows as isize, cols as isize);
+        let is_transpose = from_row == 1 && to_col == 1;
+        let (square_rows, square_cols) = if is_transpose { (rows / width, cols / width) } else { (0, 0) };
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for col in (0..square_cols).map(|square| square * width) {
+                    for row in (0..square_rows).map(|square| square * width) {
+                        transpose::<S, Vector<S, T>>(
+                            #[inline(always)]
+                            |i| load(simd, from.offset(row + (col + i as isize) * from_col)),
+                            #[inline(always)]
+                            |i, vector| store(to.offset((row + i as isize) * to_row + col), vector),
+                        );
+                    }
+                }
+            },
+        );
+        for row in 0..rows {
+            let first = if row < square_rows * width { square_cols * width } else { 0 };
+            for col in first..cols {
+                *to.offset(row * to_row + col * to_col) = *from.offset(row * from_row + col * from_col);
+            }
+        }
+    }
+    true
+}

@@ -1,0 +1,148 @@
+//! Functions of floats, a vector at a time.
+
+use fearless_simd::prelude::*;
+
+use super::{Action, Lane, Tile, folds, scalars};
+use crate::kernel::math::Math;
+use crate::kernel::vector::{Float, Isa, Vector, first_lanes, larger, load, rectified, smaller, store, store_few};
+use crate::op::Func;
+
+/// Applies `f` to `N` arguments. `UNROLL` vectors go at once while they last, which pays for a cheap `f`.
+///
+/// # Safety
+/// The contract of all lanes.
+#[inline(always)]
+pub(super) unsafe fn map<S: Isa, T: Float, const N: usize, const UNROLL: usize>(
+    tile: Tile<'_>,
+    rows: usize,
+    cols: usize,
+    f: impl Fn(S, [Vector<S, T>; N]) -> Vector<S, T>,
+) -> bool {
+    // SAFETY: lanes are made only for the instruction set in use.
+    let simd = unsafe { S::assume() };
+    simd.vectorize(
+        #[inline(always)]
+        // SAFETY: loads stay within a vector of the tile's rows, and stores within the rows themselves.
+        || unsafe {
+            let width = Vector::<S, T>::LEN;
+            let zero = Vector::<S, T>::splat(simd, T::default());
+            let (mut to, to_row, _) = tile.operand::<T>(0);
+            let mut from = [(to, 0, 0); N];
+            for (k, from) in from.iter_mut().enumerate() {
+                *from = tile.operand::<T>(k + 1);
+            }
+            let mut repeated = [zero; N];
+            let repeated = repeated.as_mut_ptr();
+            for _ in 0..rows {
+                let mut at = [(to, 0); N];
+                for (k, (first, row, col)) in from.iter_mut().enumerate() {
+                    at[k] = (*first, *col as usize * width);
+                    // A number that the whole row shares is read as a vector that never advances.
+                    if *col == 0 {
+                        repeated.add(k).write(Vector::<S, T>::splat(simd, **first));
+                        at[k].0 = repeated.add(k).cast();
+                    }
+                    *first = first.wrapping_offset(*row);
+                }
+                let mut done = 0;
+                while UNROLL > 0 && done + UNROLL * width <= cols {
+                    for _ in 0..UNROLL {
+                        store(to.add(done), f(simd, advance(simd, &mut at, zero)));
+                        done += width;
+                    }
+                }
+                while done < cols {
+                    let (mut args, left) = (advance(simd, &mut at, zero), cols - done);
+                    if left < width {
+                        // What lies past the row might be denormal, and slow.
+                        let inside = first_lanes::<S, T, Vector<S, T>>(simd, left);
+                        for arg in &mut args {
+                            *arg = inside.select(*arg, zero);
+                        }
+                    }
+                    let result = f(simd, args);
+                    if left < width { store_few(to.add(done), result, left) } else { store(to.add(done), result) }
+                    done += width;
+                }
+                to = to.wrapping_offset(to_row);
+            }
+            true
+        },
+    )
+}
+
+/// # Safety
+/// A vector must be readable at each pointer.
+#[inline(always)]
+unsafe fn advance<S: Isa, V: SimdBase<S>, const N: usize>(
+    simd: S,
+    at: &mut [(*mut V::Element, usize); N],
+    blank: V,
+) -> [V; N] {
+    let mut vectors = [blank; N];
+    for (vector, (pointer, step)) in vectors.iter_mut().zip(at) {
+        // SAFETY: the caller's promise.
+        *vector = unsafe { load(simd, *pointer) };
+        *pointer = pointer.wrapping_add(*step);
+    }
+    vectors
+}
+
+pub(super) fn float<S: Isa, T: Math>(action: &Action) -> Lane {
+    macro_rules! lane {
+        ($unroll:literal, |$simd:pat_param, $args:pat_param| $body:expr) => {
+            // SAFETY: the contract of all lanes passes on to `map`.
+            |tile, rows, cols| unsafe {
+                map::<S, T, _, $unroll>(
+                    tile,
+                    rows,
+                    cols,
+                    #[inline(always)]
+                    |$simd, $args| $body,
+                )
+            }
+        };
+    }
+    macro_rules! all {
+        ($simd:ident, $value:literal) => {
+            Vector::<S, T>::splat($simd, T::from($value as u8))
+        };
+    }
+    let func = match action {
+        Action::Apply(func) => func,
+        Action::MulAdd => return lane!(4, |_, [a, b, c]| a * b + c),
+        Action::Blend => return lane!(4, |_, [a, b, c, d]| a * b + c * d),
+        fold => return folds::float::<S, T>(fold),
+    };
+    match func {
+        Func::Neg => lane!(4, |_, [x]| -x),
+        Func::Abs => lane!(4, |_, [x]| x.abs()),
+        Func::Sqr => lane!(4, |_, [x]| x * x),
+        Func::Sqrt => lane!(0, |_, [x]| x.sqrt()),
+        Func::Exp => lane!(0, |s, [x]| T::exp(s, x)),
+        Func::Log => lane!(0, |s, [x]| T::log(s, x)),
+        Func::Sin => lane!(0, |s, [x]| T::sin(s, x)),
+        Func::Cos => lane!(0, |s, [x]| T::cos(s, x)),
+        Func::Tanh => lane!(0, |s, [x]| T::tanh(s, x)),
+        Func::Sigmoid => lane!(0, |s, [x]| T::sigmoid(s, x)),
+        Func::Softplus => lane!(0, |s, [x]| T::softplus(s, x)),
+        Func::NormalCdf => lane!(0, |s, [x]| T::normal_cdf(s, x)),
+        Func::Rectify => lane!(4, |s, [x]| rectified(x, all!(s, 0))),
+        Func::Flush => lane!(4, |s, [x]| x.abs().simd_lt(Vector::<S, T>::splat(s, T::SMALLEST_NORMAL)).select(all!(s, 0), x)),
+        Func::Add => lane!(4, |_, [a, b]| a + b),
+        Func::Sub => lane!(4, |_, [a, b]| a - b),
+        Func::Mul => lane!(4, |_, [a, b]| a * b),
+        Func::Div => lane!(0, |_, [a, b]| a / b),
+        Func::Max => lane!(4, |_, [a, b]| larger(a, b)),
+        Func::Min => lane!(4, |_, [a, b]| smaller(a, b)),
+        Func::Equal => lane!(0, |s, [a, b]| a.simd_eq(b).select(all!(s, 1), all!(s, 0))),
+        Func::NotEqual => lane!(0, |s, [a, b]| a.simd_eq(b).select(all!(s, 0), all!(s, 1))),
+        Func::Less => lane!(0, |s, [a, b]| a.simd_lt(b).select(all!(s, 1), all!(s, 0))),
+        Func::LessEqual => lane!(0, |s, [a, b]| a.simd_le(b).select(all!(s, 1), all!(s, 0))),
+        Func::Gate => lane!(4, |s, [z, y]| y.simd_gt(all!(s, 0)).select(z, all!(s, 0))),
+        Func::Select => lane!(0, |s, [condition, a, b]| condition.simd_eq(all!(s, 0)).select(b, a)),
+        Func::Pow => scalars::pow::<T>,
+        Func::Prim(_) => scalars::prim::<T>,
+        Func::Cast(_) | Func::Position(_) | Func::Mix => unreachable!("{} is no function of floats", func.name()),
+    }
+}

@@ -1,0 +1,126 @@
+//! Vector forms of the functions that have no instruction of their own.
+//!
+//! Most come from `elem-simd-math`. The `f32` forms that networks spend their time in are
+//! shorter ones, within a few units in the last place.
+
+use elem_simd_math::{f32x, f64x};
+use fearless_simd::{Simd, prelude::*};
+
+use super::vector::{Float, Vector};
+
+pub(super) trait Math: Float {
+    fn exp<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
+    fn log<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
+    fn sin<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
+    fn cos<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
+    fn tanh<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
+    fn softplus<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
+    fn normal_cdf<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
+
+    #[inline(always)]
+    fn sigmoid<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self> {
+        let one = Vector::<S, Self>::splat(simd, 1u8.into());
+        let small = Self::exp(simd, -x.abs());
+        x.is_sign_negative().select(small, one) / (one + small)
+    }
+}
+
+macro_rules! borrowed {
+    ($($name:ident = $path:path),*) => {$(
+        #[inline(always)]
+        fn $name<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self> {
+            $path(simd, x)
+        }
+    )*};
+}
+
+impl Math for f64 {
+    borrowed!(
+        exp = f64x::u10::exp,
+        log = f64x::u35::log,
+        sin = f64x::u35::sin,
+        cos = f64x::u35::cos,
+        tanh = f64x::u35::tanh,
+        softplus = f64x::activation::softplus
+    );
+
+    #[inline(always)]
+    fn normal_cdf<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+        f64x::u10::erf(simd, x * std::f64::consts::FRAC_1_SQRT_2) * 0.5 + 0.5
+    }
+}
+
+/// Horner's rule, highest power first.
+#[inline(always)]
+fn polynomial<S: Simd, const N: usize>(simd: S, x: S::f32s, coefficients: [f32; N]) -> S::f32s {
+    let mut sum = S::f32s::splat(simd, coefficients[0]);
+    for coefficient in &coefficients[1..] {
+        sum = sum.mul_add(x, *coefficient);
+    }
+    sum
+}
+
+/// Adding this pushes the fraction off a float, and leaves the nearest integer in its low bits.
+const ROUNDER: f32 = (3 << 22) as f32;
+
+/// Splits `exp(x)` into `2ⁿ (1 + rest)`, and gives `n + ROUNDER` and `rest`.
+#[inline(always)]
+fn split_exp<S: Simd>(simd: S, x: S::f32s) -> (S::f32s, S::f32s) {
+    // The first part of log 2 has so few bits that its multiples are exact.
+    const LOG_2: [f32; 2] = [355.0 / 512.0, (std::f64::consts::LN_2 - 355.0 / 512.0) as f32];
+    let shifted = x.mul_add(std::f32::consts::LOG2_E, ROUNDER);
+    let n = shifted - ROUNDER;
+    let r = n.mul_add(-LOG_2[1], n.mul_add(-LOG_2[0], x));
+    // A Chebyshev fit of (exp(r) - 1 - r) / r² for |r| up to (log 2) / 2.
+    let tail = polynomial(simd, r, [0.0013926927, 0.008363774, 0.04166655, 0.16666573, 0.5]);
+    (shifted, tail.mul_add(r * r, r))
+}
+
+/// `2ⁿ`, from `n + ROUNDER`, for `n` from -126 to 127.
+#[inline(always)]
+fn power_of_two<S: Simd>(shifted: S::f32s) -> S::f32s {
+    S::f32s::from_bits((shifted.to_bits() << 23) + 1f32.to_bits())
+}
+
+impl Math for f32 {
+    borrowed!(
+        log = f32x::u35::log,
+        sin = f32x::u35::sin,
+        cos = f32x::u35::cos,
+        softplus = f32x::activation::softplus
+    );
+
+    #[inline(always)]
+    fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+        // Beyond this the power of two is not a normal float, and the long way is needed.
+        if x.abs().simd_gt(87.0).any_true() {
+            return f32x::u10::exp(simd, x);
+        }
+        let (shifted, rest) = split_exp(simd, x);
+        let power = power_of_two::<S>(shifted);
+        rest.mul_add(power, power)
+    }
+
+    #[inline(always)]
+    fn tanh<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+        let saturated = S::f32s::splat(simd, 10.0);
+        let size = x.abs().simd_gt(saturated).select(saturated, x.abs());
+        let (shifted, rest) = split_exp(simd, size + size);
+        let power = power_of_two::<S>(shifted);
+        // exp(2|x|) - 1, with no cancellation near 0.
+        let grown = rest.mul_add(power, power - 1.0);
+        (grown / (grown + 2.0)).copysign(x)
+    }
+
+    /// Formula 26.2.17 of Abramowitz and Stegun, whose error is under 7.5e-8.
+    #[inline(always)]
+    fn normal_cdf<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+        const SERIES: [f64; 5] = [1.330274429, -1.821255978, 1.781477937, -0.356563782, 0.319381530];
+        let density_at_0 = 0.5 * std::f64::consts::FRAC_2_SQRT_PI * std::f64::consts::FRAC_1_SQRT_2;
+        let one = S::f32s::splat(simd, 1.0);
+        let t = one / x.abs().mul_add(0.231_641_9, one);
+        let series = polynomial(simd, t, SERIES.map(|coefficient| (coefficient * density_at_0) as f32));
+        let tail = series * t * Self::exp(simd, x * x * -0.5);
+        x.is_sign_negative().select(tail, one - tail)
+    }
+}

@@ -1,0 +1,145 @@
+//! Aligned blocks of memory, and their reuse. A fresh large block costs more in page faults than most kernels.
+
+use std::alloc::{Layout, alloc, alloc_zeroed, dealloc};
+use std::cell::RefCell;
+use std::ptr::NonNull;
+use std::sync::{Mutex, PoisonError};
+
+use crate::error::{Error, Result};
+
+/// The size of a cache line and of the widest vector. Each block may be read this far past its end.
+pub(super) const LINE: usize = 64;
+/// Below this, the allocator is as quick as the pool.
+const POOLED_FROM: usize = 8 << 10;
+const POOL_BYTES: usize = 128 << 20;
+const POOL_BLOCKS: usize = 256;
+/// The largest scratch block that a thread keeps for itself.
+const KEPT_SCRATCH: usize = 1 << 20;
+
+static POOL: Mutex<Pool> = Mutex::new(Pool { blocks: Vec::new(), bytes: 0 });
+
+thread_local! {
+    static SCRATCH: RefCell<Vec<Block>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Freed blocks, oldest first.
+struct Pool {
+    blocks: Vec<Block>,
+    bytes: usize,
+}
+
+/// Initialised memory of unspecified content.
+pub(super) struct Block {
+    allocation: NonNull<u8>,
+    bytes: usize,
+}
+
+// SAFETY: a block owns its allocation, and the global allocator frees from any thread.
+unsafe impl Send for Block {}
+
+impl Block {
+    #[inline]
+    pub fn new(bytes: usize) -> Result<Block> {
+        if bytes >= POOLED_FROM {
+            return Block::large(bytes);
+        }
+        // SAFETY: the layout's size is not zero.
+        let allocation = NonNull::new(unsafe { alloc(Block::layout(bytes)) });
+        let block = Block { allocation: allocation.ok_or_else(|| out_of_memory(bytes))?, bytes };
+        // SAFETY: `layout` leaves room for `bytes + LINE` after `start`.
+        unsafe { block.start().write_bytes(0, bytes + LINE) };
+        Ok(block)
+    }
+
+    fn large(wanted: usize) -> Result<Block> {
+        if wanted > isize::MAX as usize / 2 {
+            return Err(out_of_memory(wanted));
+        }
+        // Sixteen sizes to each doubling, so that nearly equal requests share blocks.
+        let bytes = wanted.next_multiple_of(1 << (wanted.ilog2() - 4));
+        let mut pool = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(index) = pool.blocks.iter().rposition(|block| block.bytes == bytes) {
+            pool.bytes -= bytes;
+            return Ok(pool.blocks.remove(index));
+        }
+        drop(pool);
+        // SAFETY: the layout's size is not zero.
+        let allocation = NonNull::new(unsafe { alloc_zeroed(Block::layout(bytes)) });
+        let block = Block { allocation: allocation.ok_or_else(|| out_of_memory(wanted))?, bytes };
+        block.ask_for_huge_pages();
+        Ok(block)
+    }
+
+    // Aligning by hand keeps the allocator on its fast path, and large blocks on untouched zero pages.
+    #[inline]
+    fn layout(bytes: usize) -> Layout {
+        Layout::from_size_align(bytes + 2 * LINE, 8).expect("the size was checked")
+    }
+
+    /// The first byte, on a cache line.
+    #[inline]
+    pub fn start(&self) -> *mut u8 {
+        self.allocation.as_ptr().map_addr(|address| address.next_multiple_of(LINE))
+    }
+
+    fn ask_for_huge_pages(&self) {
+        #[cfg(all(target_os = "linux", not(miri)))]
+        if self.bytes >= 4 << 20 {
+            const PAGES: usize = 64 << 10;
+            let first = self.start().map_addr(|address| address.next_multiple_of(PAGES));
+            // SAFETY: the range lies inside the allocation, and this advice never changes its content.
+            unsafe { libc::madvise(first.cast(), (self.bytes / PAGES - 1) * PAGES, libc::MADV_HUGEPAGE) };
+        }
+    }
+
+    /// Frees the block, or keeps it for the next request of its size.
+    #[inline]
+    pub fn release(self) {
+        if (POOLED_FROM..=POOL_BYTES / 2 + LINE).contains(&self.bytes) {
+            self.recycle();
+        }
+    }
+
+    fn recycle(self) {
+        let mut pool = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+        pool.bytes += self.bytes;
+        pool.blocks.push(self);
+        while pool.bytes > POOL_BYTES || pool.blocks.len() > POOL_BLOCKS {
+            pool.bytes -= pool.blocks.remove(0).bytes;
+        }
+    }
+}
+
+impl Drop for Block {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: the block was allocated with this layout, and is freed only here.
+        unsafe { dealloc(self.allocation.as_ptr(), Block::layout(self.bytes)) };
+    }
+}
+
+#[cold]
+pub(crate) fn out_of_memory(bytes: usize) -> Error {
+    Error::new("allocate", format!("there is no room for {bytes} bytes"), "check the shapes, or work in batches")
+}
+
+/// Lends `work` at least `bytes` of aligned memory.
+#[inline]
+pub(super) fn with_scratch<R>(bytes: usize, work: impl FnOnce(*mut u8) -> R) -> Result<R> {
+    // `try_with`, because a tensor may be computed in a destructor while its thread ends.
+    let block = if bytes > KEPT_SCRATCH {
+        Block::new(bytes)?
+    } else {
+        match SCRATCH.try_with(|kept| kept.borrow_mut().pop()) {
+            Ok(Some(block)) if block.bytes >= bytes => block,
+            _ => Block::new(bytes.next_power_of_two().min(KEPT_SCRATCH))?,
+        }
+    };
+    let result = work(block.start());
+    if block.bytes > KEPT_SCRATCH {
+        block.release();
+    } else {
+        let _ = SCRATCH.try_with(|kept| kept.borrow_mut().push(block));
+    }
+    Ok(result)
+}

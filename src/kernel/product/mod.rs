@@ -1,0 +1,239 @@
+//! Matrix products and convolutions, over any strides.
+//!
+//! The axes of a product fall into four groups: batch, rows, columns and the summed ones. Each group is
+//! read as one long axis through a table of offsets, so a convolution needs no copy of its patches.
+//! Numbers of the left operand are spread across vectors; the right operand supplies the vectors.
+
+mod groups;
+mod tile;
+
+use std::ops::Range;
+
+use smallvec::smallvec;
+
+use super::memory::{LINE, with_scratch};
+use super::sweep::{self, Sweep};
+use super::task::{Access, Mode, ProductTask, Summand, SweepTask, Term, separates};
+use super::threads::{self, for_each, parts_for, share_of};
+use super::vector::with_isa;
+use super::{Pointers, Slots};
+use crate::error::Result;
+use crate::op::{DType, Fold};
+use crate::shape::Shape;
+use groups::{Columns, Group, Groups, LEFT, OUT, Offsets, RIGHT};
+use tile::Routines;
+
+/// The bytes of the right operand that stay in the second-level cache while the rows pass by.
+const BLOCK_BYTES: usize = 192 << 10;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Split {
+    Batch,
+    Rows { granule: usize },
+    Columns,
+    /// Each part sums a stretch into results of its own, so many numbers apart.
+    Depth { spacing: usize },
+}
+
+pub(super) struct Product {
+    /// The slots of the left and right operands, the result and the bias, and where each starts.
+    slots: [usize; 4],
+    start: Offsets,
+    batch: Group,
+    rows: Group,
+    columns: Columns,
+    depth: Depth,
+    /// The vectors in a tile's row, and in a block's.
+    panel: usize,
+    block: usize,
+    packs_left: bool,
+    packs_right: bool,
+    has_bias: bool,
+    rectify: bool,
+    add_into: bool,
+    split: Split,
+    parts: usize,
+    element_bytes: usize,
+    run_share: unsafe fn(&Product, &Share, [*mut u8; 4], *mut u8),
+}
+
+/// The summed axes.
+struct Depth {
+    len: usize,
+    /// How much is summed in registers before it is added to the result.
+    block: usize,
+    /// The offsets in each operand: all of them, or one block's if they repeat with these strides.
+    offsets: [Vec<isize>; 2],
+    strides: Option<[isize; 2]>,
+}
+
+/// What one part does.
+struct Share {
+    batch: Range<usize>,
+    rows: Range<usize>,
+    vectors: Range<usize>,
+    depth: Range<usize>,
+}
+
+impl Depth {
+    fn new(group: &Group, block: usize) -> Depth {
+        let strides = group.single_strides().map(|strides| [strides[LEFT], strides[RIGHT]]);
+        let listed = if strides.is_some() { block } else { group.len };
+        let offsets = [LEFT, RIGHT].map(|operand| group.walk(0).take(listed).map(|at| at[operand]).collect());
+        Depth { len: group.len, block, offsets, strides }
+    }
+
+    /// Where a stretch starts in one operand, and the offsets from there.
+    #[inline(always)]
+    fn stretch(&self, operand: usize, range: Range<usize>) -> (isize, &[isize]) {
+        match self.strides {
+            Some(strides) => (strides[operand] * range.start as isize, &self.offsets[operand][..range.len()]),
+            None => (0, &self.offsets[operand][range]),
+        }
+    }
+}
+
+/// A long sum into few results is split along the sum. Nothing may follow it, as its parts are added later.
+pub(crate) fn splits_its_sum(task: &ProductTask) -> bool {
+    let kept = task.space.iter().zip(&task.to.strides).filter(|(_, stride)| **stride != 0);
+    let results: usize = kept.map(|(len, _)| len).product();
+    !task.add_into && task.space.size() / results >= 2048.max(results / 4)
+}
+
+/// The product, and the sweeps that finish it.
+pub(super) fn plan(task: &ProductTask, slots: &mut Slots) -> (Product, Vec<Sweep>) {
+    let dtype = task.to.dtype;
+    let Routines { width, widest_panel, run_share } = with_isa!(S => match (dtype, task.summand) {
+        (DType::F32, Summand::Product) => Routines::of::<S, f32, false>(),
+        (DType::F32, Summand::SquaredDifference) => Routines::of::<S, f32, true>(),
+        (DType::F64, Summand::Product) => Routines::of::<S, f64, false>(),
+        (DType::F64, Summand::SquaredDifference) => Routines::of::<S, f64, true>(),
+        (DType::I64, _) => unreachable!("products of integers are sweeps"),
+    });
+    let Groups { accesses, batch, rows, columns, depth } = Groups::cheapest(task, width);
+    let columns = Columns::new(&columns, width, task.bias.is_some());
+    let vectors = columns.vectors.len();
+    let panel = widest_panel.min(1 << vectors.ilog2());
+    let row_bytes = vectors * width * dtype.bytes();
+    let deepest = (BLOCK_BYTES / row_bytes).clamp(256, 1024);
+    let depth_block = depth.len.div_ceil(depth.len.div_ceil(deepest)).next_multiple_of(16).min(depth.len);
+    let widest_block = (BLOCK_BYTES / (depth_block * width * dtype.bytes())).clamp(panel, 256);
+    let block = vectors.div_ceil(vectors.div_ceil(widest_block)).next_multiple_of(panel);
+
+    let work = batch.len * rows.len * vectors * (depth.len + 8) * 6;
+    let (split, parts) = choose_split(task, [&batch, &rows, &depth], vectors / panel, parts_for(work), slots);
+    let far_apart = |operand: usize| depth.innermost_stride(operand).unsigned_abs() * dtype.bytes() >= 16 * LINE;
+    // Rows that lie far apart, above all by a power of two, would evict each other from the cache.
+    let packs_left = far_apart(LEFT) && depth_block > 64 && vectors >= 4 * panel;
+    let packs_right = far_apart(RIGHT) && depth_block > 16 && rows.len > 12;
+    let mut product = Product {
+        slots: accesses.map(|access| access.slot),
+        start: accesses.map(|access| access.offset),
+        packs_left,
+        packs_right: packs_right || packs_left || !columns.is_right_contiguous,
+        has_bias: task.bias.is_some(),
+        rectify: task.rectify,
+        add_into: task.add_into,
+        depth: Depth::new(&depth, depth_block),
+        element_bytes: dtype.bytes(),
+        batch,
+        rows,
+        columns,
+        panel,
+        block,
+        split,
+        parts,
+        run_share,
+    };
+    let Split::Depth { spacing } = split else { return (product, Vec::new()) };
+    product.slots[OUT] = slots.add(dtype, parts * spacing);
+    let from = Access { slot: product.slots[OUT], dtype, offset: 0, strides: smallvec![spacing as isize, 1] };
+    let to = Access { slot: task.to.slot, dtype, offset: 0, strides: smallvec![0, 1] };
+    let space = Shape::of(&[parts, slots.len(task.to.slot)]);
+    (product, sweep::plan(SweepTask::new(space, vec![Term::Load(from)], to, Mode::Fold(Fold::Sum)), slots))
+}
+
+fn choose_split(task: &ProductTask, groups: [&Group; 3], panels: usize, wanted: usize, slots: &Slots) -> (Split, usize) {
+    let [batch, rows, depth] = groups;
+    if wanted == 1 {
+        return (Split::Batch, 1);
+    }
+    if task.add_into {
+        // Overlapping sums depend on their order, so these parts must not depend on the threads.
+        let is_apart = |axis: usize| separates(&task.space, &task.to.strides, axis);
+        let [batches, blocks] = [batch, rows].map(|group| group.leading_len(is_apart));
+        return match batches == batch.len && batches > blocks {
+            true => (Split::Batch, wanted.min(batches)),
+            false => (Split::Rows { granule: rows.len / blocks }, wanted.min(blocks)),
+        };
+    }
+    if splits_its_sum(task) && task.bias.is_none() && !task.rectify {
+        let spacing = slots.len(task.to.slot).next_multiple_of(16);
+        return (Split::Depth { spacing }, wanted.min(1 << (depth.len / 1024).ilog2()));
+    }
+    // Each part of the rows packs the right operand anew, so there are few of them.
+    let few = wanted.min(threads::count().max(1 << (rows.len / 512).max(1).ilog2()));
+    if batch.len >= 4 * few || (batch.len > 1 && batch.len.is_multiple_of(few)) {
+        (Split::Batch, wanted.min(batch.len))
+    } else if panels >= 4 * few && panels * 32 > rows.len {
+        (Split::Columns, wanted.min(few.max(panels / 16 / few * few)))
+    } else {
+        (Split::Rows { granule: if rows.len >= 96 * few { 24 } else { 2 } }, few)
+    }
+}
+
+impl Product {
+    pub fn slots(&self) -> impl Iterator<Item = usize> {
+        self.slots.into_iter()
+    }
+
+    pub fn table_bytes(&self) -> usize {
+        2 * size_of_val(&self.depth.offsets[0][..]) + size_of_val(&self.columns.lanes[..])
+    }
+
+    /// A packed block of the right operand, and a packed tile's rows of the left with their offsets.
+    pub fn scratch_bytes(&self) -> usize {
+        let right = if self.packs_right { self.block * self.columns.width * self.element_bytes } else { 0 };
+        let left = if self.packs_left { tile::TALLEST * self.element_bytes } else { 0 };
+        (right + left) * self.depth.block
+    }
+
+    fn share(&self, part: usize) -> Share {
+        let cut = |len: usize, granule: usize| {
+            let granules = share_of(len.div_ceil(granule), part, self.parts);
+            len.min(granules.start * granule)..len.min(granules.end * granule)
+        };
+        let vectors = self.columns.vectors.len();
+        let all = Share { batch: 0..self.batch.len, rows: 0..self.rows.len, vectors: 0..vectors, depth: 0..self.depth.len };
+        match self.split {
+            _ if self.parts == 1 => all,
+            Split::Batch => Share { batch: cut(self.batch.len, 1), ..all },
+            Split::Rows { granule } => Share { rows: cut(self.rows.len, granule), ..all },
+            Split::Columns => Share { vectors: cut(vectors, self.panel), ..all },
+            Split::Depth { .. } => Share { depth: cut(self.depth.len, 1), ..all },
+        }
+    }
+
+    /// # Safety
+    /// Each slot must hold all that the task accesses, and one more vector; `scratch`, `scratch_bytes`.
+    #[inline]
+    pub unsafe fn run(&self, slots: Pointers<'_>, scratch: *mut u8) -> Result<()> {
+        let run_part = |part: usize, scratch: *mut u8| {
+            let mut start = self.start;
+            if let Split::Depth { spacing } = self.split {
+                start[OUT] += (part * spacing) as isize;
+            }
+            let bytes = self.element_bytes as isize;
+            let bases = [0, 1, 2, 3].map(|i| slots.get(self.slots[i]).wrapping_offset(start[i] * bytes));
+            // SAFETY: the caller's promise; and no two parts write to one element.
+            unsafe { (self.run_share)(self, &self.share(part), bases, scratch) }
+        };
+        if self.parts == 1 {
+            run_part(0, scratch);
+            return Ok(());
+        }
+        super::first_error(|report| {
+            for_each(self.parts, |part| report(with_scratch(self.scratch_bytes(), |own| run_part(part, own))));
+        })
+    }
+}

@@ -1,0 +1,93 @@
+//! Random numbers as a pure function of a key.
+
+use rand_distr::{Distribution as _, StandardNormal, StandardUniform, Uniform};
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
+
+use super::task::Access;
+use super::threads::{for_each, parts_for, share_of};
+use super::{Element, Pointers, with_element};
+use crate::op::{Distribution, Draw, Kind, Scalar};
+
+/// Each block of this many numbers has a generator of its own, so that threads cannot change what is drawn.
+const BLOCK: usize = 4096;
+
+/// 64 well-mixed bits for a position in a stream.
+#[inline]
+pub(crate) fn mix(stream: i64, position: i64) -> i64 {
+    let scramble = |bits: u64| SplitMix64::seed_from_u64(bits).next_u64();
+    scramble(scramble(stream as u64).wrapping_add(position as u64)) as i64
+}
+
+/// # Safety
+/// The key's slots must hold a number each, and that of `to` the whole draw.
+pub(super) unsafe fn run(draw: &Draw, key: &[Access; 2], to: &Access, slots: Pointers<'_>) {
+    // SAFETY: the caller's promise.
+    let [stream, position] = key.each_ref().map(|access| unsafe { *slots.start::<i64>(access) });
+    let len = draw.shape.size();
+    let block_len = if draw.from == Distribution::Permutation { len } else { BLOCK };
+    let blocks = len.div_ceil(block_len);
+    let parts = parts_for(len * 32).min(blocks);
+    for_each(parts, |part| {
+        for block in share_of(blocks, part, parts) {
+            let first = block * block_len;
+            with_element!(draw.dtype, T => {
+                // SAFETY: the caller's promise; and blocks do not overlap.
+                let out = unsafe { std::slice::from_raw_parts_mut(slots.start::<T>(to).add(first), block_len.min(len - first)) };
+                match draw.from {
+                    Distribution::Epochs { rows } => {
+                        let drawn = position as u64 as u128 * len as u128 + first as u128;
+                        fill_from_epochs(out, stream, rows as u64, drawn);
+                    }
+                    from => fill(out, from, mix(mix(stream, position), !(block as i64))),
+                }
+            });
+        }
+    });
+}
+
+fn fill<T: Element>(out: &mut [T], from: Distribution, seed: i64) {
+    let rng = &mut Xoshiro256PlusPlus::seed_from_u64(seed as u64);
+    let float = |x: f64| T::from_scalar(Scalar::float(Kind::F64, x));
+    let whole = |n: i64| T::from_scalar(Scalar::integer(Kind::I64, n));
+    match from {
+        Distribution::Uniform => out.fill_with(|| float(StandardUniform.sample(rng))),
+        Distribution::Normal => out.fill_with(|| float(StandardNormal.sample(rng))),
+        Distribution::Integers { low, high } => {
+            let range = Uniform::new(low, high).expect("the range was checked");
+            out.fill_with(|| whole(range.sample(rng)));
+        }
+        Distribution::Mask { dropped } => out.fill_with(|| whole((rng.next_u32() >= dropped).into())),
+        Distribution::Permutation => {
+            for i in 0..out.len() {
+                let j = Uniform::new_inclusive(0, i as u64).expect("the range is not empty").sample(rng) as usize;
+                (out[i], out[j]) = (out[j], whole(i as i64));
+            }
+        }
+        Distribution::Epochs { .. } => unreachable!("epochs have no generator"),
+    }
+}
+
+/// Continues, after `drawn` numbers, a run of shuffles of `0..rows`.
+///
+/// A Feistel network permutes the next power of four, and is applied again until it lands in range.
+/// So any place in any shuffle costs the same, and none is stored.
+fn fill_from_epochs<T: Element>(out: &mut [T], stream: i64, rows: u64, drawn: u128) {
+    let half_bits = rows.next_power_of_two().ilog2().div_ceil(2).max(2);
+    let half = (1 << half_bits) - 1;
+    let (mut epoch, mut place) = ((drawn / u128::from(rows)) as i64, (drawn % u128::from(rows)) as u64);
+    for slot in out {
+        let (seed, mut row) = (mix(!stream, epoch), place);
+        loop {
+            for round in 0..6 {
+                let noise = mix(seed ^ round, (row & half) as i64) as u64;
+                row = (row & half) << half_bits | ((row >> half_bits) ^ noise) & half;
+            }
+            if row < rows {
+                break;
+            }
+        }
+        *slot = T::from_scalar(Scalar::integer(Kind::I64, row as i64));
+        (epoch, place) = if place + 1 == rows { (epoch.wrapping_add(1), 0) } else { (epoch, place + 1) };
+    }
+}

@@ -1,0 +1,170 @@
+//! Runs a scalar program over a space, one cache-sized tile at a time.
+//!
+//! `tiling` cuts the space into tiles and parts, and `program` turns the terms into instructions
+//! that each run one vector loop over a tile. What lies between two instructions never leaves the cache.
+
+mod program;
+mod tiling;
+
+use std::mem::MaybeUninit;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::lanes::Tile;
+use super::memory::with_scratch;
+use super::task::{Access, MOST_ACCESSES, Mode, SweepTask, Term, Write};
+use super::threads::{for_each, share_of};
+use super::{Pointers, Slots};
+use crate::error::Result;
+use crate::op::{DType, Fold, Func};
+use crate::shape::{Shape, Strides, row_major};
+use program::{Extent, Program};
+use tiling::Tiling;
+
+/// How many `f32` sums may follow each other before their rounding errors show.
+const SHORT_SUM: usize = 16;
+
+/// An access, as the bytes that it moves from tile to tile.
+struct Stream {
+    slot: usize,
+    offset: isize,
+    steps: Strides,
+    /// Each part of a split reduction has results of its own.
+    part_step: isize,
+}
+
+pub(super) struct Sweep {
+    tiling: Tiling,
+    program: Program,
+    streams: Vec<Stream>,
+}
+
+/// The sweeps that do `task`: itself, and those that start and finish a reduction that spans tiles.
+pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
+    let tiling = Tiling::new(&mut task);
+    let (mut before, mut after) = (Vec::new(), Vec::new());
+    let mut part_steps: SmallVec<[isize; 4]> = smallvec![0; task.writes.len()];
+    for (write, part_step) in task.writes.iter_mut().zip(&mut part_steps) {
+        let (Mode::Fold(how), visits @ 2..) = (write.mode, tiling.visits(&write.to)) else { continue };
+        let (len, dtype) = (slots.len(write.to.slot), write.to.dtype);
+        let copies = if tiling.is_shared_by_parts(&write.to) { tiling.parts } else { 1 };
+        let widens = how == Fold::Sum && dtype == DType::F32 && visits > SHORT_SUM * copies;
+        let wide = if widens { DType::F64 } else { dtype };
+        if copies > 1 || widens {
+            // A line apart, so that no two threads write to one.
+            let spacing = len.next_multiple_of(16);
+            let partial = slots.add(wide, copies * spacing);
+            let finish = gather_partials(how, [copies, len], spacing, (partial, wide), (write.to.slot, dtype));
+            after.extend(plan(finish, slots));
+            (write.to.slot, write.to.dtype) = (partial, wide);
+            *part_step = if copies > 1 { (spacing * wide.bytes()) as isize } else { 0 };
+        }
+        before.extend(plan(SweepTask::fill(write.to.slot, slots.len(write.to.slot), how.identity(wide)), slots));
+    }
+    let stream = |(access, part_step): (&Access, isize)| {
+        let bytes = access.dtype.bytes() as isize;
+        let steps = tiling.loops.iter().map(|pass| access.strides[pass.axis] * pass.block as isize * bytes);
+        Stream { slot: access.slot, offset: access.offset * bytes, steps: steps.collect(), part_step }
+    };
+    let part_steps = task.loads().map(|_| 0).chain(part_steps);
+    let streams: Vec<_> = task.accesses().zip(part_steps).map(stream).collect();
+    assert!(streams.len() <= MOST_ACCESSES, "a sweep has a base pointer for each access");
+    before.push(Sweep { program: Program::new(&task, &tiling), tiling, streams });
+    before.append(&mut after);
+    before
+}
+
+/// Folds `copies` partial results of `len` numbers into one.
+fn gather_partials(
+    how: Fold,
+    [copies, len]: [usize; 2],
+    spacing: usize,
+    (partial, wide): (usize, DType),
+    (slot, dtype): (usize, DType),
+) -> SweepTask {
+    let from = Access { slot: partial, dtype: wide, offset: 0, strides: smallvec![spacing as isize, 1] };
+    let mut terms = vec![Term::Load(from)];
+    if wide != dtype {
+        terms.push(Term::Apply(Func::Cast(dtype.into()), smallvec![0]));
+    }
+    let to = Access { slot, dtype, offset: 0, strides: row_major(&[1, len]) };
+    let writes = vec![Write { term: terms.len() - 1, to, mode: Mode::Fold(how) }];
+    SweepTask { space: Shape::of(&[copies, len]), terms, writes, whole_rows: false }
+}
+
+impl Sweep {
+    pub fn slots(&self) -> impl Iterator<Item = usize> {
+        self.streams.iter().map(|stream| stream.slot)
+    }
+
+    /// # Safety
+    /// Each slot must hold all that the task accesses, and one more vector.
+    #[inline]
+    pub unsafe fn run(&self, slots: Pointers<'_>, scratch: *mut u8) -> Result<()> {
+        if self.tiling.parts == 1 {
+            // SAFETY: the caller's promise.
+            return unsafe { self.run_part(slots, 0, scratch) };
+        }
+        super::first_error(|report| {
+            for_each(self.tiling.parts, |part| {
+                // SAFETY: the caller's promise; and no two parts write to one element.
+                report(with_scratch(self.scratch_bytes(), |own| unsafe { self.run_part(slots, part, own) }).flatten());
+            });
+        })
+    }
+
+    pub fn scratch_bytes(&self) -> usize {
+        self.program.scratch_bytes
+    }
+
+    /// # Safety
+    /// As for `run`, with `scratch_bytes` at `scratch`.
+    unsafe fn run_part(&self, slots: Pointers<'_>, part: usize, scratch: *mut u8) -> Result<()> {
+        let Tiling { loops, split, parts, .. } = &self.tiling;
+        let mut bases = [MaybeUninit::<*mut u8>::uninit(); Program::FIRST_STREAM + MOST_ACCESSES];
+        bases[Program::SCRATCH].write(scratch);
+        bases[Program::CONSTANTS].write(self.program.constants.as_ptr().cast_mut().cast());
+        if loops.is_empty() {
+            for (base, stream) in bases[Program::FIRST_STREAM..].iter_mut().zip(&self.streams) {
+                base.write(slots.get(stream.slot).wrapping_offset(stream.offset));
+            }
+            // SAFETY: the one tile is the whole space.
+            return unsafe { self.run_tile(bases.as_ptr().cast(), self.tiling.tile) };
+        }
+        let range = |index: usize| match loops[index].count {
+            count if index == *split => share_of(count, part, *parts),
+            count => 0..count,
+        };
+        let ranges: SmallVec<[_; 6]> = (0..loops.len()).map(range).collect();
+        let mut position: SmallVec<[usize; 6]> = ranges.iter().map(|range| range.start).collect();
+        let position = &mut position[..];
+        loop {
+            for (base, stream) in bases[Program::FIRST_STREAM..].iter_mut().zip(&self.streams) {
+                let moved: isize = position.iter().zip(&stream.steps).map(|(&at, step)| at as isize * step).sum();
+                let offset = stream.offset + stream.part_step * part as isize + moved;
+                base.write(slots.get(stream.slot).wrapping_offset(offset));
+            }
+            // SAFETY: the tile at `position` lies within the space.
+            unsafe { self.run_tile(bases.as_ptr().cast(), self.tiling.tile_at(position))? };
+            let Some(turning) = (0..loops.len()).rfind(|&i| position[i] + 1 < ranges[i].end) else { return Ok(()) };
+            position[turning] += 1;
+            (turning + 1..loops.len()).for_each(|inner| position[inner] = ranges[inner].start);
+        }
+    }
+
+    /// # Safety
+    /// `bases` must point at a tile of this size.
+    #[inline(always)]
+    unsafe fn run_tile(&self, bases: *const *mut u8, [rows, cols]: [usize; 2]) -> Result<()> {
+        let lengths = Extent::lengths(rows, cols);
+        for instruction in &self.program.instructions {
+            let tile = Tile { operands: &instruction.operands, bases };
+            let [rows, cols] = instruction.extent.map(|extent| lengths[extent as usize]);
+            // SAFETY: the program was made for this tiling, with strides that each lane accepts.
+            if !unsafe { (instruction.lane)(tile, rows, cols) } {
+                return Err(super::integer_error(instruction.operands.func.as_ref()));
+            }
+        }
+        Ok(())
+    }
+}

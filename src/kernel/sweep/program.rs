@@ -1,0 +1,344 @@
+//! Turns a sweep's terms into instructions on tiles.
+//!
+//! A value that does not change along rows or columns is computed once for them.
+//! Loads are read where they lie, and a term that is stored is computed straight into its place.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::tiling::Tiling;
+use crate::kernel::lanes::{Action, Lane, Operand, Operands};
+use crate::kernel::memory::LINE;
+use crate::kernel::task::{Access, Mode, SweepTask, Term, Write};
+use crate::kernel::{Element, with_element};
+use crate::op::{DType, Fold, Func};
+
+/// How many rows or columns an instruction runs over, in terms of the tile's.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extent {
+    One,
+    Rows,
+    Cols,
+    All,
+}
+
+impl Extent {
+    #[inline(always)]
+    pub fn lengths(rows: usize, cols: usize) -> [usize; 4] {
+        [1, rows, cols, rows * cols]
+    }
+}
+
+pub(super) struct Instruction {
+    pub lane: Lane,
+    pub extent: [Extent; 2],
+    pub operands: Operands,
+}
+
+#[derive(Default)]
+pub(super) struct Program {
+    pub instructions: Vec<Instruction>,
+    pub constants: Vec<u64>,
+    pub scratch_bytes: usize,
+}
+
+/// A tile of numbers. Until registers are assigned, the offset of one in scratch memory is its serial number.
+#[derive(Clone, Copy)]
+struct Value {
+    at: Operand,
+    dtype: DType,
+}
+
+/// Whether a value changes from row to row, and from column to column.
+type Varies = [bool; 2];
+
+impl Value {
+    fn varies(self) -> Varies {
+        [self.at.row != 0, self.at.col != 0]
+    }
+}
+
+struct Builder<'a> {
+    tiling: &'a Tiling,
+    program: Program,
+    /// The bytes of each register.
+    registers: SmallVec<[usize; 8]>,
+}
+
+impl Program {
+    // The base pointers that operands start from.
+    pub const CONSTANTS: usize = 0;
+    pub const SCRATCH: usize = 1;
+    pub const FIRST_STREAM: usize = 2;
+
+    pub fn new(task: &SweepTask, tiling: &Tiling) -> Program {
+        let mut builder = Builder { tiling, program: Program::default(), registers: SmallVec::new() };
+        let mut streams = task.accesses().enumerate().map(|(index, access)| builder.stream(index, access));
+        let mut values: Vec<Option<Value>> =
+            task.terms.iter().map(|term| matches!(term, Term::Load(_)).then(|| streams.next()).flatten()).collect();
+        let targets: SmallVec<[Value; 4]> = streams.collect();
+        let actions = Actions::new(task);
+        // Reading back a result reads one vector too far, where another thread may be writing.
+        let may_read_back = tiling.parts == 1 || task.space[task.space.len() - 1].is_multiple_of(16) || task.space.size() == task.space[task.space.len() - 1];
+        for (index, term) in task.terms.iter().enumerate().filter(|(index, _)| actions.readers[*index] > 0) {
+            let mut writes = task.writes.iter().zip(&targets).filter(|(write, _)| write.term == index);
+            let value = match (term, actions.of(index)) {
+                (Term::Number(number), _) => builder.constant(*number),
+                (Term::Load(_), _) => {
+                    let loaded = values[index].expect("each load has a stream");
+                    if actions.readers[index] > 1 { builder.contiguous(loaded) } else { loaded }
+                }
+                (_, None) => continue,
+                (_, Some((action, args))) => {
+                    let args: SmallVec<[Value; 4]> = args.iter().map(|&arg| values[arg].expect("terms are in order")).collect();
+                    let place = writes.clone().find(|(write, _)| write.mode == Mode::Store).map(|(_, to)| *to);
+                    builder.emit(action, &args, place.filter(|_| may_read_back || actions.readers[index] == 1))
+                }
+            };
+            values[index] = Some(value);
+            writes.by_ref().for_each(|(write, to)| builder.write(write, &[value], *to));
+        }
+        for (write, to) in task.writes.iter().zip(&targets).filter(|(write, _)| values[write.term].is_none()) {
+            let factors = actions.factors(write.term).map(|arg| values[arg].expect("factors are computed"));
+            builder.write(write, &factors, *to);
+        }
+        builder.assign_registers()
+    }
+}
+
+/// Decides which terms share an instruction: a product that only a sum reads joins that sum.
+struct Actions<'a> {
+    task: &'a SweepTask,
+    readers: Vec<usize>,
+    joined: Vec<bool>,
+}
+
+impl<'a> Actions<'a> {
+    fn new(task: &'a SweepTask) -> Actions<'a> {
+        let (terms, col) = (&task.terms, task.space.len() - 1);
+        let mut readers = vec![0; terms.len()];
+        task.writes.iter().for_each(|write| readers[write.term] += 1);
+        for index in (0..terms.len()).rev() {
+            if readers[index] > 0 {
+                terms[index].args().iter().for_each(|&arg| readers[arg] += 1);
+            }
+        }
+        let mut is_float = Vec::with_capacity(terms.len());
+        for term in terms {
+            is_float.push(match term {
+                Term::Load(access) => access.dtype != DType::I64,
+                Term::Number(number) => number.as_integer().is_none(),
+                Term::Apply(Func::Cast(kind), _) => kind.stored() != DType::I64,
+                _ => is_float[term.args()[0]],
+            });
+        }
+        let sums = terms.iter().zip(&readers).filter(|&(term, &readers)| {
+            readers > 0 && matches!(term, Term::Apply(Func::Add, _) | Term::Across(Fold::Sum, _))
+        });
+        let row_sums = task.writes.iter().filter(|write| write.mode == Mode::Fold(Fold::Sum) && write.to.strides[col] == 0);
+        let mut joined = vec![false; terms.len()];
+        for &arg in sums.flat_map(|(term, _)| term.args()).chain(row_sums.map(|write| &write.term)) {
+            joined[arg] = readers[arg] == 1 && is_float[arg] && matches!(terms[arg], Term::Apply(Func::Mul | Func::Sqr, _));
+        }
+        Actions { task, readers, joined }
+    }
+
+    fn factors(&self, product: usize) -> [usize; 2] {
+        let args = self.task.terms[product].args();
+        [args[0], args[args.len() - 1]]
+    }
+
+    /// The instruction for a term and the terms that it reads, unless the term has joined another.
+    fn of(&self, index: usize) -> Option<(Action, SmallVec<[usize; 4]>)> {
+        let expand = |arg: usize| -> SmallVec<[usize; 4]> {
+            if self.joined[arg] { self.factors(arg).into_iter().collect() } else { smallvec![arg] }
+        };
+        match &self.task.terms[index] {
+            _ if self.joined[index] => None,
+            Term::Apply(Func::Add, args) if self.joined[args[0]] || self.joined[args[1]] => {
+                let [first, second] = if self.joined[args[0]] { [args[0], args[1]] } else { [args[1], args[0]] };
+                let action = if self.joined[second] { Action::Blend } else { Action::MulAdd };
+                Some((action, expand(first).into_iter().chain(expand(second)).collect()))
+            }
+            Term::Apply(func @ Func::Prim(_), args) => {
+                Some((Action::Apply(func.clone()), (0..3).map(|i| *args.get(i).unwrap_or(&args[0])).collect()))
+            }
+            Term::Apply(func, args) => Some((Action::Apply(func.clone()), args.iter().copied().collect())),
+            Term::Across(how, arg) => Some((if self.joined[*arg] { Action::Dot } else { Action::Across(*how) }, expand(*arg))),
+            Term::Load(_) | Term::Number(_) => None,
+        }
+    }
+}
+
+impl Builder<'_> {
+    /// What it means in this tiling to change along both rows and columns.
+    fn everywhere(&self) -> Varies {
+        self.tiling.tile.map(|len| len > 1)
+    }
+
+    fn stream(&self, index: usize, access: &Access) -> Value {
+        let [.., row, col] = access.strides[..] else { unreachable!("a tiled space has two axes") };
+        let [many_rows, many_cols] = self.everywhere().map(isize::from);
+        let at = Operand { base: Program::FIRST_STREAM + index, offset: 0, row: row * many_rows, col: col * many_cols };
+        Value { at, dtype: access.dtype }
+    }
+
+    fn constant(&mut self, number: crate::op::Scalar) -> Value {
+        let (dtype, mut word) = (number.kind.stored(), [0u64]);
+        with_element!(dtype, T => bytemuck::cast_slice_mut::<u64, T>(&mut word)[0] = T::from_scalar(number));
+        let offset = size_of_val(&self.program.constants[..]);
+        self.program.constants.extend(word);
+        Value { at: Operand { base: Program::CONSTANTS, offset, row: 0, col: 0 }, dtype }
+    }
+
+    fn register(&mut self, dtype: DType, [by_row, by_col]: Varies) -> Value {
+        let [rows, cols] = self.tiling.tile;
+        let (rows, cols) = (if by_row { rows } else { 1 }, if by_col { cols } else { 1 });
+        self.registers.push((rows * cols * dtype.bytes()).next_multiple_of(LINE));
+        let (row, col) = (if by_row { cols as isize } else { 0 }, isize::from(by_col));
+        Value { at: Operand { base: Program::SCRATCH, offset: self.registers.len() - 1, row, col }, dtype }
+    }
+
+    fn copied(&mut self, value: Value, varies: Varies) -> Value {
+        let to = self.register(value.dtype, varies);
+        self.push_map(Action::Copy, to, &[value], varies);
+        to
+    }
+
+    /// The value with neighbouring columns next to each other.
+    fn contiguous(&mut self, value: Value) -> Value {
+        if matches!(value.at.col, 0 | 1) { value } else { self.copied(value, value.varies()) }
+    }
+
+    /// Computes `action`, into `place` if it can go straight there.
+    fn emit(&mut self, action: Action, args: &[Value], place: Option<Value>) -> Value {
+        if matches!(action, Action::Across(_) | Action::Dot) {
+            return self.across(action, args, place);
+        }
+        let varies = [0, 1].map(|side| args.iter().any(|arg| arg.varies()[side]));
+        let dtype = if let Action::Apply(Func::Cast(kind)) = action { kind.stored() } else { args[0].dtype };
+        // A value with one number for each row is computed as a single row.
+        let inner = |value: &Value| if varies[1] { value.at.col } else { value.at.row };
+        let fits = |value: &Value| matches!(inner(value), 0 | 1) || action.takes_any_strides(args[0].dtype);
+        let args: SmallVec<[Value; 4]> =
+            args.iter().map(|arg| if fits(arg) { *arg } else { self.copied(*arg, arg.varies()) }).collect();
+        let place = place.filter(|place| place.varies() == varies && fits(place));
+        let to = place.unwrap_or_else(|| self.register(dtype, varies));
+        self.push_map(action, to, &args, varies);
+        to
+    }
+
+    fn across(&mut self, action: Action, args: &[Value], place: Option<Value>) -> Value {
+        let (by_row, many_cols) = (args.iter().any(|arg| arg.varies()[0]), self.everywhere()[1]);
+        // With one column the lane still loads a vector, which it may not do from a constant.
+        let spread = |arg: &Value| if arg.at.col == 1 { *arg } else { self.copied(*arg, [arg.varies()[0], many_cols]) };
+        let args: SmallVec<[Value; 2]> = args.iter().map(spread).collect();
+        let place = place.filter(|place| place.varies() == [by_row, false]);
+        let to = place.unwrap_or_else(|| self.register(args[0].dtype, [by_row, false]));
+        self.push(action, to, &args, [if by_row { Extent::Rows } else { Extent::One }, Extent::Cols]);
+        to
+    }
+
+    fn down(&mut self, how: Fold, value: Value, place: Option<Value>) -> Value {
+        let by_col = value.varies()[1];
+        let is_ready = if by_col { value.at.col == 1 } else { value.at.row == 1 };
+        let mut value = if is_ready { value } else { self.copied(value, [true, by_col]) };
+        let place = place.filter(|place| place.at.row == 0 && place.at.col == isize::from(by_col));
+        let to = place.unwrap_or_else(|| self.register(value.dtype, [false, by_col]));
+        if by_col {
+            self.push(Action::Down(how), to, &[value], [Extent::Rows, Extent::Cols]);
+        } else {
+            (value.at.row, value.at.col) = (0, 1);
+            self.push(Action::Across(how), to, &[value], [Extent::One, Extent::Rows]);
+        }
+        to
+    }
+
+    /// Writes one value, or the product of two.
+    fn write(&mut self, write: &Write, factors: &[Value], to: Value) {
+        let mut value = factors[0];
+        let accumulates = match write.mode {
+            Mode::Store => None,
+            Mode::Fold(how) if self.tiling.visits(&write.to) > 1 => Some(how),
+            Mode::Fold(_) => None,
+            Mode::AddInto => Some(Fold::Sum),
+        };
+        if write.mode != Mode::Store {
+            let how = if let Mode::Fold(how) = write.mode { how } else { Fold::Sum };
+            let [folds_rows, folds_cols] = [0, 1].map(|side| self.everywhere()[side] && !to.varies()[side]);
+            let place = accumulates.is_none().then_some(to);
+            if folds_cols || factors.len() > 1 {
+                let action = if factors.len() > 1 { Action::Dot } else { Action::Across(how) };
+                value = self.across(action, factors, place.filter(|_| !folds_rows));
+            }
+            if folds_rows {
+                value = self.down(how, value, place);
+            }
+        }
+        if value.dtype != to.dtype {
+            value = self.emit(Action::Apply(Func::Cast(to.dtype.into())), &[value], None);
+        }
+        if value.at != to.at {
+            self.push_map(accumulates.map_or(Action::Copy, Action::Accumulate), to, &[value], to.varies());
+        }
+    }
+
+    /// An instruction that pairs elements, run as one long row where it can be.
+    fn push_map(&mut self, action: Action, to: Value, args: &[Value], varies: Varies) {
+        let mut values: SmallVec<[Value; 5]> = [to].iter().chain(args).copied().collect();
+        let cols = self.tiling.tile[1] as isize;
+        let is_one_run = !self.tiling.cuts_columns() && values.iter().all(|value| value.at.row == value.at.col * cols);
+        let extent = match varies {
+            [true, true] if is_one_run => [Extent::One, Extent::All],
+            [true, true] => [Extent::Rows, Extent::Cols],
+            [false, true] => [Extent::One, Extent::Cols],
+            [true, false] => {
+                values.iter_mut().for_each(|value| value.at.col = value.at.row);
+                [Extent::One, Extent::Rows]
+            }
+            [false, false] => {
+                values[0].at.col = 1;
+                [Extent::One, Extent::One]
+            }
+        };
+        self.push(action, values[0], &values[1..], extent);
+    }
+
+    fn push(&mut self, action: Action, to: Value, args: &[Value], extent: [Extent; 2]) {
+        let mut operands = Operands::default();
+        operands.all.iter_mut().zip([to].iter().chain(args)).for_each(|(operand, value)| *operand = value.at);
+        let lane = action.lane(args[0].dtype);
+        if let Action::Apply(func) = action {
+            operands.func = Some(func);
+        }
+        self.program.instructions.push(Instruction { lane, extent, operands });
+    }
+
+    /// Gives each register its place in scratch memory, reusing those that are no longer read.
+    fn assign_registers(self) -> Program {
+        let Builder { mut program, registers, .. } = self;
+        let in_scratch = |operand: &&mut Operand| operand.base == Program::SCRATCH;
+        let mut last_use: SmallVec<[usize; 8]> = smallvec![0; registers.len()];
+        for (time, instruction) in program.instructions.iter_mut().enumerate() {
+            instruction.operands.all.iter_mut().filter(in_scratch).for_each(|operand| last_use[operand.offset] = time);
+        }
+        let mut places: SmallVec<[Option<usize>; 8]> = smallvec![None; registers.len()];
+        // Each place, with the register that held it last.
+        let mut holders: SmallVec<[(usize, usize); 8]> = SmallVec::new();
+        for (time, instruction) in program.instructions.iter_mut().enumerate() {
+            for operand in instruction.operands.all.iter_mut().filter(in_scratch) {
+                let (register, bytes) = (operand.offset, registers[operand.offset]);
+                operand.offset = *places[register].get_or_insert_with(|| {
+                    let is_free = |(_, holder): &&mut (usize, usize)| last_use[*holder] < time && registers[*holder] == bytes;
+                    if let Some((place, holder)) = holders.iter_mut().find(is_free) {
+                        *holder = register;
+                        return *place;
+                    }
+                    holders.push((program.scratch_bytes, register));
+                    program.scratch_bytes += bytes;
+                    program.scratch_bytes - bytes
+                });
+            }
+        }
+        program
+    }
+}

@@ -1,0 +1,165 @@
+//! Cuts a sweep's space into tiles that fit the cache, and the tiles into parts for threads.
+
+use smallvec::SmallVec;
+
+use crate::kernel::task::{Access, Mode, SweepTask, Term, separates};
+use crate::kernel::threads::parts_for;
+
+/// Bytes in a tile when instructions hand it on to each other, and when one does all the work.
+const SMALL_TILE: usize = 2 << 10;
+const LARGE_TILE: usize = 64 << 10;
+/// The most rows that one instruction sums, so that the sum does not drift.
+const MOST_SUMMED_ROWS: usize = 64;
+
+/// `count` moves along `axis`, of `block` positions each.
+pub(super) struct Loop {
+    pub axis: usize,
+    pub block: usize,
+    pub count: usize,
+}
+
+pub(super) struct Tiling {
+    /// Outermost first.
+    pub loops: SmallVec<[Loop; 2]>,
+    /// The rows and columns of a full tile. They are the last two axes of the space.
+    pub tile: [usize; 2],
+    /// For rows and columns: the loop that cuts them, and the length of its last block.
+    edges: [Option<(usize, usize)>; 2],
+    /// The loop that threads share, in so many parts.
+    pub split: usize,
+    pub parts: usize,
+}
+
+impl Tiling {
+    /// Rewrites `task` over as few axes as possible, at least two, and tiles that.
+    pub fn new(task: &mut SweepTask) -> Tiling {
+        task.sort_axes();
+        merge_axes(task);
+        choose_rows(task);
+        let (tile, row_axis) = (tile_size(task), task.space.len() - 2);
+        let (mut loops, mut edges) = (SmallVec::<[Loop; 2]>::new(), [None; 2]);
+        for (axis, &len) in task.space.iter().enumerate() {
+            let block = axis.checked_sub(row_axis).map_or(1, |side| tile[side]);
+            if len > block {
+                if let Some(side) = axis.checked_sub(row_axis) {
+                    edges[side] = Some((loops.len(), (len - 1) % block + 1));
+                }
+                loops.push(Loop { axis, block, count: len.div_ceil(block) });
+            }
+        }
+        let (split, parts) = choose_split(task, &loops);
+        Tiling { loops, tile, edges, split, parts }
+    }
+
+    #[inline]
+    pub fn tile_at(&self, position: &[usize]) -> [usize; 2] {
+        [0, 1].map(|side| match self.edges[side] {
+            Some((index, last)) if position[index] + 1 == self.loops[index].count => last,
+            _ => self.tile[side],
+        })
+    }
+
+    /// Whether some tiles have fewer columns than others.
+    pub fn cuts_columns(&self) -> bool {
+        self.edges[1].is_some()
+    }
+
+    /// How many tiles meet each element of `access`.
+    pub fn visits(&self, access: &Access) -> usize {
+        self.loops.iter().filter(|pass| access.strides[pass.axis] == 0).map(|pass| pass.count).product()
+    }
+
+    pub fn is_shared_by_parts(&self, access: &Access) -> bool {
+        self.parts > 1 && access.strides[self.loops[self.split].axis] == 0
+    }
+}
+
+/// Joins neighbouring axes that every access walks as one.
+fn merge_axes(task: &mut SweepTask) {
+    let free = task.space.len() - usize::from(task.whole_rows);
+    for inner in (1..free).rev() {
+        let len = task.space[inner];
+        if task.accesses().all(|access| access.strides[inner - 1] == access.strides[inner] * len as isize) {
+            task.space.0.remove(inner);
+            task.space.0[inner - 1] *= len;
+            task.accesses_mut().for_each(|access| _ = access.strides.remove(inner - 1));
+        }
+    }
+    while task.space.len() < 2 {
+        task.space.0.insert(0, 1);
+        task.accesses_mut().for_each(|access| access.strides.insert(0, 0));
+    }
+}
+
+/// An access that leaps from column to column.
+fn leaping(task: &SweepTask) -> Option<&Access> {
+    task.accesses().find(|access| !matches!(access.strides[task.space.len() - 1], 0 | 1))
+}
+
+/// Moves the axis that makes the best tile next to the columns.
+fn choose_rows(task: &mut SweepTask) {
+    let col = task.space.len() - 1;
+    let contiguous = leaping(task).and_then(|access| (0..col).find(|&axis| access.strides[axis] == 1));
+    let useful = |axis: usize| (task.space[axis] * task.space[col]).min(128);
+    let row = contiguous.filter(|&axis| task.space[axis] >= 4).or((0..col).max_by_key(|&axis| useful(axis)));
+    if let Some(row) = row.filter(|&row| row != col - 1) {
+        let order: SmallVec<[usize; 8]> = (0..col).filter(|&axis| axis != row).chain([row, col]).collect();
+        task.reorder(&order);
+    }
+}
+
+fn tile_size(task: &SweepTask) -> [usize; 2] {
+    let [.., rows, cols] = task.space[..] else { unreachable!("a tiled space has two axes") };
+    let row_axis = task.space.len() - 2;
+    let steps = task.terms.iter().filter(|term| !term.args().is_empty()).count();
+    let folds = task.writes.iter().filter(|write| write.mode != Mode::Store).count();
+    let is_alone = task.writes.len() == 1 && steps + folds <= 1;
+    let budget = match leaping(task) {
+        Some(_) => 4 * SMALL_TILE,
+        None if is_alone => LARGE_TILE,
+        None => SMALL_TILE,
+    } / task.writes[0].to.dtype.bytes();
+    let sums_rows = task.writes.iter().any(|w| matches!(w.mode, Mode::Fold(_)) && w.to.strides[row_axis] == 0);
+    let least_rows = match leaping(task) {
+        Some(_) => 32,
+        None if sums_rows => 8,
+        None => 1,
+    };
+    let most_cols = (budget / least_rows.min(rows.next_power_of_two())).max(budget.isqrt().max(64)).next_multiple_of(16);
+    // A row that is only a little too long is not worth a second tile.
+    let tile_cols = if task.whole_rows || cols <= most_cols * 3 / 2 { cols } else { most_cols };
+    let mut tile_rows = (budget / tile_cols).max(if task.whole_rows { 1 } else { least_rows });
+    if sums_rows {
+        tile_rows = tile_rows.min(MOST_SUMMED_ROWS);
+    }
+    [rows.min(if tile_rows > 16 { tile_rows / 16 * 16 } else { tile_rows }), tile_cols]
+}
+
+/// Picks the outermost loop that threads can share at little cost.
+fn choose_split(task: &SweepTask, loops: &[Loop]) -> (usize, usize) {
+    let cost = |term: &Term| match term {
+        Term::Apply(func, _) => func.cost(),
+        Term::Number(_) => 0,
+        Term::Load(_) | Term::Across(..) => 1,
+    };
+    let size = task.space.size();
+    let each = task.terms.iter().map(cost).sum::<usize>() + task.writes.len() + 8 * usize::from(leaping(task).is_some());
+    let wanted = parts_for(size * each * task.writes[0].to.dtype.bytes() / 4);
+    if wanted == 1 {
+        return (0, 1);
+    }
+    let parts_of = |pass: &Loop| {
+        let allowed = task.writes.iter().map(|write| match write.mode {
+            _ if separates(&task.space, &write.to.strides, pass.axis) => wanted,
+            // Each part gets results of its own, which must stay small beside the work.
+            Mode::Fold(_) if write.to.strides[pass.axis] == 0 => {
+                let results = task.space.iter().zip(&write.to.strides).filter(|(_, stride)| **stride != 0);
+                (size / 16 / results.map(|(len, _)| len).product::<usize>()).clamp(1, wanted)
+            }
+            _ => 1,
+        });
+        allowed.fold(pass.count, usize::min)
+    };
+    let options = loops.iter().map(parts_of).enumerate();
+    options.rev().max_by_key(|&(_, parts)| parts.min(8)).unwrap_or((0, 1))
+}

@@ -1,0 +1,258 @@
+//! What a kernel is asked to do, as plain data: loops over numbered buffers, called slots.
+
+use std::sync::Arc;
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::op::{DType, Draw, Fold, Func, Scalar};
+use crate::shape::{Shape, Strides};
+
+/// The longest row that a sweep can hold whole.
+pub(crate) const LONGEST_ROW: usize = 8192;
+/// The most loads and writes in one sweep.
+pub(crate) const MOST_ACCESSES: usize = 60;
+
+/// Which element of a slot each position of a loop touches.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Access {
+    pub slot: usize,
+    pub dtype: DType,
+    pub offset: isize,
+    pub strides: Strides,
+}
+
+impl Access {
+    /// The first and the last element touched in a space that is not empty.
+    pub(super) fn reach(&self, space: &[usize]) -> (isize, isize) {
+        assert_eq!(space.len(), self.strides.len(), "an access has a stride for each axis");
+        space.iter().zip(&self.strides).fold((self.offset, self.offset), |(first, last), (&len, &stride)| {
+            let span = (len as isize - 1) * stride;
+            (first + span.min(0), last + span.max(0))
+        })
+    }
+}
+
+/// One line of a sweep's scalar program. It refers only to earlier lines.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Term {
+    Load(Access),
+    Number(Scalar),
+    Apply(Func, SmallVec<[usize; 3]>),
+    /// The fold of a term over the last axis. The sweep must have `whole_rows`.
+    Across(Fold, usize),
+}
+
+impl Term {
+    pub fn args(&self) -> &[usize] {
+        match self {
+            Term::Load(_) | Term::Number(_) => &[],
+            Term::Apply(_, args) => args,
+            Term::Across(_, arg) => std::slice::from_ref(arg),
+        }
+    }
+
+    pub fn as_load(&self) -> Option<&Access> {
+        if let Term::Load(access) = self { Some(access) } else { None }
+    }
+
+    pub fn as_load_mut(&mut self) -> Option<&mut Access> {
+        if let Term::Load(access) = self { Some(access) } else { None }
+    }
+
+    /// The same term, after the lines that it refers to have moved.
+    pub fn renumbered(&self, moved: &[usize]) -> Term {
+        match self {
+            Term::Apply(func, args) => Term::Apply(func.clone(), args.iter().map(|&arg| moved[arg]).collect()),
+            Term::Across(how, arg) => Term::Across(*how, moved[*arg]),
+            leaf => leaf.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Store,
+    /// Folds the axes whose stride is 0 into a slot that this write fills alone.
+    Fold(Fold),
+    /// Adds to what the slot holds. Positions may overlap.
+    AddInto,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Write {
+    pub term: usize,
+    pub to: Access,
+    pub mode: Mode,
+}
+
+/// A scalar program, run at each position of a space. It covers maps, broadcasts, reductions and copies.
+#[derive(Clone, Debug)]
+pub(crate) struct SweepTask {
+    pub space: Shape,
+    pub terms: Vec<Term>,
+    pub writes: Vec<Write>,
+    /// Each tile holds whole rows of the last axis.
+    pub whole_rows: bool,
+}
+
+impl SweepTask {
+    /// Writes the last of `terms`.
+    pub fn new(space: Shape, terms: Vec<Term>, to: Access, mode: Mode) -> SweepTask {
+        SweepTask { space, writes: vec![Write { term: terms.len() - 1, to, mode }], terms, whole_rows: false }
+    }
+
+    pub fn fill(slot: usize, len: usize, value: Scalar) -> SweepTask {
+        let to = Access { slot, dtype: value.kind.stored(), offset: 0, strides: smallvec![1] };
+        SweepTask::new(Shape::of(&[len]), vec![Term::Number(value)], to, Mode::Store)
+    }
+
+    pub fn loads(&self) -> impl Iterator<Item = &Access> {
+        self.terms.iter().filter_map(Term::as_load)
+    }
+
+    pub fn accesses(&self) -> impl Iterator<Item = &Access> {
+        self.loads().chain(self.writes.iter().map(|write| &write.to))
+    }
+
+    pub fn accesses_mut(&mut self) -> impl Iterator<Item = &mut Access> {
+        let loads = self.terms.iter_mut().filter_map(Term::as_load_mut);
+        loads.chain(self.writes.iter_mut().map(|write| &mut write.to))
+    }
+
+    /// Keeps only the axes in `order`.
+    pub fn reorder(&mut self, order: &[usize]) {
+        self.space = order.iter().map(|&axis| self.space[axis]).collect();
+        for access in self.accesses_mut() {
+            access.strides = order.iter().map(|&axis| access.strides[axis]).collect();
+        }
+    }
+
+    /// Drops axes of length 1, and puts the others in the order in which they lie in memory.
+    pub fn sort_axes(&mut self) {
+        let free = self.space.len() - usize::from(self.whole_rows);
+        let mut order: SmallVec<[usize; 8]> = (0..free).filter(|&axis| self.space[axis] != 1).collect();
+        order.sort_by_key(|&axis| {
+            // Writes count twice: a scattered write costs more than a scattered read.
+            let accesses = self.accesses().chain(self.writes.iter().map(|write| &write.to));
+            std::cmp::Reverse(accesses.map(|access| access.strides[axis].unsigned_abs()).sum::<usize>())
+        });
+        order.extend(free..self.space.len());
+        self.reorder(&order);
+    }
+}
+
+/// What a product sums.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Summand {
+    Product,
+    SquaredDifference,
+}
+
+/// A sum over pairs of floats in which each number meets many others, so that it pays to keep sums in registers.
+#[derive(Clone, Debug)]
+pub(crate) struct ProductTask {
+    pub space: Shape,
+    pub summand: Summand,
+    pub operands: [Access; 2],
+    /// The summed axes have stride 0.
+    pub to: Access,
+    /// Adds to what the slot holds, and positions may overlap. Otherwise the product fills its slot.
+    pub add_into: bool,
+    pub bias: Option<Access>,
+    pub rectify: bool,
+}
+
+/// Work along the last axis of `space`, one line at a time.
+#[derive(Clone, Debug)]
+pub(crate) struct LineTask {
+    pub space: Shape,
+    /// The position of an extreme, or for `Sum` the running sum.
+    pub how: Fold,
+    pub from: Access,
+    pub to: Access,
+}
+
+/// A move between a table and a row-major selection of its entries along `axis`.
+#[derive(Clone, Debug)]
+pub(crate) struct IndexTask {
+    pub shape: Shape,
+    pub axis: usize,
+    pub table: Access,
+    /// Row-major positions, and how many.
+    pub positions: (Access, usize),
+    pub selection: Access,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Task {
+    Sweep(SweepTask),
+    Product(ProductTask),
+    Lines(LineTask),
+    Take(IndexTask),
+    Put(IndexTask),
+    Draw { draw: Arc<Draw>, key: [Access; 2], to: Access },
+}
+
+impl Task {
+    pub fn reads(&self) -> SmallVec<[&Access; 4]> {
+        match self {
+            Task::Sweep(sweep) => sweep.loads().collect(),
+            Task::Product(product) => product.operands.iter().chain(&product.bias).collect(),
+            Task::Lines(lines) => smallvec![&lines.from],
+            Task::Take(take) => smallvec![&take.table, &take.positions.0],
+            Task::Put(put) => smallvec![&put.selection, &put.positions.0],
+            Task::Draw { key, .. } => key.iter().collect(),
+        }
+    }
+
+    pub fn writes(&self) -> SmallVec<[&Access; 4]> {
+        match self {
+            Task::Sweep(sweep) => sweep.writes.iter().map(|write| &write.to).collect(),
+            Task::Product(ProductTask { to, .. }) | Task::Lines(LineTask { to, .. }) | Task::Draw { to, .. } => {
+                smallvec![to]
+            }
+            Task::Take(take) => smallvec![&take.selection],
+            Task::Put(put) => smallvec![&put.table],
+        }
+    }
+
+    /// Each access with the space that it is made over. The kernels touch nothing else.
+    pub(super) fn footprint(&self) -> Vec<(&Access, Shape)> {
+        let space = match self {
+            Task::Sweep(SweepTask { space, .. })
+            | Task::Product(ProductTask { space, .. })
+            | Task::Lines(LineTask { space, .. }) => space,
+            Task::Take(task) | Task::Put(task) => {
+                let (positions, count) = &task.positions;
+                let mut selected = task.shape.clone();
+                selected.0[task.axis] = *count;
+                return vec![
+                    (&task.table, task.shape.clone()),
+                    (positions, Shape::of(&[*count])),
+                    (&task.selection, Shape::of(&[selected.size()])),
+                ];
+            }
+            Task::Draw { draw, key: [stream, position], to } => {
+                let scalar = Shape::default;
+                return vec![(stream, scalar()), (position, scalar()), (to, Shape::of(&[draw.shape.size()]))];
+            }
+        };
+        self.reads().into_iter().chain(self.writes()).map(|access| (access, space.clone())).collect()
+    }
+}
+
+/// Whether distinct positions of `axis` touch distinct elements, whatever the other axes do.
+pub(super) fn separates(space: &[usize], strides: &[isize], axis: usize) -> bool {
+    let mut moving: SmallVec<[usize; 8]> = (0..space.len()).filter(|&a| space[a] > 1 && strides[a] != 0).collect();
+    moving.sort_by_key(|&a| (strides[a].unsigned_abs(), a == axis));
+    let (mut span, mut met) = (0, false);
+    for a in moving {
+        met |= a == axis;
+        // From `axis` outwards, each stride must clear all that lies within it.
+        if met && strides[a].unsigned_abs() <= span {
+            return false;
+        }
+        span += (space[a] - 1) * strides[a].unsigned_abs();
+    }
+    met
+}

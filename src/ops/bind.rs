@@ -1,0 +1,78 @@
+//! Sends a primitive to the innermost tape that its arguments are on, or else to its kernel.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::evaluate::evaluate;
+use crate::error::{Error, Result};
+use crate::op::{DType, Func, Kind, Op, Source};
+use crate::tensor::{Derivation, GradientTape, Recorded, RecordingTape, Symbol, Tensor, Trace};
+
+pub(crate) fn bind(op: Op, args: &[&Tensor]) -> Result<Tensor> {
+    // A plain integer is held as one only until a map has decided its type.
+    if args[0].kind() == Kind::PlainInteger && !matches!(op, Op::Map(_)) {
+        let first = args[0].to_kind(Kind::PlainFloat)?;
+        return dispatch(&op, &[&[&*first], &args[1..]].concat());
+    }
+    dispatch(&op, args)
+}
+
+#[inline]
+fn dispatch(op: &Op, args: &[&Tensor]) -> Result<Tensor> {
+    match Tensor::innermost(args) {
+        None => evaluate(op, args),
+        Some(Trace::Dual(dual)) => differentiate(&dual.tape, op, args),
+        Some(Trace::Symbol(symbol)) => record(&symbol.tape, op, args),
+    }
+}
+
+/// Computes the result from the values below `tape`, and notes how.
+fn differentiate(tape: &Arc<GradientTape>, op: &Op, args: &[&Tensor]) -> Result<Tensor> {
+    let (values, sources): (SmallVec<[_; 3]>, _) = args.iter().map(|arg| arg.below(tape)).unzip();
+    let value = dispatch(op, &values)?;
+    let is_constant = matches!(op, Op::Detach) || matches!(op, Op::Map(func) if Func::is_comparison(func));
+    if is_constant || value.dtype() == DType::I64 || !tape.is_open() {
+        return Ok(value);
+    }
+    let args = values.into_iter().cloned().collect();
+    Ok(tape.push(Derivation::Step { op: op.clone(), args, sources, result: value.clone() }, value))
+}
+
+/// Notes the step, and works out only the type of its result.
+fn record(tape: &Arc<RecordingTape>, op: &Op, args: &[&Tensor]) -> Result<Tensor> {
+    if !tape.is_open() {
+        return Err(escaped(op.name()));
+    }
+    let types: SmallVec<[_; 3]> = args.iter().map(|arg| arg.ty()).collect();
+    let ty = op.infer(&types.iter().collect::<SmallVec<[_; 3]>>())?;
+    let index = tape.write(|recorded| {
+        let args = args.iter().map(|arg| node_of(arg, tape.level, recorded)).collect::<Result<_>>()?;
+        Ok(recorded.graph.push(ty.clone(), Source::Step(op.clone(), args)))
+    })?;
+    Ok(Trace::Symbol(Symbol { tape: tape.clone(), index, ty }).into_tensor())
+}
+
+/// The node for `tensor` on the recording tape of `level`. A tensor from outside is captured.
+pub(crate) fn node_of(tensor: &Tensor, level: u64, recorded: &mut Recorded) -> Result<usize> {
+    let source = match tensor.settled() {
+        Tensor::Scalar(number) => Source::Number(*number),
+        tensor => match tensor.trace() {
+            Some(Trace::Symbol(symbol)) if symbol.tape.level == level => return Ok(symbol.index),
+            Some(Trace::Symbol(symbol)) if !symbol.tape.is_open() => return Err(escaped("compile")),
+            _ => {
+                recorded.captures.push(tensor.clone());
+                Source::Input(recorded.arguments + recorded.captures.len() - 1)
+            }
+        },
+    };
+    Ok(recorded.graph.push(tensor.ty(), source))
+}
+
+pub(super) fn escaped(op: &'static str) -> Error {
+    Error::new(
+        op,
+        "this tensor was made while a function was being recorded by `compile`, and has no value outside it",
+        "return it from the compiled function, instead of keeping it on the side",
+    )
+}

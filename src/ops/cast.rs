@@ -1,0 +1,58 @@
+//! From one element type to another.
+
+use std::borrow::Cow;
+
+use super::bind;
+use crate::error::{Error, OrPanic, Result};
+use crate::op::{DType, Func, Kind, Op, Scalar};
+use crate::tensor::Tensor;
+
+impl Tensor {
+    /// The nearest numbers of another element type. Halves round to the even integer.
+    ///
+    /// # Panics
+    /// If `dtype` is `I64` and a number is NaN, infinite or too large.
+    #[doc(alias("astype", "to", "float", "double", "long"))]
+    #[track_caller]
+    pub fn cast(&self, dtype: DType) -> Tensor {
+        self.to_kind(dtype.into()).or_panic().into_owned()
+    }
+
+    /// Like [`cast`](Tensor::cast), but only a float may round, and only to another float.
+    ///
+    /// # Errors
+    /// If an integer is one that the float type cannot hold, or a float is not an integer that `I64` can.
+    pub fn try_cast(&self, dtype: DType) -> Result<Tensor> {
+        let from = self.kind().stored();
+        if (from == DType::I64) != (dtype == DType::I64) {
+            let is_lost = |number: &Scalar| number.cast(dtype.into()).and_then(|cast| cast.compare(*number)).is_none_or(|order| order.is_ne());
+            if let Some(lost) = self.visible("try_cast")?.with_numbers(|mut numbers| (&mut numbers).find(is_lost))? {
+                let cause = format!("{dtype} cannot hold {} exactly", Tensor::Scalar(lost));
+                return Err(Error::new("try_cast", cause, format!("keep it as {from}, or let `cast` round it")));
+            }
+        }
+        self.to_kind(dtype.into()).map(Cow::into_owned)
+    }
+
+    #[inline]
+    pub(crate) fn to_kind(&self, kind: Kind) -> Result<Cow<'_, Tensor>> {
+        if self.kind() == kind {
+            return Ok(Cow::Borrowed(self));
+        }
+        let number = if let Tensor::Scalar(number) = self { number.cast(kind) } else { None };
+        number.map_or_else(|| bind(Op::Map(Func::Cast(kind)), &[self]), |number| Ok(Tensor::Scalar(number))).map(Cow::Owned)
+    }
+
+    /// Itself, held as `kind` is. A plain float stays plain beside `F64`.
+    #[inline]
+    pub(crate) fn stored_as(&self, kind: Kind) -> Result<Cow<'_, Tensor>> {
+        let own = self.kind();
+        if own.stored() == kind.stored() && own != Kind::PlainInteger { Ok(Cow::Borrowed(self)) } else { self.to_kind(kind) }
+    }
+
+    /// Itself if it holds floats, else the same numbers as `F64`.
+    #[inline]
+    pub(crate) fn to_float(&self) -> Result<Cow<'_, Tensor>> {
+        self.to_kind(self.kind().float())
+    }
+}

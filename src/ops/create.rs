@@ -1,0 +1,186 @@
+//! Tensors from a shape and a rule.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Indices, Number, apply, select};
+use crate::error::{Error, OrPanic, Result};
+use crate::kernel::{Element, with_element};
+use crate::op::{DType, Func, Scalar};
+use crate::tensor::Tensor;
+
+fn filled_with(op: &'static str, shape: &[usize], number: Scalar) -> Result<Tensor> {
+    with_element!(number.kind.dtype(), T => Tensor::filled(op, shape, |out: &mut [T]| out.fill(T::from_scalar(number))))
+}
+
+fn counted<T: Element>(op: &'static str, len: usize, at: impl Fn(usize) -> T) -> Result<Tensor> {
+    Tensor::filled(op, &[len], |out: &mut [T]| out.iter_mut().enumerate().for_each(|(index, out)| *out = at(index)))
+}
+
+impl Tensor {
+    /// Zeros of `shape`, as `F64`.
+    ///
+    /// # Panics
+    /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
+    #[doc(alias = "zero-tensor")]
+    #[track_caller]
+    pub fn zeros(shape: impl AsRef<[usize]>) -> Tensor {
+        Tensor::try_zeros(shape).or_panic()
+    }
+
+    /// [`zeros`](Tensor::zeros), with an error in place of a panic.
+    ///
+    /// # Errors
+    /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
+    pub fn try_zeros(shape: impl AsRef<[usize]>) -> Result<Tensor> {
+        filled_with("zeros", shape.as_ref(), 0.0.plain())
+    }
+
+    /// Ones of `shape`, as `F64`.
+    ///
+    /// # Panics
+    /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
+    #[track_caller]
+    pub fn ones(shape: impl AsRef<[usize]>) -> Tensor {
+        filled_with("ones", shape.as_ref(), 1.0.plain()).or_panic()
+    }
+
+    /// One number at every position of `shape`. [`Number`] gives its element type.
+    ///
+    /// # Panics
+    /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
+    #[doc(alias = "from_elem")]
+    #[track_caller]
+    pub fn full(shape: impl AsRef<[usize]>, number: impl Number) -> Tensor {
+        Tensor::try_full(shape, number).or_panic()
+    }
+
+    /// [`full`](Tensor::full), with an error in place of a panic.
+    ///
+    /// # Errors
+    /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
+    pub fn try_full(shape: impl AsRef<[usize]>, number: impl Number) -> Result<Tensor> {
+        filled_with("full", shape.as_ref(), number.stored().to_scalar())
+    }
+
+    /// The identity matrix with `len` rows, as `F64`.
+    ///
+    /// # Panics
+    /// If it is past the [limits](crate::limits), or memory cannot hold it.
+    #[doc(alias = "identity")]
+    #[track_caller]
+    pub fn eye(len: usize) -> Tensor {
+        let fill = |out: &mut [f64]| {
+            out.fill(0.0);
+            out.iter_mut().step_by(len + 1).for_each(|one| *one = 1.0);
+        };
+        Tensor::filled("eye", &[len, len], fill).or_panic()
+    }
+
+    /// A tensor whose number at each position is `f` of that position. [`Number`] gives its element type.
+    ///
+    /// # Panics
+    /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
+    #[doc(alias("build-tensor", "fromfunction", "from_shape_fn"))]
+    #[track_caller]
+    pub fn from_fn<N: Number>(shape: impl AsRef<[usize]>, mut f: impl FnMut(&[usize]) -> N) -> Tensor {
+        let shape = shape.as_ref();
+        let fill = |out: &mut [N::Stored]| {
+            let mut position: SmallVec<[usize; 4]> = smallvec![0; shape.len()];
+            for out in out {
+                *out = f(&position).stored();
+                if let Some(axis) = (0..shape.len()).rfind(|&axis| position[axis] + 1 < shape[axis]) {
+                    position[axis] += 1;
+                    position[axis + 1..].fill(0);
+                }
+            }
+        };
+        Tensor::filled("from_fn", shape, fill).or_panic()
+    }
+
+    /// The numbers from `start` up to, but not including, `stop`, `step` apart. [`Number`] gives their type.
+    ///
+    /// # Panics
+    /// If the step is 0, an argument is not finite, or there would be too many.
+    #[doc(alias = "range")]
+    #[track_caller]
+    pub fn arange<N: Number>(start: N, stop: N, step: N) -> Tensor {
+        let bounds = [start, stop, step].map(N::plain);
+        let [from, to, by] = bounds.map(Scalar::to_f64);
+        if by == 0.0 || !(from.is_finite() && to.is_finite() && by.is_finite()) {
+            let cause = format!("cannot count from {from} to {to} in steps of {by}");
+            Error::new("arange", cause, "give finite numbers, and a step that is not 0").raise();
+        }
+        match bounds.map(|number| number.as_integer().map(i128::from)) {
+            [Some(from), Some(to), Some(by)] => {
+                let len = (((to - from) * by.signum()).max(0) as u128).div_ceil(by.unsigned_abs());
+                let at = |index| N::Stored::from_scalar(((from + index as i128 * by) as i64).plain());
+                counted("arange", len.try_into().unwrap_or(usize::MAX), at)
+            }
+            _ => counted("arange", ((to - from) / by).ceil() as usize, |i| N::Stored::from_scalar((from + i as f64 * by).plain())),
+        }
+        .or_panic()
+    }
+
+    /// `count` evenly spaced numbers from `start` to `stop`, both included, as `F64`.
+    ///
+    /// # Panics
+    /// If there would be too many.
+    #[track_caller]
+    pub fn linspace(start: impl Number, stop: impl Number, count: usize) -> Tensor {
+        let (start, stop) = (start.plain().to_f64(), stop.plain().to_f64());
+        let step = (stop - start) / (count.max(2) - 1) as f64;
+        counted("linspace", count, |i| if i > 0 && i + 1 == count { stop } else { start + i as f64 * step }).or_panic()
+    }
+
+    /// A row for each class number, with 1 at that class and 0 elsewhere, as `F64`.
+    ///
+    /// # Panics
+    /// If a class number is negative, not whole, or not below `classes`.
+    #[track_caller]
+    pub fn one_hot(labels: impl Indices, classes: usize) -> Tensor {
+        Tensor::one_hot_as(labels, classes, DType::F64)
+    }
+
+    /// [`one_hot`](Tensor::one_hot) in another element type.
+    ///
+    /// # Panics
+    /// If a class number is negative, not whole, or not below `classes`.
+    #[track_caller]
+    pub fn one_hot_as(labels: impl Indices, classes: usize, dtype: DType) -> Tensor {
+        let labels = labels.to_tensor().map_err(|error| error.named("one_hot")).or_panic();
+        // A negative label would count from the end, so it is pushed out of range.
+        let checked = apply(Func::Position(classes), [&select(labels.less(0), i64::MAX, &labels)]).map_err(|_| {
+            let cause = format!("the labels run from {} to {}, but there are {classes} classes", labels.min(..), labels.max(..));
+            Error::new("one_hot", cause, "number the classes from 0, and give their count")
+        });
+        let all = counted("one_hot", classes, |class| class as i64).or_panic();
+        // Classes are compared as floats where these are exact, so that no wider tensor is made.
+        let exact = if classes <= 1 << 24 { dtype } else { DType::I64 };
+        checked.or_panic().cast(exact).unsqueeze(-1).equal(all.cast(exact)).cast(dtype)
+    }
+
+    /// Zeros of its shape and element type.
+    #[track_caller]
+    pub fn zeros_like(&self) -> Tensor {
+        self.full_like(0)
+    }
+
+    /// Ones of its shape and element type.
+    #[track_caller]
+    pub fn ones_like(&self) -> Tensor {
+        self.full_like(1)
+    }
+
+    /// One number at every position of its shape, [`cast`](Tensor::cast) to its element type.
+    ///
+    /// # Panics
+    /// Where `cast` would.
+    #[track_caller]
+    pub fn full_like(&self, number: impl Number) -> Tensor {
+        let kind = if self.is_plain_number() { self.kind().float() } else { self.kind() };
+        match Tensor::from(number).to_kind(kind).or_panic().into_owned() {
+            Tensor::Scalar(number) if !self.is_scalar() => filled_with("full_like", &self.shape(), number).or_panic(),
+            scalar => scalar,
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Functions of single numbers, applied to every number. Operands broadcast.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+use super::{Operand, bind};
+use crate::error::{Error, OrPanic, Result};
+use crate::op::{Func, Kind, Op, Scalar};
+use crate::shape::broadcast;
+use crate::tensor::Tensor;
+
+/// Inlined, so that arithmetic on scalars under `ext` is plain arithmetic.
+#[inline(always)]
+pub(crate) fn apply<const N: usize>(func: Func, args: [&Tensor; N]) -> Result<Tensor> {
+    let mut numbers = [Scalar::float(Kind::F64, 0.0); N];
+    for (number, arg) in numbers.iter_mut().zip(args) {
+        match arg {
+            Tensor::Scalar(scalar) => *number = *scalar,
+            _ => return apply_to_tensors(func, &args),
+        }
+    }
+    match func.on_numbers(numbers) {
+        Some(number) => Ok(Tensor::Scalar(number)),
+        None => apply_to_tensors(func, &args),
+    }
+}
+
+/// Brings the operands to one element type first.
+#[inline(never)]
+fn apply_to_tensors(func: Func, args: &[&Tensor]) -> Result<Tensor> {
+    let joined = Kind::join_all(args.iter().map(|arg| arg.kind()));
+    let kind = if func.takes_integers() { joined } else { joined.float() };
+    if args.iter().all(|arg| arg.kind().stored() == kind.stored()) {
+        return bind(Op::Map(func), args);
+    }
+    let mut cast = SmallVec::<[Cow<'_, Tensor>; 3]>::new();
+    for arg in args {
+        cast.push(arg.stored_as(kind)?);
+    }
+    bind(Op::Map(func), &cast.iter().map(|arg| &**arg).collect::<SmallVec<[_; 3]>>())
+}
+
+macro_rules! unary {
+    ($($(#[$doc:meta])* $name:ident => $func:ident;)*) => {
+        impl Tensor {$(
+            $(#[$doc])*
+            #[inline]
+            #[track_caller]
+            pub fn $name(&self) -> Tensor {
+                apply(Func::$func, [self]).or_panic()
+            }
+        )*}
+    };
+}
+
+unary! {
+    /// Each number with its sign turned.
+    #[doc(alias = "negative")]
+    neg => Neg;
+    /// The size of each number. Its gradient at 0 is 0.
+    abs => Abs;
+    /// The square of each number.
+    #[doc(alias = "square")]
+    sqr => Sqr;
+    /// The square root of each number.
+    sqrt => Sqrt;
+    /// `e` to the power of each number.
+    exp => Exp;
+    /// The natural logarithm of each number.
+    #[doc(alias = "ln")]
+    log => Log;
+    /// The sine of each number, in radians.
+    sin => Sin;
+    /// The cosine of each number, in radians.
+    cos => Cos;
+    /// The hyperbolic tangent of each number.
+    tanh => Tanh;
+    /// `1 / (1 + exp(-x))` of each number.
+    #[doc(alias("logistic", "expit"))]
+    sigmoid => Sigmoid;
+    /// `log(1 + exp(x))` of each number, without overflow.
+    softplus => Softplus;
+    /// Zero in place of each negative number. Its gradient at 0 is 0.
+    #[doc(alias = "relu")]
+    rectify => Rectify;
+}
+
+macro_rules! binary {
+    ($($(#[$doc:meta])* $name:ident => $func:ident($first:literal, $second:literal);)*) => {
+        impl Tensor {$(
+            $(#[$doc])*
+            ///
+            /// # Panics
+            /// If the shapes do not broadcast.
+            #[inline]
+            #[track_caller]
+            pub fn $name(&self, other: impl Operand) -> Tensor {
+                let other = other.as_tensor();
+                let args = [self, &*other];
+                apply(Func::$func, [args[$first], args[$second]]).map_err(|e| blame(e, stringify!($name), args)).or_panic()
+            }
+        )*}
+    };
+}
+
+/// Names the shapes in the order in which the caller gave them.
+#[cold]
+fn blame(error: Error, op: &'static str, args: [&Tensor; 2]) -> Error {
+    broadcast(op, [&args[0].shape()[..], &args[1].shape()]).err().unwrap_or(error).named(op)
+}
+
+binary! {
+    /// The larger of each pair, or NaN if either is. A tie shares the gradient evenly.
+    maximum => Max(0, 1);
+    /// The smaller of each pair, or NaN if either is. A tie shares the gradient evenly.
+    minimum => Min(0, 1);
+    /// 1 where the numbers are equal, else 0.
+    #[doc(alias = "eq")]
+    equal => Equal(0, 1);
+    /// 1 where the numbers differ or one is NaN, else 0.
+    #[doc(alias = "ne")]
+    not_equal => NotEqual(0, 1);
+    /// 1 where its number is less than the other's, else 0.
+    #[doc(alias = "lt")]
+    less => Less(0, 1);
+    /// 1 where its number is at most the other's, else 0.
+    #[doc(alias = "le")]
+    less_equal => LessEqual(0, 1);
+    /// 1 where its number is greater than the other's, else 0.
+    #[doc(alias = "gt")]
+    greater => Less(1, 0);
+    /// 1 where its number is at least the other's, else 0.
+    #[doc(alias = "ge")]
+    greater_equal => LessEqual(1, 0);
+}
+
+macro_rules! fallible {
+    ($($(#[$doc:meta])* $name:ident => $func:ident;)*) => {
+        impl Tensor {$(
+            $(#[$doc])*
+            ///
+            /// # Errors
+            /// If the shapes do not broadcast, or an integer overflows.
+            #[inline]
+            pub fn $name(&self, other: impl Operand) -> Result<Tensor> {
+                apply(Func::$func, [self, &other.as_tensor()])
+            }
+        )*}
+    };
+}
+
+fallible! {
+    /// `self + other`, with an error in place of a panic.
+    try_add => Add;
+    /// `self - other`, with an error in place of a panic.
+    try_sub => Sub;
+    /// `self * other`, with an error in place of a panic.
+    try_mul => Mul;
+    /// `self / other`, with an error in place of a panic. Integers give `F64`.
+    try_div => Div;
+}
+
+impl Tensor {
+    /// Each number to the power of the other's, as C's `pow` has it. Integers give `F64`.
+    ///
+    /// # Panics
+    /// If the shapes do not broadcast.
+    #[doc(alias("expt", "power", "powf", "powi"))]
+    #[inline]
+    #[track_caller]
+    pub fn pow(&self, exponent: impl Operand) -> Tensor {
+        self.try_pow(exponent).or_panic()
+    }
+
+    /// [`pow`](Tensor::pow), with an error in place of a panic.
+    ///
+    /// # Errors
+    /// If the shapes do not broadcast.
+    #[inline]
+    pub fn try_pow(&self, exponent: impl Operand) -> Result<Tensor> {
+        let exponent = exponent.as_tensor();
+        if let Tensor::Scalar(power) = *exponent
+            && [1.0, 2.0, 3.0].contains(&power.to_f64())
+        {
+            // Multiplying is many times faster.
+            let base = self.to_kind(Kind::join_all([self.kind(), power.kind]).float())?;
+            return match power.to_f64() as u8 {
+                1 => Ok(base.into_owned()),
+                2 => apply(Func::Sqr, [&base]),
+                _ => apply(Func::Sqr, [&base])?.try_mul(&*base),
+            };
+        }
+        apply(Func::Pow, [self, &exponent])
+    }
+
+    /// Each number, moved into the range from `min` to `max`. NaN stays NaN.
+    /// For one bound only, use [`maximum`](Tensor::maximum) or [`minimum`](Tensor::minimum).
+    ///
+    /// # Panics
+    /// If the shapes do not broadcast.
+    #[doc(alias = "clip")]
+    #[track_caller]
+    pub fn clamp(&self, min: impl Operand, max: impl Operand) -> Tensor {
+        let raised = apply(Func::Max, [self, &min.as_tensor()]);
+        raised.and_then(|raised| apply(Func::Min, [&raised, &max.as_tensor()])).map_err(|e| e.named("clamp")).or_panic()
+    }
+}
+
+/// `a` where `condition` is not 0, else `b`. All three broadcast, and the branch not taken may be NaN.
+///
+/// The result has the type that `a` and `b` combine to. Two plain numbers adopt the condition's.
+///
+/// # Panics
+/// If the shapes do not broadcast.
+#[doc(alias = "where")]
+#[track_caller]
+pub fn select(condition: impl Operand, a: impl Operand, b: impl Operand) -> Tensor {
+    let (mut condition, a, b) = (condition.as_tensor(), a.as_tensor(), b.as_tensor());
+    let kind = Kind::join_all([a.kind(), b.kind()]);
+    if kind != Kind::PlainFloat && condition.kind().stored() != kind.stored() {
+        // The test comes before the cast, which might round a small number to 0.
+        condition = Cow::Owned(condition.not_equal(0).to_kind(kind).or_panic().into_owned());
+    }
+    apply(Func::Select, [&condition, &a, &b]).or_panic()
+}

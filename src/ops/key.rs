@@ -1,0 +1,116 @@
+//! Randomness as a value.
+
+use std::ops::Range;
+
+use super::{apply, bind, select};
+use crate::error::{Error, OrPanic, Result};
+use crate::kernel::mix;
+use crate::op::{DType, Distribution, Draw, Func, Kind, Op, Scalar};
+use crate::shape::{Index, Shape};
+use crate::tensor::Tensor;
+
+/// The source of random numbers. The same key always gives the same ones, so take a new key for each use
+/// with [`at`](Key::at).
+///
+/// ```
+/// use little_tensor::Key;
+///
+/// let key = Key::new(7);
+/// assert_eq!(key.normal([3]), key.normal([3]));
+/// assert_ne!(key.at(0).normal([3]), key.at(1).normal([3]));
+/// ```
+#[doc(alias("PRNGKey", "seed", "rng", "Generator"))]
+#[derive(Clone, Debug, PartialEq)]
+pub struct Key {
+    // Two `I64` scalars: tensors, so that a compiled step can take them as inputs.
+    pub(crate) stream: Tensor,
+    pub(crate) position: Tensor,
+}
+
+fn word(bits: i64) -> Tensor {
+    Tensor::Scalar(Scalar::integer(Kind::I64, bits))
+}
+
+impl Key {
+    /// The key for a seed.
+    pub fn new(seed: u64) -> Key {
+        Key { stream: word(seed as i64), position: word(0) }
+    }
+
+    /// The key at `position` in the endless row of independent keys that this one leads to.
+    #[doc(alias("split", "fold_in"))]
+    #[track_caller]
+    pub fn at(&self, position: impl Index) -> Key {
+        let stream = match [&self.stream, &self.position].map(|t| if let Tensor::Scalar(n) = t { n.as_integer() } else { None }) {
+            [Some(stream), Some(position)] => word(mix(stream, position)),
+            _ => apply(Func::Mix, [&self.stream, &self.position]).or_panic(),
+        };
+        Key { stream, position: word(position.signed()) }
+    }
+
+    pub(crate) fn draw(&self, op: &'static str, from: Distribution, dtype: DType, shape: &[usize]) -> Result<Tensor> {
+        let draw = Op::Draw(Draw { from, dtype, shape: Shape::of(shape) }.into());
+        bind(draw, &[&self.stream, &self.position]).map_err(|error| error.named(op))
+    }
+
+    /// Numbers spread evenly from 0 up to, but not including, 1, as `F64`.
+    ///
+    /// # Panics
+    /// If the shape is past the [limits](crate::limits).
+    #[doc(alias("rand", "random"))]
+    #[track_caller]
+    pub fn uniform(&self, shape: impl AsRef<[usize]>) -> Tensor {
+        self.draw("uniform", Distribution::Uniform, DType::F64, shape.as_ref()).or_panic()
+    }
+
+    /// Numbers from the normal distribution with mean 0 and variance 1, as `F64`.
+    ///
+    /// # Panics
+    /// If the shape is past the [limits](crate::limits).
+    #[doc(alias("randn", "random-tensor", "standard_normal"))]
+    #[track_caller]
+    pub fn normal(&self, shape: impl AsRef<[usize]>) -> Tensor {
+        self.draw("normal", Distribution::Normal, DType::F64, shape.as_ref()).or_panic()
+    }
+
+    /// Integers spread evenly over `range`, as `I64`.
+    ///
+    /// # Panics
+    /// If the range is empty, or the shape is past the [limits](crate::limits).
+    #[doc(alias = "randint")]
+    #[track_caller]
+    pub fn integers<I: Index>(&self, range: Range<I>, shape: impl AsRef<[usize]>) -> Tensor {
+        let (low, high) = (range.start.signed(), range.end.signed());
+        if low >= high {
+            Error::new("integers", format!("the range {low}..{high} is empty"), "make its end greater than its start").raise();
+        }
+        self.draw("integers", Distribution::Integers { low, high }, DType::I64, shape.as_ref()).or_panic()
+    }
+
+    /// The integers below `len` in a random order, as `I64`.
+    ///
+    /// # Panics
+    /// If `len` is past the [limits](crate::limits).
+    #[doc(alias("randperm", "shuffle"))]
+    #[track_caller]
+    pub fn permutation(&self, len: usize) -> Tensor {
+        self.draw("permutation", Distribution::Permutation, DType::I64, &[len]).or_panic()
+    }
+
+    /// `t` with each number set to 0 with probability `rate`, and the others scaled up to keep the mean.
+    ///
+    /// # Panics
+    /// Unless `rate` is from 0 to 1.
+    #[track_caller]
+    pub fn dropout(&self, t: &Tensor, rate: f64) -> Tensor {
+        if !(0.0..=1.0).contains(&rate) {
+            Error::new("dropout", format!("a rate of {rate} is no probability"), "give a rate from 0 to 1").raise();
+        }
+        let t = t.to_float().or_panic();
+        if rate == 1.0 {
+            return select(0, &*t, 0);
+        }
+        let mask = Distribution::Mask { dropped: (rate * 2f64.powi(32)) as u32 };
+        select(self.draw("dropout", mask, t.dtype(), &t.shape()).or_panic(), &*t * (1.0 - rate).recip(), 0)
+    }
+}

@@ -1,0 +1,35 @@
+//! The operations that users call. Each checks its operands, and hands primitives to [`bind`].
+
+mod bind;
+pub(crate) mod book;
+mod cast;
+mod close;
+mod compare;
+mod convert;
+mod create;
+mod display;
+mod elements;
+mod elementwise;
+mod evaluate;
+mod join;
+mod key;
+mod operand;
+mod operators;
+mod products;
+mod read;
+mod reduce;
+mod reshape;
+mod slice;
+
+pub(crate) use bind::{bind, node_of};
+pub use close::closeness;
+pub use convert::Contents;
+pub use elements::{Elements, Indices, View};
+pub(crate) use elementwise::apply;
+pub use elementwise::select;
+pub(crate) use evaluate::{has_layout, layout_of, run_plan};
+pub(crate) use join::nest;
+pub use key::Key;
+pub use operand::{Number, Operand};
+pub(crate) use products::{Loop, contract};
+pub use slice::{Slice, Slices, step};

@@ -1,0 +1,90 @@
+//! What can stand where a tensor is expected: tensors, references and Rust numbers.
+
+use std::borrow::Cow;
+
+use crate::kernel::Element;
+use crate::op::{Kind, Scalar};
+use crate::tensor::Tensor;
+
+/// A Rust number. On its own it adopts the element type of whatever it meets.
+///
+/// In a vector or an array it has a type: `f32` stays `F32`; `i64`, `usize`, `u32` and `u8` become `I64`;
+/// `f64` is `F64`, and so is `i32`, which is the type of a bare integer literal.
+pub trait Number: Copy + Operand {
+    /// The type that a list of these is held in.
+    type Stored: Element;
+
+    #[doc(hidden)]
+    fn plain(self) -> Scalar;
+
+    #[doc(hidden)]
+    #[inline]
+    fn stored(self) -> Self::Stored {
+        Self::Stored::from_scalar(self.plain())
+    }
+}
+
+macro_rules! numbers {
+    ($($number:ty => $stored:ty, |$x:ident| $plain:expr;)*) => {$(
+        impl Number for $number {
+            type Stored = $stored;
+
+            #[inline]
+            fn plain(self) -> Scalar {
+                let $x = self;
+                $plain
+            }
+        }
+
+        impl Operand for $number {
+            #[inline]
+            fn as_tensor(&self) -> Cow<'_, Tensor> {
+                Cow::Owned(Tensor::Scalar(self.plain()))
+            }
+        }
+    )*};
+}
+
+numbers! {
+    f64 => f64, |x| Scalar::float(Kind::PlainFloat, x);
+    f32 => f32, |x| Scalar::float(Kind::PlainFloat, x.into());
+    i32 => f64, |x| Scalar::integer(Kind::PlainInteger, x.into());
+    i64 => i64, |x| Scalar::integer(Kind::PlainInteger, x);
+    u32 => i64, |x| Scalar::integer(Kind::PlainInteger, x.into());
+    u8 => i64, |x| Scalar::integer(Kind::PlainInteger, x.into());
+    usize => i64, |x| Scalar::integer(Kind::PlainInteger, x.try_into().expect("tensor: this usize overflows i64"));
+}
+
+/// A tensor, a Rust number, or a reference to either.
+pub trait Operand {
+    #[doc(hidden)]
+    fn as_tensor(&self) -> Cow<'_, Tensor>;
+}
+
+impl Operand for Tensor {
+    #[inline]
+    fn as_tensor(&self) -> Cow<'_, Tensor> {
+        Cow::Borrowed(self)
+    }
+}
+
+impl<T: Operand> Operand for &T {
+    #[inline]
+    fn as_tensor(&self) -> Cow<'_, Tensor> {
+        (**self).as_tensor()
+    }
+}
+
+impl<N: Number> From<N> for Tensor {
+    #[inline]
+    fn from(number: N) -> Tensor {
+        Tensor::Scalar(number.plain())
+    }
+}
+
+impl From<&Tensor> for Tensor {
+    #[inline]
+    fn from(tensor: &Tensor) -> Tensor {
+        tensor.clone()
+    }
+}

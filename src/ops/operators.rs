@@ -1,0 +1,64 @@
+//! `+`, `-`, `*` and `/`, on owned tensors, borrowed tensors and numbers.
+
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+use super::{Operand, apply};
+use crate::error::OrPanic;
+use crate::op::Func;
+use crate::tensor::Tensor;
+
+macro_rules! operator {
+    ($Op:ident $method:ident, [$($generics:tt)*] $left:ty, $right:ty) => {
+        impl<$($generics)*> $Op<$right> for $left {
+            type Output = Tensor;
+
+            #[inline(always)]
+            #[track_caller]
+            fn $method(self, other: $right) -> Tensor {
+                apply(Func::$Op, [&self.as_tensor(), &other.as_tensor()]).or_panic()
+            }
+        }
+    };
+    ($($Op:ident $method:ident),*) => {$(
+        operator!($Op $method, [R: Operand] Tensor, R);
+        operator!($Op $method, [R: Operand] &Tensor, R);
+        // One float and one integer type on the left: with more, `(2.0 * &t).shape()` would not infer.
+        operator!($Op $method, [] f64, Tensor);
+        operator!($Op $method, [] f64, &Tensor);
+        operator!($Op $method, [] i64, Tensor);
+        operator!($Op $method, [] i64, &Tensor);
+    )*};
+}
+operator!(Add add, Sub sub, Mul mul, Div div);
+
+impl Neg for &Tensor {
+    type Output = Tensor;
+
+    #[inline]
+    #[track_caller]
+    fn neg(self) -> Tensor {
+        Tensor::neg(self)
+    }
+}
+
+impl Neg for Tensor {
+    type Output = Tensor;
+
+    #[inline]
+    #[track_caller]
+    fn neg(self) -> Tensor {
+        -&self
+    }
+}
+
+/// The sum of no tensors is the scalar 0.
+impl<T: Operand> std::iter::Sum<T> for Tensor {
+    #[track_caller]
+    fn sum<I: Iterator<Item = T>>(mut terms: I) -> Tensor {
+        let mut total = terms.next().map_or(0.into(), |first| first.as_tensor().into_owned());
+        for term in terms {
+            total = total + term;
+        }
+        total
+    }
+}

@@ -1,0 +1,121 @@
+//! A plan in words: what fused, and which kernel runs each step.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::{InputLayout, Origin, optimised};
+use crate::kernel::{Access, Mode, Routine, Summand, SweepTask, Task, Term};
+use crate::op::{Fold, Func, Graph};
+
+/// Inputs are `x0, x1, ..`; what kernels store is `t0, t1, ..`, in order.
+struct Names {
+    inputs: usize,
+    stored: FxHashMap<usize, usize>,
+}
+
+impl Names {
+    fn of(&mut self, slot: usize) -> String {
+        let next = self.stored.len();
+        if slot < self.inputs { format!("x{slot}") } else { format!("t{}", self.stored.entry(slot).or_insert(next)) }
+    }
+}
+
+/// One line for each kernel, the names of the results, and the bytes of the temporaries.
+pub(crate) fn describe(graph: &Graph, inputs: &[InputLayout]) -> (Vec<String>, String, usize) {
+    let lowered = optimised(graph, inputs);
+    let mut names = Names { inputs: inputs.len(), stored: FxHashMap::default() };
+    let steps = lowered.tasks.iter().map(|task| step(task, &mut names)).collect();
+    let mut returned = lowered.outputs.iter().map(|output| match output.of {
+        Origin::Input(slot) => names.of(slot),
+        Origin::Computed(index) => names.of(lowered.results[index]),
+        Origin::Number(number) => number.to_f64().to_string(),
+    });
+    let returned = returned.join(", ");
+    (steps, returned, Routine::new(lowered.tasks, lowered.slots, inputs.len(), lowered.results).temporary_bytes())
+}
+
+fn step(task: &Task, names: &mut Names) -> String {
+    let mut name = |access: &Access| names.of(access.slot);
+    let (kernel, space, work) = match task {
+        Task::Sweep(sweep) => {
+            let folds = sweep.whole_rows || sweep.writes.iter().any(|write| matches!(write.mode, Mode::Fold(_)));
+            (if folds { "reduce" } else { "map" }, &sweep.space, sweep_work(sweep, names))
+        }
+        Task::Product(product) => {
+            let [a, b] = product.operands.each_ref().map(&mut name);
+            let mut work = match product.summand {
+                Summand::Product => format!("sum({a} * {b})"),
+                Summand::SquaredDifference => format!("sum(sqr({a} - {b}))"),
+            };
+            if let Some(bias) = &product.bias {
+                work = format!("{work} + {}", name(bias));
+            }
+            if product.rectify {
+                work = format!("rectify({work})");
+            }
+            let assign = if product.add_into { "+=" } else { "=" };
+            ("matrix product", &product.space, format!("{} {assign} {work}", name(&product.to)))
+        }
+        Task::Lines(lines) => {
+            let what = if lines.how == Fold::Sum { "cum" } else { "arg" };
+            ("scan", &lines.space, format!("{} = {what}{}({})", name(&lines.to), lines.how.name(), name(&lines.from)))
+        }
+        Task::Take(take) => {
+            ("gather", &take.shape, format!("{} = {}[{}]", name(&take.selection), name(&take.table), name(&take.positions.0)))
+        }
+        Task::Put(put) => {
+            ("scatter", &put.shape, format!("{}[{}] += {}", name(&put.table), name(&put.positions.0), name(&put.selection)))
+        }
+        Task::Draw { draw, to, .. } => ("random", &draw.shape, format!("{} = {:?}", name(to), draw.from)),
+    };
+    format!("{kernel} over {space}: {work}")
+}
+
+fn sweep_work(sweep: &SweepTask, names: &mut Names) -> String {
+    let mut readers = vec![0; sweep.terms.len()];
+    let reads = sweep.terms.iter().flat_map(Term::args).chain(sweep.writes.iter().map(|write| &write.term));
+    reads.for_each(|&term| readers[term] += 1);
+    let (mut texts, mut lines) = (Vec::<String>::new(), Vec::new());
+    for (term, readers) in sweep.terms.iter().zip(readers) {
+        let text = match term {
+            Term::Load(access) => names.of(access.slot),
+            Term::Number(number) => number.to_f64().to_string(),
+            Term::Across(how, arg) => format!("row_{}({})", how.name(), bare(&texts[*arg])),
+            Term::Apply(func, args) => match infix(func) {
+                Some(sign) => format!("({} {sign} {})", texts[args[0]], texts[args[1]]),
+                None => format!("{}({})", func.name(), args.iter().map(|&arg| bare(&texts[arg])).join(", ")),
+            },
+        };
+        // A value that is read twice gets a name, as it is computed once.
+        if readers > 1 && !term.args().is_empty() {
+            lines.push(format!("v{} = {}", lines.len(), bare(&text)));
+            texts.push(format!("v{}", lines.len() - 1));
+        } else {
+            texts.push(text);
+        }
+    }
+    for write in &sweep.writes {
+        let (to, value) = (names.of(write.to.slot), bare(&texts[write.term]));
+        lines.push(match write.mode {
+            Mode::Store => format!("{to} = {value}"),
+            Mode::Fold(how) => format!("{to} = {}({value})", how.name()),
+            Mode::AddInto => format!("{to} += {value}"),
+        });
+    }
+    lines.join("; ")
+}
+
+fn infix(func: &Func) -> Option<&'static str> {
+    Some(match func {
+        Func::Add => "+",
+        Func::Sub => "-",
+        Func::Mul => "*",
+        Func::Div => "/",
+        _ => return None,
+    })
+}
+
+/// Without the brackets around an infix operation.
+fn bare(text: &str) -> &str {
+    text.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(text)
+}

@@ -1,0 +1,158 @@
+//! Joins tasks that can share a pass over memory, and drops what nobody reads any more.
+
+use super::lazy::intern;
+use crate::kernel::{Access, LONGEST_ROW, MOST_ACCESSES, Mode, ProductTask, Slots, SweepTask, Task, Term, Write, splits_its_sum};
+use crate::op::Func;
+
+/// How far back a sweep looks for one to join, so that planning stays linear.
+const LOOK_BACK: usize = 32;
+const MOST_TERMS: usize = 256;
+
+pub(super) fn fuse(tasks: Vec<Task>, slots: &Slots, results: &[usize]) -> Vec<Task> {
+    drop_unread(merge_sweeps(finish_products(tasks, slots, results), slots), slots, results)
+}
+
+/// Lets a product add the bias and rectify before it stores, where a sweep would do only that.
+fn finish_products(tasks: Vec<Task>, slots: &Slots, results: &[usize]) -> Vec<Task> {
+    let mut readers = vec![0; slots.count()];
+    let reads = tasks.iter().flat_map(Task::reads).map(|read| read.slot);
+    reads.chain(results.iter().copied()).for_each(|slot| readers[slot] += 1);
+    let (mut done, mut product_in) = (Vec::<Option<Task>>::new(), vec![None; slots.count()]);
+    for mut task in tasks {
+        if let Task::Sweep(sweep) = &task {
+            let finished = sweep.loads().filter(|load| readers[load.slot] == 1).find_map(|load| {
+                let index: usize = product_in[load.slot]?;
+                let Some(Task::Product(product)) = &done[index] else { return None };
+                Some((index, finished_by(product, sweep, load, slots)?))
+            });
+            if let Some((index, product)) = finished {
+                (done[index], task) = (None, Task::Product(product));
+            }
+        }
+        if let Task::Product(product) = &task {
+            product_in[product.to.slot] = Some(done.len());
+        }
+        done.push(Some(task));
+    }
+    done.into_iter().flatten().collect()
+}
+
+fn finished_by(product: &ProductTask, sweep: &SweepTask, sums: &Access, slots: &Slots) -> Option<ProductTask> {
+    let [Write { to, mode: Mode::Store, .. }] = &sweep.writes[..] else { return None };
+    let (terms, rectify) = match sweep.terms.split_last()? {
+        (Term::Apply(Func::Rectify, _), before) => (before, true),
+        _ => (&sweep.terms[..], false),
+    };
+    let bias = match terms {
+        [Term::Load(_)] if rectify => None,
+        [Term::Load(a), Term::Load(b), Term::Apply(Func::Add, _)] if product.bias.is_none() => Some(if a == sums { b } else { a }),
+        _ => return None,
+    };
+    let size = sweep.space.size();
+    let is_whole = |access: &Access| access.offset == 0 && slots.len(access.slot) == size;
+    let is_in_place = is_whole(to) && is_whole(sums) && is_whole(&product.to) && to.strides == sums.strides;
+    if !is_in_place || product.add_into || product.rectify || splits_its_sum(product) {
+        return None;
+    }
+    let bias = match bias {
+        None => product.bias.clone(),
+        Some(bias) => {
+            let stride = |(&len, &stride): (&usize, &isize)| match stride {
+                0 => Some(0),
+                _ => (0..sweep.space.len()).find(|&a| (sweep.space[a], sums.strides[a]) == (len, stride)).map(|a| bias.strides[a]),
+            };
+            let strides = product.space.iter().zip(&product.to.strides).map(stride).collect::<Option<_>>()?;
+            Some(Access { strides, ..*bias })
+        }
+    };
+    Some(ProductTask { to: Access { slot: to.slot, ..product.to.clone() }, bias, rectify, ..product.clone() })
+}
+
+/// Moves each sweep into an earlier one over the same space that touches the same memory.
+fn merge_sweeps(tasks: Vec<Task>, slots: &Slots) -> Vec<Task> {
+    let (mut merged, mut last_writer) = (Vec::<Task>::new(), vec![None::<usize>; slots.count()]);
+    for mut task in tasks {
+        let mut home = merged.len();
+        if let Task::Sweep(guest) = &mut task {
+            guest.sort_axes();
+            // It may join the last task that it reads from, but must follow one that writes where it does.
+            let sources = guest.loads().filter_map(|load| last_writer[load.slot]);
+            let rivals = guest.writes.iter().filter_map(|write| last_writer[write.to.slot]).map(|index| index + 1);
+            let earliest = sources.chain(rivals).fold(merged.len().saturating_sub(LOOK_BACK), usize::max);
+            let joined = (earliest..merged.len()).rev().find_map(|index| match &merged[index] {
+                Task::Sweep(host) => Some((index, join(host, guest)?)),
+                _ => None,
+            });
+            if let Some((index, sweep)) = joined {
+                (home, merged[index]) = (index, Task::Sweep(sweep));
+            }
+        }
+        task.writes().iter().for_each(|write| last_writer[write.slot] = Some(home));
+        if home == merged.len() {
+            merged.push(task);
+        }
+    }
+    merged
+}
+
+/// One sweep that does the work of both. What the guest would read of the host's results, it takes from the tile.
+fn join(host: &SweepTask, guest: &SweepTask) -> Option<SweepTask> {
+    let is_row_summary = host.space.split_last().is_some_and(|(_, rows)| *rows == *guest.space)
+        && guest.writes.iter().all(|write| write.mode == Mode::Store);
+    if !is_row_summary && host.space != guest.space {
+        return None;
+    }
+    let fits = host.accesses().count() + guest.accesses().count() <= MOST_ACCESSES
+        && host.terms.len() + guest.terms.len() <= MOST_TERMS;
+    let reads_result = guest.loads().any(|load| host.writes.iter().any(|write| write.to.slot == load.slot));
+    let shares_load = || host.space.is_empty() || guest.loads().any(|load| host.loads().any(|known| known == load));
+    if !fits || !(reads_result || !is_row_summary && shares_load()) {
+        return None;
+    }
+    let (mut both, mut guest) = (host.clone(), guest.clone());
+    if is_row_summary {
+        guest.accesses_mut().for_each(|access| access.strides.push(0));
+        both.whole_rows = true;
+    }
+    let mut moved = Vec::with_capacity(guest.terms.len());
+    for term in &guest.terms {
+        let written = term.as_load().and_then(|load| host.writes.iter().position(|write| write.to.slot == load.slot));
+        moved.push(match written {
+            None => intern(&mut both.terms, term.renumbered(&moved)),
+            Some(index) => hand_on(&mut both, index, term.as_load()?)?,
+        });
+    }
+    both.writes.extend(guest.writes.into_iter().map(|write| Write { term: moved[write.term], ..write }));
+    (!both.whole_rows || both.space[both.space.len() - 1] <= LONGEST_ROW).then_some(both)
+}
+
+/// The term that holds what `load` would read of one of the sweep's writes, if a tile has all of it.
+fn hand_on(sweep: &mut SweepTask, index: usize, load: &Access) -> Option<usize> {
+    let Write { term, to, mode } = sweep.writes[index].clone();
+    match (mode, to.strides.split_last()) {
+        _ if to != *load => None,
+        (Mode::Store, _) => Some(term),
+        (Mode::Fold(how), Some((0, rows))) if !rows.contains(&0) => {
+            let term = intern(&mut sweep.terms, Term::Across(how, term));
+            (sweep.writes[index], sweep.whole_rows) = (Write { term, to, mode: Mode::Store }, true);
+            Some(term)
+        }
+        _ => None,
+    }
+}
+
+fn drop_unread(mut tasks: Vec<Task>, slots: &Slots, results: &[usize]) -> Vec<Task> {
+    let mut is_read = vec![false; slots.count()];
+    results.iter().for_each(|&slot| is_read[slot] = true);
+    tasks.reverse();
+    tasks.retain_mut(|task| {
+        if let Task::Sweep(sweep) = task {
+            sweep.writes.retain(|write| is_read[write.to.slot]);
+        }
+        let is_needed = task.writes().iter().any(|write| is_read[write.slot]);
+        task.reads().iter().for_each(|read| is_read[read.slot] |= is_needed);
+        is_needed
+    });
+    tasks.reverse();
+    tasks
+}

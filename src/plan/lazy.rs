@@ -1,0 +1,142 @@
+//! A tensor that has not been computed yet: a scalar program over loads from stored ones.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::kernel::{Access, Term};
+use crate::op::{DType, Func, Scalar};
+use crate::shape::{AxisMap, Shape, reshaped_strides};
+
+#[derive(Clone)]
+pub(super) struct Lazy {
+    pub shape: Shape,
+    pub dtype: DType,
+    /// The last is the value. Each load has a stride for each axis of `shape`.
+    pub terms: Vec<Term>,
+}
+
+/// Adds `term` unless it is there already, and gives its place.
+pub(super) fn intern(terms: &mut Vec<Term>, term: Term) -> usize {
+    terms.iter().position(|known| *known == term).unwrap_or_else(|| {
+        terms.push(term);
+        terms.len() - 1
+    })
+}
+
+/// The elements of `access` that a view shows.
+pub(super) fn through(access: &Access, map: &AxisMap) -> Access {
+    let (offset, mut strides) = map.apply(&access.strides);
+    strides.iter_mut().zip(&map.axes).filter(|(_, axis)| axis.len == 1).for_each(|(stride, _)| *stride = 0);
+    Access { offset: access.offset + offset, strides, ..*access }
+}
+
+impl Lazy {
+    pub fn load(shape: Shape, access: Access) -> Lazy {
+        Lazy { shape, dtype: access.dtype, terms: vec![Term::Load(access)] }
+    }
+
+    pub fn number(shape: Shape, number: Scalar) -> Lazy {
+        Lazy { shape, dtype: number.kind.stored(), terms: vec![Term::Number(number)] }
+    }
+
+    /// A tensor with no elements, which nothing will read.
+    pub fn empty(shape: Shape, dtype: DType, slot: usize) -> Lazy {
+        let strides = smallvec![0; shape.len()];
+        Lazy::load(shape, Access { slot, dtype, offset: 0, strides })
+    }
+
+    /// `func` of arguments that all have one shape.
+    pub fn apply(func: Func, dtype: DType, args: &[Lazy]) -> Lazy {
+        let (mut terms, mut roots) = (Vec::new(), SmallVec::new());
+        for arg in args {
+            let mut moved = Vec::with_capacity(arg.terms.len());
+            for term in &arg.terms {
+                moved.push(intern(&mut terms, term.renumbered(&moved)));
+            }
+            roots.push(moved[moved.len() - 1]);
+        }
+        terms.push(Term::Apply(func, roots));
+        Lazy { shape: args[0].shape.clone(), dtype, terms }
+    }
+
+    pub fn root(&self) -> &Term {
+        &self.terms[self.terms.len() - 1]
+    }
+
+    /// The value of one of its terms, which must have the same element type.
+    pub fn part(&self, root: usize) -> Lazy {
+        let mut needed = vec![false; root + 1];
+        needed[root] = true;
+        for index in (0..=root).rev() {
+            if needed[index] {
+                self.terms[index].args().iter().for_each(|&arg| needed[arg] = true);
+            }
+        }
+        let (mut terms, mut moved) = (Vec::new(), vec![0; root + 1]);
+        for index in (0..=root).filter(|&index| needed[index]) {
+            moved[index] = terms.len();
+            terms.push(self.terms[index].renumbered(&moved));
+        }
+        Lazy { shape: self.shape.clone(), dtype: self.dtype, terms }
+    }
+
+    pub fn loads(&self) -> impl Iterator<Item = &Access> {
+        self.terms.iter().filter_map(Term::as_load)
+    }
+
+    pub fn varies_along(&self, axis: usize) -> bool {
+        self.shape[axis] > 1 && self.loads().any(|load| load.strides[axis] != 0)
+    }
+
+    /// Its shape with the axes that only repeat cut to length 1.
+    pub fn compact_shape(&self) -> Shape {
+        (0..self.shape.len()).map(|axis| if self.varies_along(axis) { self.shape[axis] } else { 1 }).collect()
+    }
+
+    /// Whether it has at least `size` numbers, and several times as many as anything that it is made from.
+    pub fn expands_to(&self, size: usize) -> bool {
+        let largest_load = self.loads().map(|load| self.met_by(load)).max().unwrap_or(1);
+        self.compact_shape().size() >= size.max(4 * largest_load)
+    }
+
+    fn met_by(&self, load: &Access) -> usize {
+        self.shape.iter().zip(&load.strides).filter(|(_, stride)| **stride != 0).map(|(len, _)| len).product()
+    }
+
+    /// The first load that moves along every axis that the value does. A result follows its order in memory.
+    pub fn leading_load(&self) -> Option<&Access> {
+        let size = self.compact_shape().size();
+        self.loads().find(|load| self.met_by(load) == size)
+    }
+
+    /// Its axes, in the order in which they lie in memory.
+    pub fn memory_order(&self) -> impl DoubleEndedIterator<Item = usize> {
+        let mut order: SmallVec<[usize; 6]> = (0..self.shape.len()).collect();
+        if let Some(load) = self.leading_load() {
+            order.sort_by_key(|&axis| std::cmp::Reverse(load.strides[axis].unsigned_abs()));
+        }
+        order.into_iter()
+    }
+
+    pub fn viewed(mut self, map: &AxisMap) -> Lazy {
+        self.shape = map.shape();
+        self.terms.iter_mut().filter_map(Term::as_load_mut).for_each(|load| *load = through(load, map));
+        self
+    }
+
+    pub fn stretched(self, shape: &Shape) -> Lazy {
+        if self.shape == *shape {
+            return self;
+        }
+        let map = AxisMap::broadcast(&self.shape, shape);
+        self.viewed(&map)
+    }
+
+    /// The same elements in another shape, if every load can show them so.
+    pub fn reshaped(&self, shape: &Shape) -> Option<Lazy> {
+        let mut terms = self.terms.clone();
+        for load in terms.iter_mut().filter_map(Term::as_load_mut) {
+            load.strides = reshaped_strides(&self.shape, &load.strides, shape)?;
+        }
+        Some(Lazy { shape: shape.clone(), dtype: self.dtype, terms })
+    }
+}

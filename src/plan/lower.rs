@@ -1,0 +1,285 @@
+//! Turns a graph's steps into tasks for the kernels.
+//!
+//! Maps and views stay lazy, so they run inside whatever reads them. A value is stored when it is a result,
+//! when a kernel needs it in memory, or when leaving it lazy would compute it more than once.
+
+use std::sync::Arc;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::lazy::{Lazy, through};
+use super::{InputLayout, Origin, Output};
+use crate::kernel::{Access, IndexTask, LineTask, MOST_ACCESSES, Mode, ProductTask, Slots, Summand, SweepTask, Task, Term};
+use crate::op::{DType, Fold, Func, Graph, Op, Placement, Product, Scalar, Source, Type};
+use crate::shape::{AxisMap, AxisSet, Layout, Shape, Strides, dense_strides, reshaped_strides, row_major};
+
+/// The most loads and terms in an argument that stays lazy. Three such must fit one sweep.
+const MOST_LOADS: usize = (MOST_ACCESSES - 1) / 3;
+const MOST_TERMS: usize = 64;
+
+type Args = SmallVec<[Lazy; 3]>;
+
+pub(super) struct Lowered {
+    pub tasks: Vec<Task>,
+    pub slots: Slots,
+    /// The slots that the outputs show.
+    pub results: Vec<usize>,
+    pub outputs: Vec<Output>,
+}
+
+#[derive(Default)]
+struct Lowering {
+    tasks: Vec<Task>,
+    slots: Slots,
+}
+
+pub(super) fn lower(graph: &Graph, inputs: &[InputLayout]) -> Lowered {
+    let mut lowering = Lowering::default();
+    inputs.iter().for_each(|(dtype, _)| _ = lowering.slots.add(*dtype, 0));
+    let (readers, mut values) = (graph.readers(), Vec::<Option<Lazy>>::with_capacity(graph.nodes.len()));
+    let mut is_result = vec![false; graph.nodes.len()];
+    graph.results.iter().for_each(|&result| is_result[result] = true);
+    for ((node, &readers), is_result) in graph.nodes.iter().zip(&readers).zip(is_result) {
+        let (shape, dtype) = (node.ty.shape.clone(), node.ty.kind.stored());
+        let value = (readers > 0).then(|| match &node.source {
+            Source::Input(slot) => {
+                let strides = inputs[*slot].1.as_ref().map_or_else(Strides::new, |layout| layout.strides.clone());
+                Lazy::load(shape, Access { slot: *slot, dtype, offset: 0, strides })
+            }
+            Source::Number(number) => Lazy::number(shape, *number),
+            Source::Step(..) if shape.size() == 0 => Lazy::empty(shape, dtype, lowering.slots.add(dtype, 0)),
+            Source::Step(op, args) => {
+                let args = args.iter().map(|&arg| values[arg].clone().expect("a live step has live arguments"));
+                let value = lowering.step(op, args.collect(), &node.ty);
+                if is_result || (readers > 1 && !is_worth_recomputing(&value)) { lowering.stored(value) } else { value }
+            }
+        });
+        values.push(value);
+    }
+    let (mut results, mut outputs) = (Vec::new(), Vec::new());
+    for &result in &graph.results {
+        let value = values[result].as_ref().expect("results are live");
+        let (of, offset, strides) = match value.root() {
+            Term::Number(number) => (Origin::Number(*number), 0, smallvec![0; value.shape.len()]),
+            Term::Load(load) if load.slot < inputs.len() => (Origin::Input(load.slot), load.offset, load.strides.clone()),
+            Term::Load(load) => {
+                let known = results.iter().position(|&slot| slot == load.slot);
+                results.extend(known.is_none().then_some(load.slot));
+                (Origin::Computed(known.unwrap_or(results.len() - 1)), load.offset, load.strides.clone())
+            }
+            _ => unreachable!("a result is stored"),
+        };
+        let layout = Arc::new(Layout::new(value.shape.clone(), strides));
+        outputs.push(Output { of, offset, layout, kind: value.dtype.into() });
+    }
+    Lowered { tasks: lowering.tasks, slots: lowering.slots, results, outputs }
+}
+
+/// A value much larger than what it is made from, or a mere comparison, is cheaper to compute again than to store.
+fn is_worth_recomputing(value: &Lazy) -> bool {
+    let is_comparison = matches!(value.root(), Term::Apply(func, _) if func.is_comparison()) && value.terms.len() <= 3;
+    is_comparison || value.expands_to(1 << 14)
+}
+
+impl Lowering {
+    fn step(&mut self, op: &Op, mut args: Args, ty: &Type) -> Lazy {
+        let (shape, dtype) = (&ty.shape, ty.kind.stored());
+        match op {
+            Op::Map(func) => self.map(func, args, shape, dtype),
+            Op::Reduce { how, axes, keep } => self.reduce(*how, *axes, *keep, args.remove(0)),
+            Op::Arg { how, axis } => self.lines(*how, *axis, args.remove(0), ty),
+            Op::Cumsum { axis } => self.lines(Fold::Sum, *axis, args.remove(0), ty),
+            Op::View(map) => self.view(args.remove(0), map),
+            Op::Reshape(_) => args[0].reshaped(shape).unwrap_or_else(|| {
+                let packed = self.row_major(args.remove(0));
+                Lazy::load(shape.clone(), Access { strides: row_major(shape), ..packed })
+            }),
+            Op::Place(placement) => self.place(placement, args, dtype),
+            Op::Product(product) => self.product(product, args, dtype),
+            Op::Take { axis } => {
+                let (positions, table) = (self.positions(args.remove(1)), args.remove(0));
+                let (selection, table_shape) = (self.fresh(dtype, shape, row_major(shape)), table.shape.clone());
+                let table = self.access(table);
+                let task = IndexTask { shape: table_shape, axis: *axis, table, positions, selection: flat(&selection) };
+                self.tasks.push(Task::Take(task));
+                Lazy::load(shape.clone(), selection)
+            }
+            Op::Put { axis, .. } => {
+                let (positions, selection) = (self.positions(args.remove(1)), flat(&self.row_major(args.remove(0))));
+                let table = self.zeros(dtype, shape, row_major(shape));
+                let task = IndexTask { shape: shape.clone(), axis: *axis, table: table.clone(), positions, selection };
+                self.tasks.push(Task::Put(task));
+                Lazy::load(shape.clone(), table)
+            }
+            Op::Draw(draw) => {
+                let key = [self.access(args.remove(0)), self.access(args.remove(0))];
+                let to = self.fresh(dtype, shape, row_major(shape));
+                self.tasks.push(Task::Draw { draw: draw.clone(), key, to: flat(&to) });
+                Lazy::load(shape.clone(), to)
+            }
+            Op::Detach | Op::Custom(_) => args.remove(0),
+        }
+    }
+
+    fn fresh(&mut self, dtype: DType, shape: &Shape, strides: Strides) -> Access {
+        Access { slot: self.slots.add(dtype, shape.size()), dtype, offset: 0, strides }
+    }
+
+    fn zeros(&mut self, dtype: DType, shape: &Shape, strides: Strides) -> Access {
+        let access = self.fresh(dtype, shape, strides);
+        self.tasks.push(Task::Sweep(SweepTask::fill(access.slot, shape.size(), Scalar::of(dtype, 0.0))));
+        access
+    }
+
+    fn sweep(&mut self, space: Shape, value: Lazy, to: Access, mode: Mode) {
+        self.tasks.push(Task::Sweep(SweepTask::new(space, value.terms, to, mode)));
+    }
+
+    /// The value in memory, with no room spent on axes that only repeat.
+    fn access(&mut self, value: Lazy) -> Access {
+        if let [Term::Load(access)] = &value.terms[..] {
+            return access.clone();
+        }
+        let compact = value.compact_shape();
+        let to = self.fresh(value.dtype, &compact, dense_strides(&compact, value.memory_order()));
+        self.sweep(compact, value, to.clone(), Mode::Store);
+        to
+    }
+
+    /// The value as one term: a load, or a number.
+    fn stored(&mut self, value: Lazy) -> Lazy {
+        if value.terms.len() == 1 { value } else { Lazy::load(value.shape.clone(), self.access(value)) }
+    }
+
+    fn row_major(&mut self, value: Lazy) -> Access {
+        let strides = row_major(&value.shape);
+        match &value.terms[..] {
+            [Term::Load(access)] if access.strides == strides => access.clone(),
+            _ => {
+                let to = self.fresh(value.dtype, &value.shape, strides);
+                self.sweep(value.shape.clone(), value, to.clone(), Mode::Store);
+                to
+            }
+        }
+    }
+
+    fn positions(&mut self, value: Lazy) -> (Access, usize) {
+        let (shape, count) = (value.shape.clone(), value.shape.size());
+        let access = self.access(value);
+        match reshaped_strides(&shape, &access.strides, &[count]) {
+            Some(strides) => (Access { strides, ..access }, count),
+            None => (flat(&self.row_major(Lazy::load(shape, access))), count),
+        }
+    }
+
+    fn view(&mut self, value: Lazy, map: &AxisMap) -> Lazy {
+        if map.overlaps() { self.stored(value) } else { value }.viewed(map)
+    }
+
+    fn map(&mut self, func: &Func, args: Args, shape: &Shape, dtype: DType) -> Lazy {
+        let args: Args = args.into_iter().map(|arg| arg.stretched(shape)).collect();
+        let varies: AxisSet = (0..shape.len()).filter(|&axis| args.iter().any(|arg| arg.varies_along(axis))).collect();
+        let ready = |arg: Lazy| {
+            // A repeated argument is computed once, unless storing it would take far more room than its sources.
+            let is_repeated = arg.compact_shape().size() < varies.count_in(shape) && !arg.expands_to(1 << 24);
+            let is_long = arg.terms.len() > MOST_TERMS || arg.loads().count() > MOST_LOADS;
+            if is_repeated || is_long { self.stored(arg) } else { arg }
+        };
+        Lazy::apply(func.clone(), dtype, &args.into_iter().map(ready).collect::<Args>())
+    }
+
+    fn reduce(&mut self, how: Fold, axes: AxisSet, keep: bool, value: Lazy) -> Lazy {
+        let shape = axes.reduce(&value.shape, keep);
+        if value.shape.size() == 0 {
+            return Lazy::number(shape, how.identity(value.dtype));
+        }
+        let kept = axes.reduce(&value.shape, true);
+        // Axes that only repeat have no place in memory to follow, so the result is then row-major.
+        let is_ordered = (0..kept.len()).all(|axis| kept[axis] == 1 || value.varies_along(axis));
+        let strides = if is_ordered { dense_strides(&kept, value.memory_order()) } else { row_major(&kept) };
+        let to = self.fresh(value.dtype, &kept, strides);
+        let strides = (0..kept.len()).filter(|&axis| keep || !axes.has(axis)).map(|axis| to.strides[axis]).collect();
+        let result = Lazy::load(shape, Access { strides, ..to });
+        self.fold(value, to, Mode::Fold(how));
+        result
+    }
+
+    /// Folds `value` into `to`: as a matrix product, if it is a sum of pairs that each meet many others.
+    fn fold(&mut self, value: Lazy, to: Access, mode: Mode) {
+        let is_sum = matches!(mode, Mode::AddInto | Mode::Fold(Fold::Sum)) && value.dtype != DType::I64;
+        if is_sum && let Some((summand, pair)) = as_pairs(&value) {
+            let alone = |k: usize, axis| to.strides[axis] != 0 && pair[k].varies_along(axis) && !pair[1 - k].varies_along(axis);
+            if [0, 1].iter().all(|&k| (0..value.shape.len()).any(|axis| alone(k, axis))) {
+                let (operands, add_into) = (pair.map(|operand| self.access(operand)), mode == Mode::AddInto);
+                let task = ProductTask { space: value.shape, summand, operands, to, add_into, bias: None, rectify: false };
+                return self.tasks.push(Task::Product(task));
+            }
+        }
+        self.sweep(value.shape.clone(), value, to, mode);
+    }
+
+    fn product(&mut self, Product { shape, maps }: &Product, args: Args, dtype: DType) -> Lazy {
+        let space = maps[2].shape();
+        if space.contains(&0) {
+            return Lazy::number(shape.clone(), Scalar::of(dtype, 0.0));
+        }
+        let factors = args.into_iter().zip(maps).map(|(arg, map)| self.view(arg, map)).collect();
+        let (value, fills) = (self.map(&Func::Mul, factors, &space, dtype), maps[2].tiles(shape));
+        let result = if fills { self.fresh(dtype, shape, row_major(shape)) } else { self.zeros(dtype, shape, row_major(shape)) };
+        self.fold(value, through(&result, &maps[2]), if fills { Mode::Fold(Fold::Sum) } else { Mode::AddInto });
+        Lazy::load(shape.clone(), result)
+    }
+
+    fn place(&mut self, Placement { shape, maps, disjoint }: &Placement, parts: Args, dtype: DType) -> Lazy {
+        let strides = order_like(&parts, &maps[0], shape).unwrap_or_else(|| row_major(shape));
+        let fills = *disjoint && parts.iter().map(|part| part.shape.size()).sum::<usize>() == shape.size();
+        let result = if fills { self.fresh(dtype, shape, strides) } else { self.zeros(dtype, shape, strides) };
+        for (part, map) in parts.into_iter().zip(maps).filter(|(part, _)| part.shape.size() > 0) {
+            let mode = if *disjoint { Mode::Store } else { Mode::AddInto };
+            self.sweep(part.shape.clone(), part, through(&result, map), mode);
+        }
+        Lazy::load(shape.clone(), result)
+    }
+
+    fn lines(&mut self, how: Fold, axis: usize, value: Lazy, ty: &Type) -> Lazy {
+        let last = AxisMap::permutation(&value.shape, (0..value.shape.len()).filter(|&a| a != axis).chain([axis]));
+        let result = self.fresh(ty.kind.stored(), &ty.shape, row_major(&ty.shape));
+        let mut to = result.clone();
+        if how != Fold::Sum {
+            to.strides.insert(axis, 0);
+        }
+        let from = through(&self.access(value), &last);
+        self.tasks.push(Task::Lines(LineTask { space: last.shape(), how, from, to: through(&to, &last) }));
+        Lazy::load(ty.shape.clone(), result)
+    }
+}
+
+/// The two sides of `a * b` or of `sqr(a - b)`.
+fn as_pairs(value: &Lazy) -> Option<(Summand, [Lazy; 2])> {
+    let Term::Apply(func @ (Func::Mul | Func::Sqr), args) = value.root() else { return None };
+    let (summand, sides) = match &value.terms[args[0]] {
+        Term::Apply(Func::Sub, sides) if *func == Func::Sqr || args[0] == args[1] => (Summand::SquaredDifference, sides),
+        _ if *func == Func::Mul => (Summand::Product, args),
+        _ => return None,
+    };
+    Some((summand, [value.part(sides[0]), value.part(sides[1])]))
+}
+
+/// The strides that lay a result out like the one part that is placed in it.
+fn order_like(parts: &[Lazy], map: &AxisMap, shape: &Shape) -> Option<Strides> {
+    let [part] = parts else { return None };
+    let lead = part.leading_load()?;
+    let finest = |axis: usize| {
+        let sources = map.axes.iter().zip(&lead.strides).filter(|(mapped, _)| mapped.source == Some(axis as u8));
+        sources.map(|(_, stride)| stride.unsigned_abs()).filter(|&stride| stride != 0).min().or((shape[axis] == 1).then_some(0))
+    };
+    let strides: SmallVec<[usize; 6]> = (0..shape.len()).map(finest).collect::<Option<_>>()?;
+    let mut order: SmallVec<[usize; 6]> = (0..shape.len()).collect();
+    order.sort_by_key(|&axis| std::cmp::Reverse(strides[axis]));
+    Some(dense_strides(shape, order.into_iter()))
+}
+
+/// A row-major access as one run.
+fn flat(access: &Access) -> Access {
+    Access { strides: smallvec![1], ..*access }
+}

@@ -1,0 +1,138 @@
+//! A view as plain data: which element of a source each position stands for.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Shape, Strides};
+
+/// One axis of a view. Moving along it moves `step` places along axis `source`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct MappedAxis {
+    pub len: usize,
+    /// `None` for an axis that repeats one element.
+    pub source: Option<u8>,
+    pub step: isize,
+}
+
+impl MappedAxis {
+    pub fn along(source: usize, len: usize, step: isize) -> MappedAxis {
+        // A step that is never taken may be of any size, and must not overflow a stride.
+        MappedAxis { len, source: Some(source as u8), step: if len > 1 { step } else { 1 } }
+    }
+
+    pub fn repeat(len: usize) -> MappedAxis {
+        MappedAxis { len, source: None, step: 0 }
+    }
+}
+
+/// An affine map from the positions of a view to those of its source.
+///
+/// It covers indexing, slices, transposes, broadcasts and sliding windows (two axes with one source).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct AxisMap {
+    /// The source position of the view's first element.
+    pub start: SmallVec<[usize; 4]>,
+    pub axes: SmallVec<[MappedAxis; 4]>,
+}
+
+impl AxisMap {
+    pub fn new(source_rank: usize, axes: impl IntoIterator<Item = MappedAxis>) -> AxisMap {
+        AxisMap { start: smallvec![0; source_rank], axes: axes.into_iter().collect() }
+    }
+
+    pub fn identity(shape: &[usize]) -> AxisMap {
+        AxisMap::permutation(shape, 0..shape.len())
+    }
+
+    pub fn permutation(shape: &[usize], order: impl IntoIterator<Item = usize>) -> AxisMap {
+        AxisMap::new(shape.len(), order.into_iter().map(|axis| MappedAxis::along(axis, shape[axis], 1)))
+    }
+
+    /// Position `index` of `axis`, with that axis removed.
+    pub fn pick(shape: &[usize], axis: usize, index: usize) -> AxisMap {
+        let mut map = AxisMap::permutation(shape, (0..shape.len()).filter(|&other| other != axis));
+        map.start[axis] = index;
+        map
+    }
+
+    /// `len` positions of `axis`, from `start`.
+    pub fn range(shape: &[usize], axis: usize, start: usize, len: usize) -> AxisMap {
+        let mut map = AxisMap::identity(shape);
+        (map.start[axis], map.axes[axis].len) = (start, len);
+        map
+    }
+
+    /// Stretches `from` to `to`, which must be a shape that it broadcasts to.
+    pub fn broadcast(from: &[usize], to: &[usize]) -> AxisMap {
+        let added = to.len() - from.len();
+        let axis = |(axis, &len): (usize, &usize)| match axis.checked_sub(added) {
+            Some(source) if from[source] == len => MappedAxis::along(source, len, 1),
+            _ => MappedAxis::repeat(len),
+        };
+        AxisMap::new(from.len(), to.iter().enumerate().map(axis))
+    }
+
+    /// The same view, with an axis of `len` repeats at `axis`.
+    pub fn with_repeat(mut self, axis: usize, len: usize) -> AxisMap {
+        self.axes.insert(axis, MappedAxis::repeat(len));
+        self
+    }
+
+    /// The same view of each of `len` sources.
+    pub fn lifted(&self, len: usize) -> AxisMap {
+        let inner = self.axes.iter().map(|axis| MappedAxis { source: axis.source.map(|s| s + 1), ..*axis });
+        AxisMap {
+            start: [0].iter().chain(&self.start).copied().collect(),
+            axes: [MappedAxis::along(0, len, 1)].into_iter().chain(inner).collect(),
+        }
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.axes.iter().map(|axis| axis.len).collect()
+    }
+
+    /// Where the view begins in a source with these strides, and its own strides.
+    pub fn apply(&self, strides: &[isize]) -> (isize, Strides) {
+        let offset = self.start.iter().zip(strides).map(|(&start, stride)| start as isize * stride).sum();
+        let stride = |axis: &MappedAxis| axis.source.map_or(0, |source| axis.step * strides[source as usize]);
+        (offset, self.axes.iter().map(stride).collect())
+    }
+
+    /// Whether sliding windows meet an element twice. Axes that repeat are not counted.
+    pub fn overlaps(&self) -> bool {
+        let moving = || self.axes.iter().enumerate().filter(|(_, axis)| axis.len > 1 && axis.source.is_some());
+        moving().any(|(i, outer)| {
+            let is_finer = |j: usize, inner: &MappedAxis| (inner.step.abs(), j) < (outer.step.abs(), i);
+            let finer = moving().filter(|&(j, inner)| inner.source == outer.source && is_finer(j, inner));
+            let span: usize = finer.map(|(_, inner)| (inner.len - 1) * inner.step.unsigned_abs()).sum();
+            span >= outer.step.unsigned_abs()
+        })
+    }
+
+    /// Whether the view meets each element of `source` once, apart from the axes that repeat.
+    pub fn tiles(&self, source: &[usize]) -> bool {
+        let met: usize = self.axes.iter().filter(|axis| axis.source.is_some()).map(|axis| axis.len).product();
+        met == source.iter().product::<usize>() && !self.overlaps()
+    }
+
+    /// The view that undoes this one, if this one only reorders axes and adds or drops lengths of 1.
+    pub fn inverse(&self, source: &[usize]) -> Option<AxisMap> {
+        let undo = |(axis, &len): (usize, &usize)| {
+            let whole = MappedAxis::along(axis, len, 1);
+            match self.axes.iter().position(|mapped| *mapped == whole) {
+                _ if len == 1 => Some(MappedAxis::repeat(1)),
+                place => place.map(|place| MappedAxis::along(place, len, 1)),
+            }
+        };
+        let axes = source.iter().enumerate().map(undo).collect::<Option<_>>()?;
+        let size = self.shape().size();
+        (size > 0 && size == source.iter().product::<usize>())
+            .then(|| AxisMap { start: smallvec![0; self.axes.len()], axes })
+    }
+
+    /// The index, if this view is one whole element of `source`.
+    pub fn as_element(&self, source: &[usize]) -> Option<usize> {
+        let (&index, inner) = self.start.split_first()?;
+        let whole = (1..source.len()).map(|axis| MappedAxis::along(axis, source[axis], 1));
+        (inner.iter().all(|&start| start == 0) && self.axes.iter().copied().eq(whole)).then_some(index)
+    }
+}

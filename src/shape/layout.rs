@@ -1,0 +1,104 @@
+//! Where the elements of a shape lie in a flat buffer.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use smallvec::{SmallVec, smallvec};
+
+use super::Shape;
+
+/// For each axis, how many elements lie between one position and the next.
+pub(crate) type Strides = SmallVec<[isize; 4]>;
+
+/// A shape with its strides, and the facts about them that every operation asks for.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Layout {
+    digest: u64,
+    pub size: usize,
+    pub is_row_major: bool,
+    pub shape: Shape,
+    pub strides: Strides,
+}
+
+impl Layout {
+    pub fn new(shape: Shape, mut strides: Strides) -> Layout {
+        let (mut size, mut is_row_major) = (1, true);
+        for (&len, stride) in shape.iter().zip(&mut strides).rev() {
+            // A stride that is never taken must not make two layouts differ.
+            if len == 1 {
+                *stride = 0;
+            }
+            is_row_major &= len == 1 || *stride == size as isize;
+            size *= len;
+        }
+        let digest = rustc_hash::FxBuildHasher.hash_one((&shape[..], &strides[..]));
+        Layout { digest, size, is_row_major: is_row_major || size == 0, shape, strides }
+    }
+
+    pub fn row_major(shape: Shape) -> Layout {
+        let strides = row_major(&shape);
+        Layout::new(shape, strides)
+    }
+}
+
+impl Hash for Layout {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.digest);
+    }
+}
+
+/// The strides that pack `shape` with its axes in `order`, outermost first.
+pub(crate) fn dense_strides(shape: &[usize], order: impl DoubleEndedIterator<Item = usize>) -> Strides {
+    let (mut strides, mut size): (Strides, isize) = (smallvec![0; shape.len()], 1);
+    for axis in order.rev().filter(|&axis| shape[axis] != 1) {
+        strides[axis] = size;
+        size *= shape[axis] as isize;
+    }
+    strides
+}
+
+pub(crate) fn row_major(shape: &[usize]) -> Strides {
+    dense_strides(shape, 0..shape.len())
+}
+
+/// The strides that show the same elements, in the same order, as shape `to`, if any do.
+pub(crate) fn reshaped_strides(from: &[usize], strides: &[isize], to: &[usize]) -> Option<Strides> {
+    if from.contains(&0) {
+        return Some(row_major(to));
+    }
+    let mut old = from.iter().zip(strides).rev().filter(|(len, _)| **len > 1);
+    let mut new: Strides = smallvec![0; to.len()];
+    // The evenly spaced elements that no new axis has taken yet, from the innermost out.
+    let (mut left, mut stride) = (1, 0);
+    for (axis, &len) in to.iter().enumerate().rev().filter(|(_, len)| **len > 1) {
+        while left % len != 0 {
+            let (&old_len, &old_stride) = old.next()?;
+            if left == 1 {
+                stride = old_stride;
+            } else if old_stride != stride * left as isize {
+                return None;
+            }
+            left *= old_len;
+        }
+        new[axis] = stride;
+        (left, stride) = (left / len, stride * len as isize);
+    }
+    Some(new)
+}
+
+/// The offset of each element, in row-major order.
+pub(crate) fn offsets<'a>(shape: &'a [usize], strides: &'a [isize]) -> impl Iterator<Item = isize> + 'a {
+    let (mut position, mut offset): (SmallVec<[usize; 4]>, isize) = (smallvec![0; shape.len()], 0);
+    (0..shape.iter().product()).map(move |_: usize| {
+        let here = offset;
+        for axis in (0..shape.len()).rev() {
+            position[axis] += 1;
+            offset += strides[axis];
+            if position[axis] < shape[axis] {
+                break;
+            }
+            position[axis] = 0;
+            offset -= strides[axis] * shape[axis] as isize;
+        }
+        here
+    })
+}

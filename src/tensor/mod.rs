@@ -1,0 +1,124 @@
+//! The tensor: a recursive enum, with a flat buffer as a faster way to the same answers.
+
+mod flat;
+mod nested;
+mod traced;
+
+use std::sync::Arc;
+
+pub(crate) use flat::Flat;
+pub(crate) use nested::Nested;
+pub(crate) use traced::{Derivation, Dual, GradientTape, JointRule, Recorded, RecordingTape, Symbol, Trace, Traced};
+
+use crate::op::{DType, Kind, Scalar, Type};
+use crate::shape::Shape;
+
+/// A scalar, or a list of tensors of one shape.
+///
+/// A tensor is immutable, `Send + Sync`, and O(1) to clone. The four variants differ only in speed:
+/// to take one apart, match on [`view`](Tensor::view), which has the book's two cases.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let t = tensor![[1, 2, 3], [4, 5, 6]];
+/// assert_eq!(t.shape(), [2, 3]);
+/// assert_eq!(t.tref(1), tensor![4, 5, 6]);
+/// assert_eq!(2 * &t - 1, tensor![[1, 3, 5], [7, 9, 11]]);
+/// ```
+#[derive(Clone)]
+pub enum Tensor {
+    /// One number.
+    #[non_exhaustive]
+    Scalar(Scalar),
+    /// A shared list of tensors, as `tensor!` builds it.
+    #[non_exhaustive]
+    Nested(Arc<Nested>),
+    /// A view of a shared buffer, as operations give it.
+    #[non_exhaustive]
+    Flat(Flat),
+    /// A value that `gradient_of` or `compile` is following.
+    #[non_exhaustive]
+    Traced(Traced),
+}
+
+impl Tensor {
+    /// How deeply it is nested: 0 for a scalar, 1 for a vector, 2 for a matrix.
+    #[doc(alias("ndim", "dim"))]
+    #[inline]
+    pub fn rank(&self) -> usize {
+        match self {
+            Tensor::Scalar(_) => 0,
+            Tensor::Nested(nested) => 1 + nested.first().rank(),
+            Tensor::Flat(flat) => flat.layout.shape.len(),
+            Tensor::Traced(traced) => traced.rank(),
+        }
+    }
+
+    /// Its length, followed by the shape of its elements.
+    pub fn shape(&self) -> Shape {
+        match self {
+            Tensor::Scalar(_) => Shape::default(),
+            Tensor::Nested(nested) => Shape::joined(&[nested.elements.len()], &nested.first().shape()),
+            Tensor::Flat(flat) => flat.layout.shape.clone(),
+            Tensor::Traced(traced) => traced.shape(),
+        }
+    }
+
+    /// Whether its rank is 0.
+    #[doc(alias = "scalar?")]
+    #[inline]
+    pub fn is_scalar(&self) -> bool {
+        self.rank() == 0
+    }
+
+    /// Whether its rank is `rank`.
+    #[doc(alias = "of-rank?")]
+    #[inline]
+    pub fn of_rank(&self, rank: usize) -> bool {
+        self.rank() == rank
+    }
+
+    /// How many numbers it holds.
+    #[doc(alias = "numel")]
+    #[inline]
+    pub fn size(&self) -> usize {
+        if let Tensor::Flat(flat) = self { flat.layout.size } else { self.shape().size() }
+    }
+
+    /// How many bytes its numbers take when packed.
+    #[doc(alias = "nbytes")]
+    pub fn bytes(&self) -> usize {
+        self.size() * self.dtype().bytes()
+    }
+
+    /// The type of its numbers.
+    #[inline]
+    pub fn dtype(&self) -> DType {
+        self.kind().dtype()
+    }
+
+    #[inline]
+    pub(crate) fn kind(&self) -> Kind {
+        match self {
+            Tensor::Scalar(number) => number.kind,
+            Tensor::Nested(nested) => nested.dtype.into(),
+            Tensor::Flat(flat) => flat.buffer.dtype().into(),
+            Tensor::Traced(traced) => traced.kind(),
+        }
+    }
+
+    /// Whether it is a scalar that adopts the type of whatever it meets.
+    pub(crate) fn is_plain_number(&self) -> bool {
+        matches!(self.kind(), Kind::PlainFloat | Kind::PlainInteger)
+    }
+
+    pub(crate) fn ty(&self) -> Type {
+        Type { kind: self.kind(), shape: self.shape() }
+    }
+
+    #[inline]
+    pub(crate) fn has_shape(&self, shape: &[usize]) -> bool {
+        if let Tensor::Flat(flat) = self { flat.layout.shape.iter().eq(shape) } else { self.shape().iter().eq(shape) }
+    }
+}

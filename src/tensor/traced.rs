@@ -1,0 +1,196 @@
+//! Traced values, and the tapes that they point into. All of it is passive data.
+//!
+//! A tape is a flat list, and holds only values of the tapes that were opened before it.
+//! So there is no graph to walk, and nothing that recurses when it is dropped.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use smallvec::SmallVec;
+
+use super::Tensor;
+use crate::op::{Graph, Kind, Op, Type};
+use crate::shape::Shape;
+
+static TAPES_OPENED: AtomicU64 = AtomicU64::new(0);
+
+pub(crate) struct Tape<T> {
+    /// Of two tapes, the one opened later is the inner one, and has the higher level.
+    pub level: u64,
+    is_open: AtomicBool,
+    content: Mutex<T>,
+}
+
+impl<T: Default> Tape<T> {
+    pub fn open() -> OpenTape<T> {
+        let level = TAPES_OPENED.fetch_add(1, Ordering::Relaxed);
+        OpenTape(Arc::new(Tape { level, is_open: AtomicBool::new(true), content: Mutex::default() }))
+    }
+
+    #[inline]
+    pub fn is_open(&self) -> bool {
+        self.is_open.load(Ordering::Relaxed)
+    }
+
+    #[inline]
+    pub fn write<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
+        change(&mut self.content.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// Closes its tape when it is dropped, also by a panic.
+pub(crate) struct OpenTape<T: Default>(pub Arc<Tape<T>>);
+
+impl<T: Default> OpenTape<T> {
+    pub fn close(&self) -> T {
+        self.0.is_open.store(false, Ordering::Relaxed);
+        self.0.write(std::mem::take)
+    }
+}
+
+impl<T: Default> Drop for OpenTape<T> {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+/// From the gradients of several results, where they have any, to those of the arguments.
+pub(crate) type JointRule = Box<dyn FnOnce(&[Option<Tensor>]) -> Vec<Option<Tensor>> + Send>;
+
+/// How a value on a gradient tape came about. `sources` are the arguments' places on the tape, if they have one.
+pub(crate) enum Derivation {
+    /// A parameter, or a result of a `Joint` step.
+    Given,
+    Step { op: Op, args: SmallVec<[Tensor; 2]>, sources: SmallVec<[Option<usize>; 2]>, result: Tensor },
+    /// A compiled function, whose `results` take the places just before this one.
+    Joint { rule: JointRule, sources: Vec<Option<usize>>, results: usize },
+}
+
+pub(crate) type GradientTape = Tape<Vec<Derivation>>;
+
+impl GradientTape {
+    /// Notes how `value` came about, and gives it as a value on this tape.
+    #[inline]
+    pub fn push(self: &Arc<Self>, derivation: Derivation, value: Tensor) -> Tensor {
+        let index = self.write(|steps| {
+            steps.push(derivation);
+            steps.len() - 1
+        });
+        Trace::Dual(Dual { tape: self.clone(), index, value }).into_tensor()
+    }
+}
+
+/// What `compile` has seen so far.
+#[derive(Default)]
+pub(crate) struct Recorded {
+    pub graph: Graph,
+    pub arguments: usize,
+    /// The tensors from outside that the function read. They are inputs after the arguments.
+    pub captures: Vec<Tensor>,
+}
+
+pub(crate) type RecordingTape = Tape<Recorded>;
+
+/// A value whose gradient will be asked for.
+pub(crate) struct Dual {
+    pub tape: Arc<GradientTape>,
+    pub index: usize,
+    pub value: Tensor,
+}
+
+/// A value of which only the type is known yet.
+pub(crate) struct Symbol {
+    pub tape: Arc<RecordingTape>,
+    pub index: usize,
+    pub ty: Type,
+}
+
+pub(crate) enum Trace {
+    Dual(Dual),
+    Symbol(Symbol),
+}
+
+/// A place on a tape.
+#[derive(Clone)]
+pub struct Traced(pub(crate) Arc<Trace>);
+
+impl Trace {
+    #[inline]
+    pub fn level(&self) -> u64 {
+        match self {
+            Trace::Dual(dual) => dual.tape.level,
+            Trace::Symbol(symbol) => symbol.tape.level,
+        }
+    }
+
+    pub fn into_tensor(self) -> Tensor {
+        Tensor::Traced(Traced(Arc::new(self)))
+    }
+}
+
+impl Traced {
+    pub(super) fn rank(&self) -> usize {
+        match &*self.0 {
+            Trace::Dual(dual) => dual.value.rank(),
+            Trace::Symbol(symbol) => symbol.ty.shape.len(),
+        }
+    }
+
+    pub(super) fn shape(&self) -> Shape {
+        match &*self.0 {
+            Trace::Dual(dual) => dual.value.shape(),
+            Trace::Symbol(symbol) => symbol.ty.shape.clone(),
+        }
+    }
+
+    pub(super) fn kind(&self) -> Kind {
+        match &*self.0 {
+            Trace::Dual(dual) => dual.value.kind(),
+            Trace::Symbol(symbol) => symbol.ty.kind,
+        }
+    }
+}
+
+impl Tensor {
+    #[inline]
+    pub(crate) fn trace(&self) -> Option<&Trace> {
+        if let Tensor::Traced(traced) = self { Some(&traced.0) } else { None }
+    }
+
+    /// The trace on the innermost tape that any of `tensors` is on.
+    #[inline]
+    pub(crate) fn innermost<'a>(tensors: &[&'a Tensor]) -> Option<&'a Trace> {
+        tensors.iter().filter_map(|tensor| tensor.trace()).max_by_key(|trace| trace.level())
+    }
+
+    /// Its value below `tape`, and its place on that tape if it has one.
+    #[inline]
+    pub(crate) fn below(&self, tape: &GradientTape) -> (&Tensor, Option<usize>) {
+        match self.trace() {
+            Some(Trace::Dual(dual)) if dual.tape.level == tape.level => (&dual.value, Some(dual.index)),
+            _ => (self, None),
+        }
+    }
+
+    /// Its value below all gradient tapes.
+    #[inline]
+    pub(crate) fn primal(&self) -> &Tensor {
+        let mut tensor = self;
+        while let Some(Trace::Dual(dual)) = tensor.trace() {
+            tensor = &dual.value;
+        }
+        tensor
+    }
+
+    /// Itself, without the gradient tapes that have closed since it was made.
+    #[inline]
+    pub(crate) fn settled(&self) -> &Tensor {
+        let mut tensor = self;
+        while let Some(Trace::Dual(dual)) = tensor.trace()
+            && !dual.tape.is_open()
+        {
+            tensor = &dual.value;
+        }
+        tensor
+    }
+}
