@@ -1,9 +1,37 @@
+//! Purely functional nested tensors, after the approach of *The Little Learner*.
+//!
+//! Write a function for one rank, and three combinators do the rest:
+//!
+//! | Combinator | Meaning |
+//! |---|---|
+//! | [`ext1`], [`ext2`] | Descend to the base ranks, and call the function on each cell. |
+//! | [`gradient_of`] | The gradient of the function at some parameters. |
+//! | [`compile`](compile()) | Record the function once for each set of shapes, and replay it as fused flat kernels. |
+
+pub mod limits;
+
 mod error;
 mod kernel;
-pub mod limits;
 mod op;
+mod ops;
 mod plan;
 mod shape;
-mod ops;
 mod tensor;
-pub use {error::Error, tensor::Tensor};
+
+pub use error::Error;
+pub use kernel::Element;
+#[doc(hidden)]
+pub use ops::closeness;
+pub use ops::{Contents, Elements, Indices, Number, Operand, Slice, Slices};
+pub use prelude::*;
+pub use shape::{Axes, Index, Keep, Shape};
+
+/// Everything that a program usually needs: `use little_tensor::prelude::*`.
+pub mod prelude {
+    pub use crate::op::DType;
+    pub use crate::ops::book::*;
+    pub use crate::ops::{Key, View, select, step};
+    pub use crate::shape::keep;
+    pub use crate::tensor::Tensor;
+    pub use crate::{assert_close, tensor};
+}

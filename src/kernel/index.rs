@@ -18,7 +18,9 @@ impl Indexer {
     pub fn new(task: IndexTask) -> Indexer {
         let (shape, strides, after) = (&task.shape, &task.table.strides, task.axis + 1);
         let (mut end, mut run_len, mut run_step) = (shape.len(), 1, 1);
-        while end > after && (run_len == 1 || shape[end - 1] == 1 || strides[end - 1] == run_step * run_len as isize) {
+        while end > after
+            && (run_len == 1 || shape[end - 1] == 1 || strides[end - 1] == run_step * run_len as isize)
+        {
             end -= 1;
             if run_len == 1 && shape[end] > 1 {
                 run_step = strides[end];
@@ -43,15 +45,25 @@ impl Indexer {
     /// # Safety
     /// Each slot must hold all that the task accesses.
     #[inline(always)]
-    unsafe fn each_run<T>(&self, slots: Pointers<'_>, entries: std::ops::Range<usize>, visit: impl Fn(*mut T, *mut T)) {
+    unsafe fn each_run<T>(
+        &self,
+        slots: Pointers<'_>,
+        entries: std::ops::Range<usize>,
+        visit: impl Fn(*mut T, *mut T),
+    ) {
         let IndexTask { shape, axis, table, positions: (positions, count), selection } = &self.task;
-        let (mut outer, mut inner) = if entries.start == 0 { (0, 0) } else { (entries.start / count, entries.start % count) };
-        let mut selected = slots.start::<T>(selection).wrapping_add(entries.start * self.runs.len() * self.run_len);
+        let (mut outer, mut inner) =
+            if entries.start == 0 { (0, 0) } else { (entries.start / count, entries.start % count) };
+        let mut selected =
+            slots.start::<T>(selection).wrapping_add(entries.start * self.runs.len() * self.run_len);
         for _ in entries {
             // SAFETY: the caller's promise.
-            let position = unsafe { *slots.start::<i64>(positions).offset(inner as isize * positions.strides[0]) };
+            let position =
+                unsafe { *slots.start::<i64>(positions).offset(inner as isize * positions.strides[0]) };
             assert!((position as usize) < shape[*axis], "positions are checked before they are used");
-            let entry = slots.start::<T>(table).wrapping_offset(self.before[outer] + position as isize * table.strides[*axis]);
+            let entry = slots
+                .start::<T>(table)
+                .wrapping_offset(self.before[outer] + position as isize * table.strides[*axis]);
             for &run in &self.runs {
                 visit(entry.wrapping_offset(run), selected);
                 selected = selected.wrapping_add(self.run_len);
@@ -85,7 +97,8 @@ impl Indexer {
         for_each(parts, |part| unsafe {
             let outer = share_of(self.before.len(), part, parts);
             self.each_run::<T>(slots, outer.start * count..outer.end * count, |to, from| {
-                let (to, from) = (std::slice::from_raw_parts_mut(to, len), std::slice::from_raw_parts(from, len));
+                let (to, from) =
+                    (std::slice::from_raw_parts_mut(to, len), std::slice::from_raw_parts(from, len));
                 to.iter_mut().zip(from).for_each(|(sum, x)| *sum += *x);
             });
         });

@@ -37,8 +37,10 @@ pub(super) unsafe fn run(task: &LineTask, slots: Pointers<'_>) -> Result<()> {
                 // SAFETY: the caller's promise; and each line has results of its own.
                 unsafe {
                     if task.how != Fold::Sum {
-                        *to.cast::<i64>() = extreme(task.from.dtype, from, from_step, len, task.how == Fold::Max) as i64;
-                    } else if !with_element!(task.to.dtype, T => running_sum::<T>(from.cast(), from_step, to.cast(), to_step, len)) {
+                        *to.cast::<i64>() =
+                            extreme(task.from.dtype, from, from_step, len, task.how == Fold::Max) as i64;
+                    } else if !with_element!(task.to.dtype, T => running_sum::<T>(from.cast(), from_step, to.cast(), to_step, len))
+                    {
                         return report(Err(super::integer_error(None).named("cumsum")));
                     }
                 }
@@ -51,7 +53,13 @@ pub(super) unsafe fn run(task: &LineTask, slots: Pointers<'_>) -> Result<()> {
 ///
 /// # Safety
 /// Both lines must hold `len` numbers.
-unsafe fn running_sum<T: Element>(from: *const T, from_step: isize, to: *mut T, to_step: isize, len: usize) -> bool {
+unsafe fn running_sum<T: Element>(
+    from: *const T,
+    from_step: isize,
+    to: *mut T,
+    to_step: isize,
+    len: usize,
+) -> bool {
     // Floats are summed in double precision, so that single precision does not drift.
     let (mut float, mut whole) = (0f64, 0i64);
     for i in 0..len as isize {
@@ -80,8 +88,12 @@ unsafe fn extreme(dtype: DType, line: *const u8, step: isize, len: usize, larges
     // SAFETY: the caller's promise; `with_isa` names the instruction set in use.
     unsafe {
         match dtype {
-            DType::F32 if step == 1 && len >= 64 => with_isa!(S => by_vectors::<S, f32>(line.cast(), len, largest)),
-            DType::F64 if step == 1 && len >= 64 => with_isa!(S => by_vectors::<S, f64>(line.cast(), len, largest)),
+            DType::F32 if step == 1 && len >= 64 => {
+                with_isa!(S => by_vectors::<S, f32>(line.cast(), len, largest))
+            }
+            DType::F64 if step == 1 && len >= 64 => {
+                with_isa!(S => by_vectors::<S, f64>(line.cast(), len, largest))
+            }
             _ => with_element!(dtype, T => one_by_one::<T>(line.cast(), step, len, largest)),
         }
     }

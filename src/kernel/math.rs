@@ -120,7 +120,7 @@ impl Math for f32 {
         let one = S::f32s::splat(simd, 1.0);
         let t = one / x.abs().mul_add(0.231_641_9, one);
         let series = polynomial(simd, t, SERIES.map(|coefficient| (coefficient * density_at_0) as f32));
-        let tail = series * t * Self::exp(simd, x * x * -0.5);
+        let tail = series * t * <Self as Math>::exp(simd, x * x * -0.5);
         x.is_sign_negative().select(tail, one - tail)
     }
 }

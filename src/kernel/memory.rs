@@ -120,7 +120,11 @@ impl Drop for Block {
 
 #[cold]
 pub(crate) fn out_of_memory(bytes: usize) -> Error {
-    Error::new("allocate", format!("there is no room for {bytes} bytes"), "check the shapes, or work in batches")
+    Error::new(
+        "allocate",
+        format!("there is no room for {bytes} bytes"),
+        "check the shapes, or work in batches",
+    )
 }
 
 /// Lends `work` at least `bytes` of aligned memory.

@@ -30,7 +30,8 @@ pub(crate) use product::splits_its_sum;
 pub(crate) use random::mix;
 pub(crate) use routine::{Datum, Routine};
 pub(crate) use task::{
-    Access, IndexTask, LONGEST_ROW, LineTask, MOST_ACCESSES, Mode, ProductTask, Summand, SweepTask, Task, Term, Write,
+    Access, IndexTask, LONGEST_ROW, LineTask, MOST_ACCESSES, Mode, ProductTask, Summand, SweepTask, Task,
+    Term, Write,
 };
 
 use crate::error::{Error, Result};
@@ -95,6 +96,10 @@ fn integer_error(func: Option<&Func>) -> Error {
             "a number is NaN, infinite or too large for i64",
             "replace such numbers first, with `select` or `clamp`",
         ),
-        _ => Error::new(func.map_or("sum", Func::name), "the result overflows i64", "cast to a float type first"),
+        _ => Error::new(
+            func.map_or("sum", Func::name),
+            "the result overflows i64",
+            "cast to a float type first",
+        ),
     }
 }

@@ -60,7 +60,8 @@ fn fill<T: Element>(out: &mut [T], from: Distribution, seed: i64) {
         Distribution::Mask { dropped } => out.fill_with(|| whole((rng.next_u32() >= dropped).into())),
         Distribution::Permutation => {
             for i in 0..out.len() {
-                let j = Uniform::new_inclusive(0, i as u64).expect("the range is not empty").sample(rng) as usize;
+                let j =
+                    Uniform::new_inclusive(0, i as u64).expect("the range is not empty").sample(rng) as usize;
                 (out[i], out[j]) = (out[j], whole(i as i64));
             }
         }

@@ -33,7 +33,9 @@ enum Kernel {
 #[derive(Clone, Copy)]
 enum Home {
     /// An input, of which the routine reads from the first to the last element named.
-    Input { reach: Option<(isize, isize)> },
+    Input {
+        reach: Option<(isize, isize)>,
+    },
     /// So many bytes into the workspace.
     Workspace(usize),
     Result,
@@ -65,7 +67,8 @@ impl Routine {
         homes.resize(slots.0.len(), Home::Workspace(0));
         results.iter().filter(|&&slot| slots.len(slot) != 1).for_each(|&slot| homes[slot] = Home::Result);
         let scratch_at = share_workspace(&kernels, &slots, &results, &mut homes, inputs * LINE);
-        let workspace_bytes = scratch_at.saturating_add(kernels.iter().map(Kernel::scratch_bytes).max().unwrap_or(0));
+        let workspace_bytes =
+            scratch_at.saturating_add(kernels.iter().map(Kernel::scratch_bytes).max().unwrap_or(0));
         Routine { kernels, slots, homes, inputs, results, scratch_at, workspace_bytes }
     }
 
@@ -95,7 +98,10 @@ impl Routine {
         inputs: impl ExactSizeIterator<Item = Datum<&'a Buffer>>,
         results: &mut SmallVec<[Datum<Buffer>; N]>,
     ) -> Result<()> {
-        assert!(inputs.len() == self.inputs && results.is_empty(), "a routine gets the inputs that it was built for");
+        assert!(
+            inputs.len() == self.inputs && results.is_empty(),
+            "a routine gets the inputs that it was built for"
+        );
         with_scratch(self.workspace_bytes, |workspace| {
             let mut pointers: SmallVec<[*mut u8; 64]> = SmallVec::with_capacity(self.homes.len());
             for (slot, input) in inputs.enumerate() {
@@ -133,13 +139,17 @@ impl Routine {
     /// Checks an input against all that is read of it, and gives its first element.
     #[inline]
     fn admit(&self, slot: usize, input: Datum<&Buffer>, workspace: *mut u8) -> *mut u8 {
-        let (Home::Input { reach: Some((first, last)) }, (dtype, _)) = (self.homes[slot], self.slots.0[slot]) else {
+        let (Home::Input { reach: Some((first, last)) }, (dtype, _)) = (self.homes[slot], self.slots.0[slot])
+        else {
             return workspace;
         };
         match input {
             Datum::Buffer(buffer, offset) => {
                 let fits = offset as isize + first >= 0 && offset as isize + last < buffer.len() as isize;
-                assert!(fits && buffer.dtype() == dtype, "an input has the type and layout that were planned for");
+                assert!(
+                    fits && buffer.dtype() == dtype,
+                    "an input has the type and layout that were planned for"
+                );
                 buffer.start().wrapping_add(offset * dtype.bytes())
             }
             Datum::Number(number) => {
@@ -164,7 +174,10 @@ fn check(task: &Task, slots: &Slots, inputs: &mut [Option<(isize, isize)>]) -> b
         assert_eq!(access.dtype, slots.0[access.slot].0, "a slot is accessed in its own type");
         match inputs.get_mut(access.slot) {
             Some(reach) => *reach = Some(reach.map_or((first, last), |(a, b)| (a.min(first), b.max(last)))),
-            None => assert!(first >= 0 && last < slots.len(access.slot) as isize, "an access stays within its slot"),
+            None => assert!(
+                first >= 0 && last < slots.len(access.slot) as isize,
+                "an access stays within its slot"
+            ),
         }
     }
     let reads = task.reads();
@@ -190,7 +203,13 @@ fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kernel>) {
 
 /// Places the slots that live in the workspace, from `start` on, and gives their end.
 /// A slot takes over the memory of one that is no longer needed.
-fn share_workspace(kernels: &[Kernel], slots: &Slots, results: &[usize], homes: &mut [Home], start: usize) -> usize {
+fn share_workspace(
+    kernels: &[Kernel],
+    slots: &Slots,
+    results: &[usize],
+    homes: &mut [Home],
+    start: usize,
+) -> usize {
     let mut last_use = vec![0; homes.len()];
     for (time, kernel) in kernels.iter().enumerate() {
         kernel.slots().into_iter().for_each(|slot| last_use[slot] = time);
@@ -206,7 +225,8 @@ fn share_workspace(kernels: &[Kernel], slots: &Slots, results: &[usize], homes: 
             let (dtype, len) = slots.0[slot];
             let bytes = len.saturating_mul(dtype.bytes()).min(usize::MAX / 2).next_multiple_of(LINE) + LINE;
             let (offset, _) = *places[slot].get_or_insert_with(|| {
-                let fit = free.iter().rposition(|&(_, size)| (bytes..=bytes.saturating_mul(4)).contains(&size));
+                let fit =
+                    free.iter().rposition(|&(_, size)| (bytes..=bytes.saturating_mul(4)).contains(&size));
                 fit.map(|index| free.remove(index)).unwrap_or_else(|| {
                     let place = (end, bytes);
                     end = end.saturating_add(bytes);
@@ -215,7 +235,9 @@ fn share_workspace(kernels: &[Kernel], slots: &Slots, results: &[usize], homes: 
             });
             homes[slot] = Home::Workspace(offset);
         }
-        free.extend(used.iter().filter(|&&slot| last_use[slot] == time).filter_map(|&slot| places[slot].take()));
+        free.extend(
+            used.iter().filter(|&&slot| last_use[slot] == time).filter_map(|&slot| places[slot].take()),
+        );
     }
     end
 }
@@ -251,7 +273,9 @@ impl Kernel {
                 Kernel::Sweep(sweep) => return sweep.run(slots, scratch),
                 Kernel::Product(product) => return product.run(slots, scratch),
                 Kernel::Lines(task) => return lines::run(task, slots),
-                Kernel::Take(indexer) => with_element!(indexer.task().table.dtype, T => indexer.take::<T>(slots)),
+                Kernel::Take(indexer) => {
+                    with_element!(indexer.task().table.dtype, T => indexer.take::<T>(slots))
+                }
                 Kernel::Put(indexer) => match indexer.task().table.dtype {
                     DType::F32 => indexer.put::<f32>(slots),
                     DType::F64 => indexer.put::<f64>(slots),

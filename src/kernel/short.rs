@@ -11,19 +11,31 @@ pub(crate) const SHORT: usize = 4096;
 /// The first of `len` numbers of `dtype`, which must all be there.
 #[inline]
 fn start_of(buffer: &Buffer, offset: usize, len: usize, dtype: DType) -> *mut u8 {
-    assert!(buffer.dtype() == dtype && offset + len <= buffer.len(), "an operand holds the numbers that are read");
+    assert!(
+        buffer.dtype() == dtype && offset + len <= buffer.len(),
+        "an operand holds the numbers that are read"
+    );
     buffer.start().wrapping_add(offset * dtype.bytes())
 }
 
 /// Applies a function of floats to runs of `len` numbers, and to single ones.
 #[inline]
-pub(crate) fn map<'a>(func: &Func, dtype: DType, len: usize, args: impl Iterator<Item = Datum<&'a Buffer>>) -> Result<Buffer> {
-    assert!(dtype != DType::I64 && !matches!(func, Func::Cast(_) | Func::Prim(_)), "the short way is for plain floats");
+pub(crate) fn map<'a>(
+    func: &Func,
+    dtype: DType,
+    len: usize,
+    args: impl Iterator<Item = Datum<&'a Buffer>>,
+) -> Result<Buffer> {
+    assert!(
+        dtype != DType::I64 && !matches!(func, Func::Cast(_) | Func::Prim(_)),
+        "the short way is for plain floats"
+    );
     let (result, mut words) = (Buffer::new(dtype, len)?, [0u64; 4]);
     let (mut bases, mut operands, words) = ([result.start(); 4], Operands::default(), words.as_mut_ptr());
     operands.all[0].col = 1;
     for (k, arg) in (1..bases.len()).zip(args) {
-        operands.all[k] = Operand { base: k, offset: 0, row: 0, col: matches!(arg, Datum::Buffer(..)).into() };
+        operands.all[k] =
+            Operand { base: k, offset: 0, row: 0, col: matches!(arg, Datum::Buffer(..)).into() };
         bases[k] = match arg {
             Datum::Buffer(buffer, offset) => start_of(buffer, offset, len, dtype),
             Datum::Number(number) => {

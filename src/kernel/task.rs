@@ -62,7 +62,9 @@ impl Term {
     /// The same term, after the lines that it refers to have moved.
     pub fn renumbered(&self, moved: &[usize]) -> Term {
         match self {
-            Term::Apply(func, args) => Term::Apply(func.clone(), args.iter().map(|&arg| moved[arg]).collect()),
+            Term::Apply(func, args) => {
+                Term::Apply(func.clone(), args.iter().map(|&arg| moved[arg]).collect())
+            }
             Term::Across(how, arg) => Term::Across(*how, moved[*arg]),
             leaf => leaf.clone(),
         }
@@ -208,7 +210,9 @@ impl Task {
     pub fn writes(&self) -> SmallVec<[&Access; 4]> {
         match self {
             Task::Sweep(sweep) => sweep.writes.iter().map(|write| &write.to).collect(),
-            Task::Product(ProductTask { to, .. }) | Task::Lines(LineTask { to, .. }) | Task::Draw { to, .. } => {
+            Task::Product(ProductTask { to, .. })
+            | Task::Lines(LineTask { to, .. })
+            | Task::Draw { to, .. } => {
                 smallvec![to]
             }
             Task::Take(take) => smallvec![&take.selection],
@@ -243,7 +247,8 @@ impl Task {
 
 /// Whether distinct positions of `axis` touch distinct elements, whatever the other axes do.
 pub(super) fn separates(space: &[usize], strides: &[isize], axis: usize) -> bool {
-    let mut moving: SmallVec<[usize; 8]> = (0..space.len()).filter(|&a| space[a] > 1 && strides[a] != 0).collect();
+    let mut moving: SmallVec<[usize; 8]> =
+        (0..space.len()).filter(|&a| space[a] > 1 && strides[a] != 0).collect();
     moving.sort_by_key(|&a| (strides[a].unsigned_abs(), a == axis));
     let (mut span, mut met) = (0, false);
     for a in moving {

@@ -43,7 +43,8 @@ impl Crew {
             let (first, end) = ends(range);
             (first < end).then(|| if from_front { range + 1 } else { range - (1 << 32) })
         };
-        let (first, end) = ends(self.unclaimed.fetch_update(Ordering::Acquire, Ordering::Relaxed, shrink).ok()?);
+        let (first, end) =
+            ends(self.unclaimed.fetch_update(Ordering::Acquire, Ordering::Relaxed, shrink).ok()?);
         Some(if from_front { first } else { end - 1 } as usize)
     }
 

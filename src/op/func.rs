@@ -93,7 +93,10 @@ impl Func {
     pub fn takes_integers(&self) -> bool {
         use Func::*;
         self.is_comparison()
-            || matches!(self, Neg | Abs | Sqr | Rectify | Position(_) | Add | Sub | Mul | Max | Min | Mix | Select)
+            || matches!(
+                self,
+                Neg | Abs | Sqr | Rectify | Position(_) | Add | Sub | Mul | Max | Min | Mix | Select
+            )
     }
 
     /// The answer for single floats, where the standard library has it. Inlined, it is plain arithmetic.

@@ -21,19 +21,33 @@ use crate::shape::{AxisMap, AxisSet, Shape, broadcast, checked_size};
 pub(crate) enum Op {
     /// A function of numbers, over arguments that broadcast.
     Map(Func),
-    Reduce { how: Fold, axes: AxisSet, keep: bool },
+    Reduce {
+        how: Fold,
+        axes: AxisSet,
+        keep: bool,
+    },
     /// The position of the first extreme along an axis.
-    Arg { how: Fold, axis: usize },
-    Cumsum { axis: usize },
+    Arg {
+        how: Fold,
+        axis: usize,
+    },
+    Cumsum {
+        axis: usize,
+    },
     View(Arc<AxisMap>),
     Reshape(Arc<Shape>),
     /// The opposite of `View`: puts each argument into a tensor of zeros.
     Place(Arc<Placement>),
     Product(Arc<Product>),
     /// The entries of the first argument at the positions in the second.
-    Take { axis: usize },
+    Take {
+        axis: usize,
+    },
     /// The opposite of `Take`: adds the first argument into `len` zeros, at the positions in the second.
-    Put { axis: usize, len: usize },
+    Put {
+        axis: usize,
+        len: usize,
+    },
     /// Random numbers from a key's stream and position.
     Draw(Arc<Draw>),
     Detach,
@@ -100,12 +114,19 @@ pub(crate) struct Draw {
 pub(crate) enum Distribution {
     Uniform,
     Normal,
-    Integers { low: i64, high: i64 },
+    Integers {
+        low: i64,
+        high: i64,
+    },
     /// 0 with a chance of so many in 2³², else 1.
-    Mask { dropped: u32 },
+    Mask {
+        dropped: u32,
+    },
     Permutation,
     /// The next batch of an endless run of shuffles of so many rows.
-    Epochs { rows: usize },
+    Epochs {
+        rows: usize,
+    },
 }
 
 impl Op {

@@ -173,7 +173,8 @@ pub fn flatten(t: &Tensor) -> Tensor {
 #[track_caller]
 pub fn concat(t: &Tensor, u: &Tensor) -> Tensor {
     let outer = frame("concat", &[(&t.shape(), 1), (&u.shape(), 1)]).or_panic();
-    let [t, u] = [t, u].map(|part| part.stretched("concat", &Shape::joined(&outer, &part.shape()[part.rank() - 1..])));
+    let [t, u] =
+        [t, u].map(|part| part.stretched("concat", &Shape::joined(&outer, &part.shape()[part.rank() - 1..])));
     Tensor::concat(&[t.or_panic(), u.or_panic()], -1)
 }
 

@@ -25,10 +25,21 @@ impl Tensor {
     pub fn try_cast(&self, dtype: DType) -> Result<Tensor> {
         let from = self.kind().stored();
         if (from == DType::I64) != (dtype == DType::I64) {
-            let is_lost = |number: &Scalar| number.cast(dtype.into()).and_then(|cast| cast.compare(*number)).is_none_or(|order| order.is_ne());
-            if let Some(lost) = self.visible("try_cast")?.with_numbers(|mut numbers| (&mut numbers).find(is_lost))? {
+            let is_lost = |number: &Scalar| {
+                number
+                    .cast(dtype.into())
+                    .and_then(|cast| cast.compare(*number))
+                    .is_none_or(|order| order.is_ne())
+            };
+            if let Some(lost) =
+                self.visible("try_cast")?.with_numbers(|mut numbers| (&mut numbers).find(is_lost))?
+            {
                 let cause = format!("{dtype} cannot hold {} exactly", Tensor::Scalar(lost));
-                return Err(Error::new("try_cast", cause, format!("keep it as {from}, or let `cast` round it")));
+                return Err(Error::new(
+                    "try_cast",
+                    cause,
+                    format!("keep it as {from}, or let `cast` round it"),
+                ));
             }
         }
         self.to_kind(dtype.into()).map(Cow::into_owned)
@@ -40,14 +51,20 @@ impl Tensor {
             return Ok(Cow::Borrowed(self));
         }
         let number = if let Tensor::Scalar(number) = self { number.cast(kind) } else { None };
-        number.map_or_else(|| bind(Op::Map(Func::Cast(kind)), &[self]), |number| Ok(Tensor::Scalar(number))).map(Cow::Owned)
+        number
+            .map_or_else(|| bind(Op::Map(Func::Cast(kind)), &[self]), |number| Ok(Tensor::Scalar(number)))
+            .map(Cow::Owned)
     }
 
     /// Itself, held as `kind` is. A plain float stays plain beside `F64`.
     #[inline]
     pub(crate) fn stored_as(&self, kind: Kind) -> Result<Cow<'_, Tensor>> {
         let own = self.kind();
-        if own.stored() == kind.stored() && own != Kind::PlainInteger { Ok(Cow::Borrowed(self)) } else { self.to_kind(kind) }
+        if own.stored() == kind.stored() && own != Kind::PlainInteger {
+            Ok(Cow::Borrowed(self))
+        } else {
+            self.to_kind(kind)
+        }
     }
 
     /// Itself if it holds floats, else the same numbers as `F64`.

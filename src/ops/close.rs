@@ -51,7 +51,9 @@ pub fn closeness(got: &impl Operand, want: &impl Operand, tolerance: Option<f64>
         let is_near = atol > 0.0 && b.is_finite() && (a - b).abs() <= atol + rtol * b.abs();
         is_near || got.compare(want).is_some_and(|order| order.is_eq()) || (a.is_nan() && b.is_nan())
     };
-    let far = got.with_numbers(|a| want.with_numbers(|b| a.zip(b).enumerate().find(|&(_, (a, b))| !is_close(a, b))))??;
+    let far = got.with_numbers(|a| {
+        want.with_numbers(|b| a.zip(b).enumerate().find(|&(_, (a, b))| !is_close(a, b)))
+    })??;
     let Some((mut index, (a, b))) = far else { return Ok(()) };
     let mut position = got.shape().to_vec();
     for len in position.iter_mut().rev() {

@@ -16,7 +16,9 @@ fn are_equal(a: &Tensor, b: &Tensor) -> Result<bool> {
         _ if a.dtype() == b.dtype() => {
             with_element!(a.dtype(), T => a.with_values("==", |a: &[T]| b.with_values("==", |b: &[T]| a == b))?)
         }
-        _ => a.with_numbers(|a| b.with_numbers(|b| a.zip(b).all(|(a, b)| a.compare(b) == Some(Ordering::Equal))))?,
+        _ => a.with_numbers(|a| {
+            b.with_numbers(|b| a.zip(b).all(|(a, b)| a.compare(b) == Some(Ordering::Equal)))
+        })?,
     }
 }
 

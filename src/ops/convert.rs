@@ -41,7 +41,8 @@ pub trait Contents: Sized {
     #[doc(hidden)]
     fn joined(list: &[Self]) -> Result<Tensor> {
         let element = |(index, item): (usize, &Self)| {
-            item.try_element().map_err(|error| error.within("tensor", format!("element {index} is not a tensor")))
+            item.try_element()
+                .map_err(|error| error.within("tensor", format!("element {index} is not a tensor")))
         };
         nest("tensor", &list.iter().enumerate().map(element).collect::<Result<Vec<_>>>()?)
     }
@@ -99,7 +100,9 @@ fn from_slice<N: Number>(shape: &[usize], numbers: &[N]) -> Result<Tensor> {
         let cause = format!("shape {shape:?} holds {size} numbers, but the vector has {}", numbers.len());
         return Err(Error::new("from_vec", cause, "make the lengths multiply to the length of the vector"));
     }
-    Tensor::filled("from_vec", shape, |out: &mut [N::Stored]| out.iter_mut().zip(numbers).for_each(|(out, number)| *out = number.stored()))
+    Tensor::filled("from_vec", shape, |out: &mut [N::Stored]| {
+        out.iter_mut().zip(numbers).for_each(|(out, number)| *out = number.stored())
+    })
 }
 
 impl Tensor {

@@ -13,7 +13,9 @@ fn filled_with(op: &'static str, shape: &[usize], number: Scalar) -> Result<Tens
 }
 
 fn counted<T: Element>(op: &'static str, len: usize, at: impl Fn(usize) -> T) -> Result<Tensor> {
-    Tensor::filled(op, &[len], |out: &mut [T]| out.iter_mut().enumerate().for_each(|(index, out)| *out = at(index)))
+    Tensor::filled(op, &[len], |out: &mut [T]| {
+        out.iter_mut().enumerate().for_each(|(index, out)| *out = at(index))
+    })
 }
 
 impl Tensor {
@@ -116,7 +118,9 @@ impl Tensor {
                 let at = |index| N::Stored::from_scalar(((from + index as i128 * by) as i64).plain());
                 counted("arange", len.try_into().unwrap_or(usize::MAX), at)
             }
-            _ => counted("arange", ((to - from) / by).ceil() as usize, |i| N::Stored::from_scalar((from + i as f64 * by).plain())),
+            _ => counted("arange", ((to - from) / by).ceil() as usize, |i| {
+                N::Stored::from_scalar((from + i as f64 * by).plain())
+            }),
         }
         .or_panic()
     }
@@ -129,7 +133,8 @@ impl Tensor {
     pub fn linspace(start: impl Number, stop: impl Number, count: usize) -> Tensor {
         let (start, stop) = (start.plain().to_f64(), stop.plain().to_f64());
         let step = (stop - start) / (count.max(2) - 1) as f64;
-        counted("linspace", count, |i| if i > 0 && i + 1 == count { stop } else { start + i as f64 * step }).or_panic()
+        counted("linspace", count, |i| if i > 0 && i + 1 == count { stop } else { start + i as f64 * step })
+            .or_panic()
     }
 
     /// A row for each class number, with 1 at that class and 0 elsewhere, as `F64`.
@@ -149,10 +154,15 @@ impl Tensor {
     pub fn one_hot_as(labels: impl Indices, classes: usize, dtype: DType) -> Tensor {
         let labels = labels.to_tensor().map_err(|error| error.named("one_hot")).or_panic();
         // A negative label would count from the end, so it is pushed out of range.
-        let checked = apply(Func::Position(classes), [&select(labels.less(0), i64::MAX, &labels)]).map_err(|_| {
-            let cause = format!("the labels run from {} to {}, but there are {classes} classes", labels.min(..), labels.max(..));
-            Error::new("one_hot", cause, "number the classes from 0, and give their count")
-        });
+        let checked =
+            apply(Func::Position(classes), [&select(labels.less(0), i64::MAX, &labels)]).map_err(|_| {
+                let cause = format!(
+                    "the labels run from {} to {}, but there are {classes} classes",
+                    labels.min(..),
+                    labels.max(..)
+                );
+                Error::new("one_hot", cause, "number the classes from 0, and give their count")
+            });
         let all = counted("one_hot", classes, |class| class as i64).or_panic();
         // Classes are compared as floats where these are exact, so that no wider tensor is made.
         let exact = if classes <= 1 << 24 { dtype } else { DType::I64 };
@@ -179,7 +189,9 @@ impl Tensor {
     pub fn full_like(&self, number: impl Number) -> Tensor {
         let kind = if self.is_plain_number() { self.kind().float() } else { self.kind() };
         match Tensor::from(number).to_kind(kind).or_panic().into_owned() {
-            Tensor::Scalar(number) if !self.is_scalar() => filled_with("full_like", &self.shape(), number).or_panic(),
+            Tensor::Scalar(number) if !self.is_scalar() => {
+                filled_with("full_like", &self.shape(), number).or_panic()
+            }
             scalar => scalar,
         }
     }

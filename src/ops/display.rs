@@ -22,7 +22,10 @@ fn shown(len: usize, edge: usize) -> Vec<Option<usize>> {
 fn gather(t: &Tensor, edge: usize, numbers: &mut Vec<Scalar>) {
     match t {
         Tensor::Scalar(number) => numbers.push(*number),
-        _ => shown(t.tlen(), edge).into_iter().flatten().for_each(|index| gather(&t.tref(index), edge, numbers)),
+        _ => shown(t.tlen(), edge)
+            .into_iter()
+            .flatten()
+            .for_each(|index| gather(&t.tref(index), edge, numbers)),
     }
 }
 
@@ -39,13 +42,22 @@ fn exact(number: Scalar, scientific: bool) -> String {
 
 /// All numbers with the same count of decimals: `precision`, or as many as any needs, up to `most`.
 fn texts(numbers: &[Scalar], precision: Option<usize>, most: usize) -> Vec<String> {
-    let mut sizes = numbers.iter().map(|number| number.to_f64().abs()).filter(|size| size.is_finite() && *size > 0.0);
+    let mut sizes =
+        numbers.iter().map(|number| number.to_f64().abs()).filter(|size| size.is_finite() && *size > 0.0);
     let scientific = sizes.any(|size| size >= 1e16 || (size < 1e-4 && precision.is_none()));
-    let decimals = |text: &str| text.split(['.', 'e']).nth(1).filter(|_| text.contains('.')).map_or(0, |part| part.trim_end_matches('0').len());
-    let rounded = |x: f64, digits: usize| if scientific { format!("{x:.digits$e}") } else { format!("{x:.digits$}") };
+    let decimals = |text: &str| {
+        text.split(['.', 'e'])
+            .nth(1)
+            .filter(|_| text.contains('.'))
+            .map_or(0, |part| part.trim_end_matches('0').len())
+    };
+    let rounded =
+        |x: f64, digits: usize| if scientific { format!("{x:.digits$e}") } else { format!("{x:.digits$}") };
     // Going through the shortest text keeps the digits of an `f32` from growing a tail.
     let shortest = |number: Scalar| exact(number, true).parse().unwrap_or(f64::NAN);
-    let needed = |&number: &Scalar| decimals(&exact(number, scientific)).min(decimals(&rounded(shortest(number), most)));
+    let needed = |&number: &Scalar| {
+        decimals(&exact(number, scientific)).min(decimals(&rounded(shortest(number), most)))
+    };
     let digits = precision.unwrap_or_else(|| numbers.iter().map(needed).max().unwrap_or(0));
     let text = |&number: &Scalar| match number.kind.dtype() {
         DType::I64 => exact(number, false),
@@ -73,7 +85,9 @@ impl<I: Iterator<Item = String>> Printer<I> {
             }
             match index {
                 None => f.write_str("...")?,
-                Some(_) if inner.is_empty() => write!(f, "{:>width$}", self.texts.next().unwrap_or_default())?,
+                Some(_) if inner.is_empty() => {
+                    write!(f, "{:>width$}", self.texts.next().unwrap_or_default())?
+                }
                 Some(_) => self.list(f, inner, depth + 1)?,
             }
         }
@@ -97,7 +111,11 @@ fn print(t: &Tensor, f: &mut fmt::Formatter<'_>, most_decimals: Option<usize>) -
         _ => {}
     }
     let count = |edge: usize| shape.iter().map(|&len| len.min(2 * edge)).product::<usize>();
-    let edge = if shape.size() <= MOST_SHOWN { Some(usize::MAX) } else { [EDGE, 1].into_iter().find(|&edge| count(edge) <= 8 * MOST_SHOWN) };
+    let edge = if shape.size() <= MOST_SHOWN {
+        Some(usize::MAX)
+    } else {
+        [EDGE, 1].into_iter().find(|&edge| count(edge) <= 8 * MOST_SHOWN)
+    };
     let Some(edge) = edge else { return write!(f, "[...] of shape {shape}") };
     let mut numbers = Vec::new();
     gather(t, edge, &mut numbers);
@@ -131,6 +149,10 @@ impl fmt::Debug for Tensor {
 impl Tensor {
     /// Shows it in an evcxr notebook, which calls this by itself.
     pub fn evcxr_display(&self) {
-        println!("EVCXR_BEGIN_CONTENT text/plain\n{self}\n{} of shape {}\nEVCXR_END_CONTENT", self.dtype(), self.shape());
+        println!(
+            "EVCXR_BEGIN_CONTENT text/plain\n{self}\n{} of shape {}\nEVCXR_END_CONTENT",
+            self.dtype(),
+            self.shape()
+        );
     }
 }

@@ -25,7 +25,9 @@ pub trait Indices {
 }
 
 fn listed<I: Index>(indices: impl ExactSizeIterator<Item = I>) -> Result<Tensor> {
-    Tensor::filled("index", &[indices.len()], |out: &mut [i64]| out.iter_mut().zip(indices).for_each(|(out, index)| *out = index.signed()))
+    Tensor::filled("index", &[indices.len()], |out: &mut [i64]| {
+        out.iter_mut().zip(indices).for_each(|(out, index)| *out = index.signed())
+    })
 }
 
 macro_rules! index_lists {
@@ -50,7 +52,9 @@ impl Indices for Tensor {
         match self.kind().stored() {
             DType::I64 => Ok(self.to_kind(Kind::I64)?.into_owned()),
             // Literals are floats, so floats are let through where they can be seen to be whole.
-            _ => self.try_cast(DType::I64).map_err(|error| error.within("index", "indices must be whole numbers, best held as I64")),
+            _ => self
+                .try_cast(DType::I64)
+                .map_err(|error| error.within("index", "indices must be whole numbers, best held as I64")),
         }
     }
 }
@@ -138,7 +142,11 @@ impl Tensor {
     /// # Errors
     /// If it is a scalar, or an index is out of range.
     pub fn try_trefs(&self, indices: impl Indices) -> Result<Tensor> {
-        if self.is_scalar() { Err(no_elements("trefs")) } else { self.picked("trefs", 0, &indices.to_tensor()?) }
+        if self.is_scalar() {
+            Err(no_elements("trefs"))
+        } else {
+            self.picked("trefs", 0, &indices.to_tensor()?)
+        }
     }
 
     /// The entries at `indices` along `axis`. That axis gives way to the shape of the indices.
@@ -156,13 +164,18 @@ impl Tensor {
     /// # Errors
     /// If the axis or an index is out of range.
     pub fn try_take(&self, axis: impl Index, indices: impl Indices) -> Result<Tensor> {
-        self.picked("take", resolve_axis("take", axis.signed(), self.rank(), &self.shape())?, &indices.to_tensor()?)
+        self.picked(
+            "take",
+            resolve_axis("take", axis.signed(), self.rank(), &self.shape())?,
+            &indices.to_tensor()?,
+        )
     }
 
     fn picked(&self, op: &'static str, axis: usize, indices: &Tensor) -> Result<Tensor> {
         let shape = self.shape();
         let positions = apply(Func::Position(shape[axis]), [indices]).map_err(|error| {
-            let first_bad = |indices: &[i64]| indices.iter().find_map(|&index| position(op, index, axis, &shape).err());
+            let first_bad =
+                |indices: &[i64]| indices.iter().find_map(|&index| position(op, index, axis, &shape).err());
             indices.with_values(op, first_bad).ok().flatten().unwrap_or(error)
         })?;
         bind(Op::Take { axis }, &[self, &positions]).map_err(|error| error.named(op))

@@ -203,7 +203,10 @@ impl Tensor {
     #[track_caller]
     pub fn clamp(&self, min: impl Operand, max: impl Operand) -> Tensor {
         let raised = apply(Func::Max, [self, &min.as_tensor()]);
-        raised.and_then(|raised| apply(Func::Min, [&raised, &max.as_tensor()])).map_err(|e| e.named("clamp")).or_panic()
+        raised
+            .and_then(|raised| apply(Func::Min, [&raised, &max.as_tensor()]))
+            .map_err(|e| e.named("clamp"))
+            .or_panic()
     }
 }
 

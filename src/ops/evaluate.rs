@@ -54,17 +54,23 @@ fn shortcut(op: &Op, args: &[&Tensor]) -> Result<Option<Tensor>> {
         (Op::Reshape(shape), Some(flat)) => reshaped_strides(&flat.layout.shape, &flat.layout.strides, shape)
             .map(|strides| flat.with_layout(0, Arc::new(Layout::new((**shape).clone(), strides)))),
         (Op::Map(func), _) => short_map(func, args)?,
-        (Op::Reduce { how, axes, keep: false }, Some(flat)) if is_short(flat) && axes.0 + 1 == 1 << flat.layout.shape.len() => {
+        (Op::Reduce { how, axes, keep: false }, Some(flat))
+            if is_short(flat) && axes.0 + 1 == 1 << flat.layout.shape.len() =>
+        {
             Some(Tensor::Scalar(short::fold(*how, &flat.buffer, flat.offset, flat.layout.size)))
         }
-        (Op::Place(placement), _) if args.len() > 8 => with_element!(args[0].dtype(), T => place_elements::<T>(placement, args)?),
+        (Op::Place(placement), _) if args.len() > 8 => {
+            with_element!(args[0].dtype(), T => place_elements::<T>(placement, args)?)
+        }
         _ => None,
     })
 }
 
 #[inline]
 fn is_short(flat: &Flat) -> bool {
-    flat.layout.is_row_major && (1..=short::SHORT).contains(&flat.layout.size) && flat.buffer.dtype() != DType::I64
+    flat.layout.is_row_major
+        && (1..=short::SHORT).contains(&flat.layout.size)
+        && flat.buffer.dtype() != DType::I64
 }
 
 /// A map over numbers and small contiguous tensors of one shape.
@@ -88,13 +94,19 @@ fn short_map(func: &Func, args: &[&Tensor]) -> Result<Option<Tensor>> {
 }
 
 fn on_scalars(func: &Func, args: &[&Tensor]) -> Option<Tensor> {
-    let number = |k: usize| if let Tensor::Scalar(number) = args[k.min(args.len() - 1)] { Some(*number) } else { None };
+    let number = |k: usize| {
+        if let Tensor::Scalar(number) = args[k.min(args.len() - 1)] { Some(*number) } else { None }
+    };
     let numbers = [number(0)?, number(1)?, number(2)?];
-    if let Func::Cast(kind) = func { numbers[0].cast(*kind) } else { func.on_numbers(numbers) }.map(Tensor::Scalar)
+    if let Func::Cast(kind) = func { numbers[0].cast(*kind) } else { func.on_numbers(numbers) }
+        .map(Tensor::Scalar)
 }
 
 /// Places many whole elements, as `ext` and its gradient do, without planning a loop for each.
-fn place_elements<T: Element + std::ops::AddAssign>(placement: &Placement, parts: &[&Tensor]) -> Result<Option<Tensor>> {
+fn place_elements<T: Element + std::ops::AddAssign>(
+    placement: &Placement,
+    parts: &[&Tensor],
+) -> Result<Option<Tensor>> {
     let Placement { shape, maps, disjoint } = placement;
     let indices = maps.iter().map(|map| map.as_element(shape)).collect::<Option<Vec<_>>>();
     let Some(indices) = indices.filter(|_| *disjoint || T::DTYPE != DType::I64) else { return Ok(None) };
@@ -141,19 +153,26 @@ fn plan_for(op: &Op, args: &[&Tensor]) -> Result<Rc<KeptPlan>> {
     }
     let digest = hasher.finish();
     let fits = |kept: &Rc<KeptPlan>| {
-        let same = |(arg, (kind, layout)): (&&Tensor, &(Kind, InputLayout))| arg.kind() == *kind && has_layout(arg, layout);
+        let same = |(arg, (kind, layout)): (&&Tensor, &(Kind, InputLayout))| {
+            arg.kind() == *kind && has_layout(arg, layout)
+        };
         kept.op == *op && kept.inputs.len() == args.len() && args.iter().zip(&kept.inputs).all(same)
     };
     if let Ok(Some(kept)) = KEPT.try_with(|kept| kept.borrow().by_digest.get(&digest).cloned().filter(fits)) {
         return Ok(kept);
     }
     let mut graph = Graph::default();
-    let sources = args.iter().enumerate().map(|(index, arg)| graph.push(arg.ty(), Source::Input(index))).collect();
+    let sources =
+        args.iter().enumerate().map(|(index, arg)| graph.push(arg.ty(), Source::Input(index))).collect();
     let ty = op.infer(&graph.nodes.iter().map(|node| &node.ty).collect::<Vec<_>>())?;
     graph.results = vec![graph.push(ty, Source::Step(op.clone(), sources))];
     let layouts = args.iter().map(|arg| layout_of(arg)).collect::<Result<Vec<_>>>()?;
     let plan = Plan::new(&graph, &layouts);
-    let made = Rc::new(KeptPlan { op: op.clone(), inputs: args.iter().map(|arg| arg.kind()).zip(layouts).collect(), plan });
+    let made = Rc::new(KeptPlan {
+        op: op.clone(),
+        inputs: args.iter().map(|arg| arg.kind()).zip(layouts).collect(),
+        plan,
+    });
     let bytes = 512 + made.plan.routine.bytes();
     if bytes < KEPT_BYTES / 2 {
         // What is evicted may hold a user's closure, so it is dropped after the cache is released.
@@ -197,7 +216,9 @@ pub(crate) fn run_plan(plan: &Plan, inputs: &[&Tensor], mut give: impl FnMut(Ten
             (Datum::Number(number), true) => Tensor::Scalar(typed(number)),
             (Datum::Number(number), false) => Tensor::repeating(typed(number), output.layout.clone())?,
             (Datum::Buffer(buffer, offset), true) => Tensor::Scalar(typed(buffer.get(start(offset)))),
-            (Datum::Buffer(buffer, offset), false) => Tensor::in_buffer(buffer, start(offset), output.layout.clone()),
+            (Datum::Buffer(buffer, offset), false) => {
+                Tensor::in_buffer(buffer, start(offset), output.layout.clone())
+            }
         });
     }
     Ok(())

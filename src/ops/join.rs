@@ -18,7 +18,10 @@ fn alike(parts: &[Tensor]) -> Result<Vec<Cow<'_, Tensor>>> {
 fn place(op: &'static str, shape: Shape, parts: &[Tensor], maps: Vec<Arc<AxisMap>>) -> Result<Tensor> {
     checked_size(op, &shape)?;
     let parts = alike(parts)?;
-    bind(Op::Place(Placement { shape, maps, disjoint: true }.into()), &parts.iter().map(|part| &**part).collect::<Vec<_>>())
+    bind(
+        Op::Place(Placement { shape, maps, disjoint: true }.into()),
+        &parts.iter().map(|part| &**part).collect::<Vec<_>>(),
+    )
 }
 
 /// The shape that all `elements` have.
@@ -27,8 +30,13 @@ fn common_shape(op: &'static str, elements: &[Tensor]) -> Result<Shape> {
     match elements.iter().position(|element| !element.has_shape(&shape)) {
         None => Ok(shape),
         Some(odd) => {
-            let cause = format!("element {odd} has shape {}, but element 0 has shape {shape}", elements[odd].shape());
-            Err(Error::new(op, cause, "a tensor is rectangular, so give all elements one shape; `pad` can help"))
+            let cause =
+                format!("element {odd} has shape {}, but element 0 has shape {shape}", elements[odd].shape());
+            Err(Error::new(
+                op,
+                cause,
+                "a tensor is rectangular, so give all elements one shape; `pad` can help",
+            ))
         }
     }
 }
@@ -77,9 +85,15 @@ impl Tensor {
         let (mut maps, mut end) = (Vec::new(), 0usize);
         for (index, part) in parts.iter().enumerate() {
             let own = part.shape();
-            if own.len() != shape.len() || (0..own.len()).any(|other| other != axis && own[other] != shape[other]) {
+            if own.len() != shape.len()
+                || (0..own.len()).any(|other| other != axis && own[other] != shape[other])
+            {
                 let cause = format!("cannot join shapes {shape} and {own} (part {index}) along axis {axis}");
-                return Err(Error::new("concat", cause, "all other axes must be equal; `stack` joins along a new axis"));
+                return Err(Error::new(
+                    "concat",
+                    cause,
+                    "all other axes must be equal; `stack` joins along a new axis",
+                ));
             }
             maps.push(AxisMap::range(&own, axis, end, own[axis]).into());
             end = end.saturating_add(own[axis]);

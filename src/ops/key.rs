@@ -41,14 +41,22 @@ impl Key {
     #[doc(alias("split", "fold_in"))]
     #[track_caller]
     pub fn at(&self, position: impl Index) -> Key {
-        let stream = match [&self.stream, &self.position].map(|t| if let Tensor::Scalar(n) = t { n.as_integer() } else { None }) {
+        let stream = match [&self.stream, &self.position]
+            .map(|t| if let Tensor::Scalar(n) = t { n.as_integer() } else { None })
+        {
             [Some(stream), Some(position)] => word(mix(stream, position)),
             _ => apply(Func::Mix, [&self.stream, &self.position]).or_panic(),
         };
         Key { stream, position: word(position.signed()) }
     }
 
-    pub(crate) fn draw(&self, op: &'static str, from: Distribution, dtype: DType, shape: &[usize]) -> Result<Tensor> {
+    pub(crate) fn draw(
+        &self,
+        op: &'static str,
+        from: Distribution,
+        dtype: DType,
+        shape: &[usize],
+    ) -> Result<Tensor> {
         let draw = Op::Draw(Draw { from, dtype, shape: Shape::of(shape) }.into());
         bind(draw, &[&self.stream, &self.position]).map_err(|error| error.named(op))
     }
@@ -82,7 +90,12 @@ impl Key {
     pub fn integers<I: Index>(&self, range: Range<I>, shape: impl AsRef<[usize]>) -> Tensor {
         let (low, high) = (range.start.signed(), range.end.signed());
         if low >= high {
-            Error::new("integers", format!("the range {low}..{high} is empty"), "make its end greater than its start").raise();
+            Error::new(
+                "integers",
+                format!("the range {low}..{high} is empty"),
+                "make its end greater than its start",
+            )
+            .raise();
         }
         self.draw("integers", Distribution::Integers { low, high }, DType::I64, shape.as_ref()).or_panic()
     }
@@ -104,7 +117,8 @@ impl Key {
     #[track_caller]
     pub fn dropout(&self, t: &Tensor, rate: f64) -> Tensor {
         if !(0.0..=1.0).contains(&rate) {
-            Error::new("dropout", format!("a rate of {rate} is no probability"), "give a rate from 0 to 1").raise();
+            Error::new("dropout", format!("a rate of {rate} is no probability"), "give a rate from 0 to 1")
+                .raise();
         }
         let t = t.to_float().or_panic();
         if rate == 1.0 {

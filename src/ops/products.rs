@@ -23,15 +23,23 @@ impl Loop {
 
 /// Descends both operands to their base ranks, and sums products over the loops that the result does not walk.
 /// Those that it does walk come in the order of its axes.
-pub(crate) fn contract(op: &'static str, operands: [&Tensor; 2], bases: [usize; 2], loops: &[Loop]) -> Result<Tensor> {
+pub(crate) fn contract(
+    op: &'static str,
+    operands: [&Tensor; 2],
+    bases: [usize; 2],
+    loops: &[Loop],
+) -> Result<Tensor> {
     let shapes = operands.map(Tensor::shape);
     let outer = frame(op, &[(&shapes[0], bases[0]), (&shapes[1], bases[1])])?;
-    let shape: Shape = outer.iter().copied().chain(loops.iter().filter(|l| l.walks[2].is_some()).map(|l| l.len)).collect();
+    let shape: Shape =
+        outer.iter().copied().chain(loops.iter().filter(|l| l.walks[2].is_some()).map(|l| l.len)).collect();
     let map = |k: usize, whole: &[usize], excess: usize| {
         let mut map = AxisMap::broadcast(&whole[..excess], &outer);
         map.start.resize(whole.len(), 0);
         map.axes.extend(loops.iter().map(|pass| match pass.walks[k] {
-            Some(axis) => MappedAxis::along(excess + axis, pass.len, if k == 0 { pass.stride as isize } else { 1 }),
+            Some(axis) => {
+                MappedAxis::along(excess + axis, pass.len, if k == 0 { pass.stride as isize } else { 1 })
+            }
             None => MappedAxis::repeat(pass.len),
         }));
         map
@@ -44,14 +52,20 @@ pub(crate) fn contract(op: &'static str, operands: [&Tensor; 2], bases: [usize; 
 }
 
 /// The shapes of two operands that reach their base ranks, and whose rows are equally long.
-pub(super) fn with_equal_rows(op: &'static str, operands: [&Tensor; 2], bases: [usize; 2]) -> Result<[Shape; 2]> {
+pub(super) fn with_equal_rows(
+    op: &'static str,
+    operands: [&Tensor; 2],
+    bases: [usize; 2],
+) -> Result<[Shape; 2]> {
     let [a, b] = operands.map(Tensor::shape);
     if a.len() < bases[0] || b.len() < bases[1] {
         frame(op, &[(&a, bases[0]), (&b, bases[1])])?;
     }
     let (left, right) = (a[a.len() - 1], b[b.len() - 1]);
     if left != right {
-        let cause = format!("cannot combine shapes {a} and {b}\n  rows of {left} on the left meet rows of {right} on the right");
+        let cause = format!(
+            "cannot combine shapes {a} and {b}\n  rows of {left} on the left meet rows of {right} on the right"
+        );
         return Err(Error::new(op, cause, format!("give the right side rows of {left}")));
     }
     Ok([a, b])
@@ -76,11 +90,18 @@ impl Tensor {
         frame("correlate", &[(&bank, 3), (&shape, 2)])?;
         let [.., filters, width, depth] = bank[..] else { unreachable!("its rank was checked") };
         if width.is_multiple_of(2) {
-            let cause = format!("the filters of a bank of shape {bank} have an even width, {width}, and so no middle");
-            return Err(Error::new("correlate", cause, "use an odd width; a bank is [filters, width, depth]"));
+            let cause = format!(
+                "the filters of a bank of shape {bank} have an even width, {width}, and so no middle"
+            );
+            return Err(Error::new(
+                "correlate",
+                cause,
+                "use an odd width; a bank is [filters, width, depth]",
+            ));
         }
         let segments = shape.len() - 2;
-        let pads: Vec<_> = (0..shape.len()).map(|axis| [if axis == segments { width / 2 } else { 0 }; 2]).collect();
+        let pads: Vec<_> =
+            (0..shape.len()).map(|axis| [if axis == segments { width / 2 } else { 0 }; 2]).collect();
         let loops = [
             Loop::new(shape[segments], [None, Some(0), Some(0)]),
             Loop::new(filters, [Some(0), None, Some(1)]),
@@ -107,7 +128,9 @@ impl Tensor {
     /// If either is a scalar, the inner lengths differ, or the leading axes do not broadcast.
     pub fn try_matmul(&self, other: &Tensor) -> Result<Tensor> {
         let (a, b) = (self.shape(), other.shape());
-        let refuse = |why: &str, help: &str| Err(Error::new("matmul", format!("cannot multiply shapes {a} and {b}\n  {why}"), help));
+        let refuse = |why: &str, help: &str| {
+            Err(Error::new("matmul", format!("cannot multiply shapes {a} and {b}\n  {why}"), help))
+        };
         let bases = [a.len().min(2), b.len().min(2)];
         if bases.contains(&0) {
             return refuse("a scalar is not a matrix", "scale by a scalar with `*`");
@@ -115,7 +138,10 @@ impl Tensor {
         let (rows, cols) = (a[a.len() - 1], b[b.len() - bases[1]]);
         if rows != cols {
             let why = format!("rows of {rows} on the left meet columns of {cols} on the right");
-            return refuse(&why, &format!("give the right side columns of {rows}; `t()` swaps rows and columns"));
+            return refuse(
+                &why,
+                &format!("give the right side columns of {rows}; `t()` swaps rows and columns"),
+            );
         }
         let mut loops = smallvec::SmallVec::<[Loop; 3]>::new();
         loops.extend((bases[0] == 2).then(|| Loop::new(a[a.len() - 2], [Some(0), None, Some(0)])));

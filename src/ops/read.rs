@@ -21,7 +21,11 @@ impl Tensor {
     fn try_item(&self) -> Result<f64> {
         if self.size() != 1 {
             let cause = format!("needs exactly one number, but got shape {}", self.shape());
-            return Err(Error::new("item", cause, "pick one with `tref`, reduce with `sum(..)`, or take all with `to_vec`"));
+            return Err(Error::new(
+                "item",
+                cause,
+                "pick one with `tref`, reduce with `sum(..)`, or take all with `to_vec`",
+            ));
         }
         self.with_values("item", |values: &[f64]| values[0])
     }
@@ -52,7 +56,9 @@ impl Tensor {
         fn mapped<T: Element>(t: &Tensor, mut f: impl FnMut(f64) -> f64) -> Result<Tensor> {
             let mut apply = |x: &T| T::from_scalar(Scalar::of(DType::F64, f(x.to_scalar().to_f64())));
             let fill = |values: &[T]| {
-                Tensor::filled("map", &t.shape(), |out: &mut [T]| out.iter_mut().zip(values).for_each(|(out, x)| *out = apply(x)))
+                Tensor::filled("map", &t.shape(), |out: &mut [T]| {
+                    out.iter_mut().zip(values).for_each(|(out, x)| *out = apply(x))
+                })
             };
             t.with_values("map", fill).flatten()
         }
@@ -83,7 +89,8 @@ impl Tensor {
                 // A reshape to one axis packs whatever is not evenly spaced, and a placement packs the rest.
                 let line = self.try_reshape([self.size()])?;
                 let is_packed = line.primal().flat()?.is_none_or(|flat| flat.layout.is_row_major);
-                if is_packed { line } else { line.placed(line.shape(), AxisMap::identity(&line.shape()))? }.with_shape(self.shape())
+                if is_packed { line } else { line.placed(line.shape(), AxisMap::identity(&line.shape()))? }
+                    .with_shape(self.shape())
             }
         }
     }
@@ -103,7 +110,11 @@ impl Tensor {
     }
 
     /// Lends `read` its numbers in row-major order, copied only if they must be.
-    pub(crate) fn with_values<T: Element, R>(&self, op: &'static str, read: impl FnOnce(&[T]) -> R) -> Result<R> {
+    pub(crate) fn with_values<T: Element, R>(
+        &self,
+        op: &'static str,
+        read: impl FnOnce(&[T]) -> R,
+    ) -> Result<R> {
         Ok(match self.readable(op, T::DTYPE)? {
             Tensor::Scalar(number) => read(&[T::from_scalar(number)]),
             Tensor::Flat(flat) => read(flat.as_slice().expect("it has just been packed")),
@@ -124,7 +135,10 @@ impl Tensor {
     }
 
     /// Lends `read` the exact numbers of a visible tensor, in row-major order.
-    pub(crate) fn with_numbers<R>(&self, read: impl FnOnce(&mut dyn Iterator<Item = Scalar>) -> R) -> Result<R> {
+    pub(crate) fn with_numbers<R>(
+        &self,
+        read: impl FnOnce(&mut dyn Iterator<Item = Scalar>) -> R,
+    ) -> Result<R> {
         with_element!(self.kind().stored(), T => {
             self.with_values("read", |values: &[T]| read(&mut values.iter().map(|x| x.to_scalar())))
         })

@@ -24,22 +24,37 @@ impl Tensor {
     /// # Errors
     /// If the new shape holds another count of numbers.
     pub fn try_reshape<I: Index>(&self, shape: impl AsRef<[I]>) -> Result<Tensor> {
-        self.reshaped_to(&shape.as_ref().iter().map(|len| len.signed()).collect::<smallvec::SmallVec<[_; 4]>>())
+        self.reshaped_to(
+            &shape.as_ref().iter().map(|len| len.signed()).collect::<smallvec::SmallVec<[_; 4]>>(),
+        )
     }
 
     fn reshaped_to(&self, lengths: &[i64]) -> Result<Tensor> {
         let refuse = |why: String, help: &str| {
-            Err(Error::new("reshape", format!("cannot turn shape {} into {lengths:?}\n  {why}", self.shape()), help))
+            Err(Error::new(
+                "reshape",
+                format!("cannot turn shape {} into {lengths:?}\n  {why}", self.shape()),
+                help,
+            ))
         };
         if lengths.iter().filter(|&&len| len == -1).count() > 1 || lengths.iter().any(|&len| len < -1) {
-            return refuse("one length may be -1, and no other may be negative".into(), "write out the other lengths");
+            return refuse(
+                "one length may be -1, and no other may be negative".into(),
+                "write out the other lengths",
+            );
         }
-        let mut shape: Shape = lengths.iter().map(|len| usize::try_from(len.unsigned_abs()).unwrap_or(usize::MAX)).collect();
+        let mut shape: Shape =
+            lengths.iter().map(|len| usize::try_from(len.unsigned_abs()).unwrap_or(usize::MAX)).collect();
         let (size, given) = (self.size(), checked_size("reshape", &shape)?);
         match lengths.iter().position(|&len| len == -1) {
             None if given == size => {}
             Some(axis) if given > 0 && size.is_multiple_of(given) => shape.0[axis] = size / given,
-            None => return refuse(format!("it has {size} numbers, not {given}"), "make the lengths multiply to that, or write -1 for one"),
+            None => {
+                return refuse(
+                    format!("it has {size} numbers, not {given}"),
+                    "make the lengths multiply to that, or write -1 for one",
+                );
+            }
             Some(_) => {
                 let why = format!("no single length in place of -1 makes {size} numbers");
                 return refuse(why, "change the other lengths, so that their product divides that");
@@ -72,7 +87,8 @@ impl Tensor {
     #[track_caller]
     pub fn transpose(&self, a: impl Index, b: impl Index) -> Tensor {
         let shape = self.shape();
-        let [a, b] = [a.signed(), b.signed()].map(|axis| resolve_axis("transpose", axis, shape.len(), &shape));
+        let [a, b] =
+            [a.signed(), b.signed()].map(|axis| resolve_axis("transpose", axis, shape.len(), &shape));
         let mut map = AxisMap::identity(&shape);
         map.axes.swap(a.or_panic(), b.or_panic());
         self.viewed(map).or_panic()
@@ -88,7 +104,10 @@ impl Tensor {
         let (shape, axes) = (self.shape(), axes.as_ref());
         AxisSet::resolve("permute", &axes, &shape).or_panic();
         if axes.len() != shape.len() {
-            let cause = format!("[{}] leaves out some axes of shape {shape}", axes.iter().map(|a| a.signed()).join(", "));
+            let cause = format!(
+                "[{}] leaves out some axes of shape {shape}",
+                axes.iter().map(|a| a.signed()).join(", ")
+            );
             Error::new("permute", cause, "name every axis once, or swap two with `transpose`").raise();
         }
         let order = axes.iter().map(|axis| axis.signed().rem_euclid(shape.len() as i64) as usize);
@@ -116,7 +135,8 @@ impl Tensor {
         let axis = resolve_axis("squeeze", axis.signed(), shape.len(), &shape).or_panic();
         if shape[axis] != 1 {
             let cause = format!("axis {axis} of shape {shape} has length {}, not 1", shape[axis]);
-            Error::new("squeeze", cause, "name an axis of length 1, or pick one position with `slice`").raise();
+            Error::new("squeeze", cause, "name an axis of length 1, or pick one position with `slice`")
+                .raise();
         }
         self.viewed(AxisMap::pick(&shape, axis, 0)).or_panic()
     }
@@ -130,7 +150,9 @@ impl Tensor {
     pub fn unsqueeze(&self, axis: impl Index) -> Tensor {
         let shape = self.shape();
         let axis = resolve_axis("unsqueeze", axis.signed(), shape.len() + 1, &shape).or_panic();
-        self.viewed(AxisMap::identity(&shape).with_repeat(axis, 1)).map_err(|error| error.named("unsqueeze")).or_panic()
+        self.viewed(AxisMap::identity(&shape).with_repeat(axis, 1))
+            .map_err(|error| error.named("unsqueeze"))
+            .or_panic()
     }
 
     /// Repeats it along new leading axes, and along axes of length 1, to fill `shape`.

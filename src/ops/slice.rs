@@ -110,11 +110,16 @@ fn map_of(op: &'static str, shape: &Shape, slices: &[Slice]) -> Result<AxisMap> 
             Slice::At(index) => map.start[axis] = position(op, index, axis, shape)?,
             Slice::Range { step: 0, .. } => {
                 let cause = format!("the step on axis {axis} of shape {shape} is 0");
-                return Err(Error::new(op, cause, "use a positive step, or a negative one to walk backwards"));
+                return Err(Error::new(
+                    op,
+                    cause,
+                    "use a positive step, or a negative one to walk backwards",
+                ));
             }
             Slice::Range { start, stop, step } => {
                 let (len, shift) = (len as i64, i64::from(step < 0));
-                let bound = |index: i64| (if index < 0 { index + len } else { index }).clamp(-shift, len - shift);
+                let bound =
+                    |index: i64| (if index < 0 { index + len } else { index }).clamp(-shift, len - shift);
                 let (first, end) = if step > 0 { (0, len) } else { (len - 1, -1) };
                 let (first, end) = (start.map_or(first, bound), stop.map_or(end, bound));
                 let count = (((end - first) * step.signum()).max(0) as u64).div_ceil(step.unsigned_abs());
@@ -165,7 +170,9 @@ impl Tensor {
 
     fn with_part(&self, op: &'static str, map: AxisMap, value: &Tensor) -> Result<Tensor> {
         let (kind, shape) = (Kind::join_all([self.kind(), value.kind()]), self.shape());
-        let placed = |part: &Tensor| part.to_kind(kind)?.stretched(op, &map.shape())?.placed(shape.clone(), map.clone());
+        let placed = |part: &Tensor| {
+            part.to_kind(kind)?.stretched(op, &map.shape())?.placed(shape.clone(), map.clone())
+        };
         Ok(select(placed(&1.into())?, placed(value)?, self))
     }
 
@@ -186,12 +193,16 @@ impl Tensor {
     pub(crate) fn padded(&self, pads: &[[usize; 2]], value: &Tensor) -> Result<Tensor> {
         let inner = self.shape();
         if pads.len() != inner.len() || !value.is_scalar() {
-            let cause = format!("got {} pairs and a value of shape {} for shape {inner}", pads.len(), value.shape());
+            let cause =
+                format!("got {} pairs and a value of shape {} for shape {inner}", pads.len(), value.shape());
             return Err(Error::new("pad", cause, "give one [before, after] for each axis, and a scalar"));
         }
-        let grown = |(len, [before, after]): (&usize, &[usize; 2])| len.saturating_add(*before).saturating_add(*after);
+        let grown = |(len, [before, after]): (&usize, &[usize; 2])| {
+            len.saturating_add(*before).saturating_add(*after)
+        };
         let shape: Shape = inner.iter().zip(pads).map(grown).collect();
-        let map = AxisMap { start: pads.iter().map(|[before, _]| *before).collect(), ..AxisMap::identity(&inner) };
+        let map =
+            AxisMap { start: pads.iter().map(|[before, _]| *before).collect(), ..AxisMap::identity(&inner) };
         let kind = Kind::join_all([self.kind(), value.kind()]);
         let own = self.to_kind(kind)?;
         match value {

@@ -16,7 +16,11 @@ struct Names {
 impl Names {
     fn of(&mut self, slot: usize) -> String {
         let next = self.stored.len();
-        if slot < self.inputs { format!("x{slot}") } else { format!("t{}", self.stored.entry(slot).or_insert(next)) }
+        if slot < self.inputs {
+            format!("x{slot}")
+        } else {
+            format!("t{}", self.stored.entry(slot).or_insert(next))
+        }
     }
 }
 
@@ -31,14 +35,19 @@ pub(crate) fn describe(graph: &Graph, inputs: &[InputLayout]) -> (Vec<String>, S
         Origin::Number(number) => number.to_f64().to_string(),
     });
     let returned = returned.join(", ");
-    (steps, returned, Routine::new(lowered.tasks, lowered.slots, inputs.len(), lowered.results).temporary_bytes())
+    (
+        steps,
+        returned,
+        Routine::new(lowered.tasks, lowered.slots, inputs.len(), lowered.results).temporary_bytes(),
+    )
 }
 
 fn step(task: &Task, names: &mut Names) -> String {
     let mut name = |access: &Access| names.of(access.slot);
     let (kernel, space, work) = match task {
         Task::Sweep(sweep) => {
-            let folds = sweep.whole_rows || sweep.writes.iter().any(|write| matches!(write.mode, Mode::Fold(_)));
+            let folds =
+                sweep.whole_rows || sweep.writes.iter().any(|write| matches!(write.mode, Mode::Fold(_)));
             (if folds { "reduce" } else { "map" }, &sweep.space, sweep_work(sweep, names))
         }
         Task::Product(product) => {
@@ -58,14 +67,22 @@ fn step(task: &Task, names: &mut Names) -> String {
         }
         Task::Lines(lines) => {
             let what = if lines.how == Fold::Sum { "cum" } else { "arg" };
-            ("scan", &lines.space, format!("{} = {what}{}({})", name(&lines.to), lines.how.name(), name(&lines.from)))
+            (
+                "scan",
+                &lines.space,
+                format!("{} = {what}{}({})", name(&lines.to), lines.how.name(), name(&lines.from)),
+            )
         }
-        Task::Take(take) => {
-            ("gather", &take.shape, format!("{} = {}[{}]", name(&take.selection), name(&take.table), name(&take.positions.0)))
-        }
-        Task::Put(put) => {
-            ("scatter", &put.shape, format!("{}[{}] += {}", name(&put.table), name(&put.positions.0), name(&put.selection)))
-        }
+        Task::Take(take) => (
+            "gather",
+            &take.shape,
+            format!("{} = {}[{}]", name(&take.selection), name(&take.table), name(&take.positions.0)),
+        ),
+        Task::Put(put) => (
+            "scatter",
+            &put.shape,
+            format!("{}[{}] += {}", name(&put.table), name(&put.positions.0), name(&put.selection)),
+        ),
         Task::Draw { draw, to, .. } => ("random", &draw.shape, format!("{} = {:?}", name(to), draw.from)),
     };
     format!("{kernel} over {space}: {work}")

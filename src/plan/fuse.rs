@@ -1,7 +1,10 @@
 //! Joins tasks that can share a pass over memory, and drops what nobody reads any more.
 
 use super::lazy::intern;
-use crate::kernel::{Access, LONGEST_ROW, MOST_ACCESSES, Mode, ProductTask, Slots, SweepTask, Task, Term, Write, splits_its_sum};
+use crate::kernel::{
+    Access, LONGEST_ROW, MOST_ACCESSES, Mode, ProductTask, Slots, SweepTask, Task, Term, Write,
+    splits_its_sum,
+};
 use crate::op::Func;
 
 /// How far back a sweep looks for one to join, so that planning stays linear.
@@ -37,7 +40,12 @@ fn finish_products(tasks: Vec<Task>, slots: &Slots, results: &[usize]) -> Vec<Ta
     done.into_iter().flatten().collect()
 }
 
-fn finished_by(product: &ProductTask, sweep: &SweepTask, sums: &Access, slots: &Slots) -> Option<ProductTask> {
+fn finished_by(
+    product: &ProductTask,
+    sweep: &SweepTask,
+    sums: &Access,
+    slots: &Slots,
+) -> Option<ProductTask> {
     let [Write { to, mode: Mode::Store, .. }] = &sweep.writes[..] else { return None };
     let (terms, rectify) = match sweep.terms.split_last()? {
         (Term::Apply(Func::Rectify, _), before) => (before, true),
@@ -45,7 +53,9 @@ fn finished_by(product: &ProductTask, sweep: &SweepTask, sums: &Access, slots: &
     };
     let bias = match terms {
         [Term::Load(_)] if rectify => None,
-        [Term::Load(a), Term::Load(b), Term::Apply(Func::Add, _)] if product.bias.is_none() => Some(if a == sums { b } else { a }),
+        [Term::Load(a), Term::Load(b), Term::Apply(Func::Add, _)] if product.bias.is_none() => {
+            Some(if a == sums { b } else { a })
+        }
         _ => return None,
     };
     let size = sweep.space.size();
@@ -59,7 +69,9 @@ fn finished_by(product: &ProductTask, sweep: &SweepTask, sums: &Access, slots: &
         Some(bias) => {
             let stride = |(&len, &stride): (&usize, &isize)| match stride {
                 0 => Some(0),
-                _ => (0..sweep.space.len()).find(|&a| (sweep.space[a], sums.strides[a]) == (len, stride)).map(|a| bias.strides[a]),
+                _ => (0..sweep.space.len())
+                    .find(|&a| (sweep.space[a], sums.strides[a]) == (len, stride))
+                    .map(|a| bias.strides[a]),
             };
             let strides = product.space.iter().zip(&product.to.strides).map(stride).collect::<Option<_>>()?;
             Some(Access { strides, ..*bias })
@@ -77,7 +89,8 @@ fn merge_sweeps(tasks: Vec<Task>, slots: &Slots) -> Vec<Task> {
             guest.sort_axes();
             // It may join the last task that it reads from, but must follow one that writes where it does.
             let sources = guest.loads().filter_map(|load| last_writer[load.slot]);
-            let rivals = guest.writes.iter().filter_map(|write| last_writer[write.to.slot]).map(|index| index + 1);
+            let rivals =
+                guest.writes.iter().filter_map(|write| last_writer[write.to.slot]).map(|index| index + 1);
             let earliest = sources.chain(rivals).fold(merged.len().saturating_sub(LOOK_BACK), usize::max);
             let joined = (earliest..merged.len()).rev().find_map(|index| match &merged[index] {
                 Task::Sweep(host) => Some((index, join(host, guest)?)),
@@ -105,7 +118,8 @@ fn join(host: &SweepTask, guest: &SweepTask) -> Option<SweepTask> {
     let fits = host.accesses().count() + guest.accesses().count() <= MOST_ACCESSES
         && host.terms.len() + guest.terms.len() <= MOST_TERMS;
     let reads_result = guest.loads().any(|load| host.writes.iter().any(|write| write.to.slot == load.slot));
-    let shares_load = || host.space.is_empty() || guest.loads().any(|load| host.loads().any(|known| known == load));
+    let shares_load =
+        || host.space.is_empty() || guest.loads().any(|load| host.loads().any(|known| known == load));
     if !fits || !(reads_result || !is_row_summary && shares_load()) {
         return None;
     }
@@ -116,7 +130,8 @@ fn join(host: &SweepTask, guest: &SweepTask) -> Option<SweepTask> {
     }
     let mut moved = Vec::with_capacity(guest.terms.len());
     for term in &guest.terms {
-        let written = term.as_load().and_then(|load| host.writes.iter().position(|write| write.to.slot == load.slot));
+        let written =
+            term.as_load().and_then(|load| host.writes.iter().position(|write| write.to.slot == load.slot));
         moved.push(match written {
             None => intern(&mut both.terms, term.renumbered(&moved)),
             Some(index) => hand_on(&mut both, index, term.as_load()?)?,

@@ -9,7 +9,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::lazy::{Lazy, through};
 use super::{InputLayout, Origin, Output};
-use crate::kernel::{Access, IndexTask, LineTask, MOST_ACCESSES, Mode, ProductTask, Slots, Summand, SweepTask, Task, Term};
+use crate::kernel::{
+    Access, IndexTask, LineTask, MOST_ACCESSES, Mode, ProductTask, Slots, Summand, SweepTask, Task, Term,
+};
 use crate::op::{DType, Fold, Func, Graph, Op, Placement, Product, Scalar, Source, Type};
 use crate::shape::{AxisMap, AxisSet, Layout, Shape, Strides, dense_strides, reshaped_strides, row_major};
 
@@ -43,15 +45,21 @@ pub(super) fn lower(graph: &Graph, inputs: &[InputLayout]) -> Lowered {
         let (shape, dtype) = (node.ty.shape.clone(), node.ty.kind.stored());
         let value = (readers > 0).then(|| match &node.source {
             Source::Input(slot) => {
-                let strides = inputs[*slot].1.as_ref().map_or_else(Strides::new, |layout| layout.strides.clone());
+                let strides =
+                    inputs[*slot].1.as_ref().map_or_else(Strides::new, |layout| layout.strides.clone());
                 Lazy::load(shape, Access { slot: *slot, dtype, offset: 0, strides })
             }
             Source::Number(number) => Lazy::number(shape, *number),
             Source::Step(..) if shape.size() == 0 => Lazy::empty(shape, dtype, lowering.slots.add(dtype, 0)),
             Source::Step(op, args) => {
-                let args = args.iter().map(|&arg| values[arg].clone().expect("a live step has live arguments"));
+                let args =
+                    args.iter().map(|&arg| values[arg].clone().expect("a live step has live arguments"));
                 let value = lowering.step(op, args.collect(), &node.ty);
-                if is_result || (readers > 1 && !is_worth_recomputing(&value)) { lowering.stored(value) } else { value }
+                if is_result || (readers > 1 && !is_worth_recomputing(&value)) {
+                    lowering.stored(value)
+                } else {
+                    value
+                }
             }
         });
         values.push(value);
@@ -61,7 +69,9 @@ pub(super) fn lower(graph: &Graph, inputs: &[InputLayout]) -> Lowered {
         let value = values[result].as_ref().expect("results are live");
         let (of, offset, strides) = match value.root() {
             Term::Number(number) => (Origin::Number(*number), 0, smallvec![0; value.shape.len()]),
-            Term::Load(load) if load.slot < inputs.len() => (Origin::Input(load.slot), load.offset, load.strides.clone()),
+            Term::Load(load) if load.slot < inputs.len() => {
+                (Origin::Input(load.slot), load.offset, load.strides.clone())
+            }
             Term::Load(load) => {
                 let known = results.iter().position(|&slot| slot == load.slot);
                 results.extend(known.is_none().then_some(load.slot));
@@ -77,7 +87,8 @@ pub(super) fn lower(graph: &Graph, inputs: &[InputLayout]) -> Lowered {
 
 /// A value much larger than what it is made from, or a mere comparison, is cheaper to compute again than to store.
 fn is_worth_recomputing(value: &Lazy) -> bool {
-    let is_comparison = matches!(value.root(), Term::Apply(func, _) if func.is_comparison()) && value.terms.len() <= 3;
+    let is_comparison =
+        matches!(value.root(), Term::Apply(func, _) if func.is_comparison()) && value.terms.len() <= 3;
     is_comparison || value.expands_to(1 << 14)
 }
 
@@ -98,16 +109,30 @@ impl Lowering {
             Op::Product(product) => self.product(product, args, dtype),
             Op::Take { axis } => {
                 let (positions, table) = (self.positions(args.remove(1)), args.remove(0));
-                let (selection, table_shape) = (self.fresh(dtype, shape, row_major(shape)), table.shape.clone());
+                let (selection, table_shape) =
+                    (self.fresh(dtype, shape, row_major(shape)), table.shape.clone());
                 let table = self.access(table);
-                let task = IndexTask { shape: table_shape, axis: *axis, table, positions, selection: flat(&selection) };
+                let task = IndexTask {
+                    shape: table_shape,
+                    axis: *axis,
+                    table,
+                    positions,
+                    selection: flat(&selection),
+                };
                 self.tasks.push(Task::Take(task));
                 Lazy::load(shape.clone(), selection)
             }
             Op::Put { axis, .. } => {
-                let (positions, selection) = (self.positions(args.remove(1)), flat(&self.row_major(args.remove(0))));
+                let (positions, selection) =
+                    (self.positions(args.remove(1)), flat(&self.row_major(args.remove(0))));
                 let table = self.zeros(dtype, shape, row_major(shape));
-                let task = IndexTask { shape: shape.clone(), axis: *axis, table: table.clone(), positions, selection };
+                let task = IndexTask {
+                    shape: shape.clone(),
+                    axis: *axis,
+                    table: table.clone(),
+                    positions,
+                    selection,
+                };
                 self.tasks.push(Task::Put(task));
                 Lazy::load(shape.clone(), table)
             }
@@ -178,7 +203,8 @@ impl Lowering {
 
     fn map(&mut self, func: &Func, args: Args, shape: &Shape, dtype: DType) -> Lazy {
         let args: Args = args.into_iter().map(|arg| arg.stretched(shape)).collect();
-        let varies: AxisSet = (0..shape.len()).filter(|&axis| args.iter().any(|arg| arg.varies_along(axis))).collect();
+        let varies: AxisSet =
+            (0..shape.len()).filter(|&axis| args.iter().any(|arg| arg.varies_along(axis))).collect();
         let ready = |arg: Lazy| {
             // A repeated argument is computed once, unless storing it would take far more room than its sources.
             let is_repeated = arg.compact_shape().size() < varies.count_in(shape) && !arg.expands_to(1 << 24);
@@ -198,7 +224,8 @@ impl Lowering {
         let is_ordered = (0..kept.len()).all(|axis| kept[axis] == 1 || value.varies_along(axis));
         let strides = if is_ordered { dense_strides(&kept, value.memory_order()) } else { row_major(&kept) };
         let to = self.fresh(value.dtype, &kept, strides);
-        let strides = (0..kept.len()).filter(|&axis| keep || !axes.has(axis)).map(|axis| to.strides[axis]).collect();
+        let strides =
+            (0..kept.len()).filter(|&axis| keep || !axes.has(axis)).map(|axis| to.strides[axis]).collect();
         let result = Lazy::load(shape, Access { strides, ..to });
         self.fold(value, to, Mode::Fold(how));
         result
@@ -208,10 +235,20 @@ impl Lowering {
     fn fold(&mut self, value: Lazy, to: Access, mode: Mode) {
         let is_sum = matches!(mode, Mode::AddInto | Mode::Fold(Fold::Sum)) && value.dtype != DType::I64;
         if is_sum && let Some((summand, pair)) = as_pairs(&value) {
-            let alone = |k: usize, axis| to.strides[axis] != 0 && pair[k].varies_along(axis) && !pair[1 - k].varies_along(axis);
+            let alone = |k: usize, axis| {
+                to.strides[axis] != 0 && pair[k].varies_along(axis) && !pair[1 - k].varies_along(axis)
+            };
             if [0, 1].iter().all(|&k| (0..value.shape.len()).any(|axis| alone(k, axis))) {
                 let (operands, add_into) = (pair.map(|operand| self.access(operand)), mode == Mode::AddInto);
-                let task = ProductTask { space: value.shape, summand, operands, to, add_into, bias: None, rectify: false };
+                let task = ProductTask {
+                    space: value.shape,
+                    summand,
+                    operands,
+                    to,
+                    add_into,
+                    bias: None,
+                    rectify: false,
+                };
                 return self.tasks.push(Task::Product(task));
             }
         }
@@ -225,15 +262,24 @@ impl Lowering {
         }
         let factors = args.into_iter().zip(maps).map(|(arg, map)| self.view(arg, map)).collect();
         let (value, fills) = (self.map(&Func::Mul, factors, &space, dtype), maps[2].tiles(shape));
-        let result = if fills { self.fresh(dtype, shape, row_major(shape)) } else { self.zeros(dtype, shape, row_major(shape)) };
-        self.fold(value, through(&result, &maps[2]), if fills { Mode::Fold(Fold::Sum) } else { Mode::AddInto });
+        let result = if fills {
+            self.fresh(dtype, shape, row_major(shape))
+        } else {
+            self.zeros(dtype, shape, row_major(shape))
+        };
+        self.fold(
+            value,
+            through(&result, &maps[2]),
+            if fills { Mode::Fold(Fold::Sum) } else { Mode::AddInto },
+        );
         Lazy::load(shape.clone(), result)
     }
 
     fn place(&mut self, Placement { shape, maps, disjoint }: &Placement, parts: Args, dtype: DType) -> Lazy {
         let strides = order_like(&parts, &maps[0], shape).unwrap_or_else(|| row_major(shape));
         let fills = *disjoint && parts.iter().map(|part| part.shape.size()).sum::<usize>() == shape.size();
-        let result = if fills { self.fresh(dtype, shape, strides) } else { self.zeros(dtype, shape, strides) };
+        let result =
+            if fills { self.fresh(dtype, shape, strides) } else { self.zeros(dtype, shape, strides) };
         for (part, map) in parts.into_iter().zip(maps).filter(|(part, _)| part.shape.size() > 0) {
             let mode = if *disjoint { Mode::Store } else { Mode::AddInto };
             self.sweep(part.shape.clone(), part, through(&result, map), mode);
@@ -242,7 +288,8 @@ impl Lowering {
     }
 
     fn lines(&mut self, how: Fold, axis: usize, value: Lazy, ty: &Type) -> Lazy {
-        let last = AxisMap::permutation(&value.shape, (0..value.shape.len()).filter(|&a| a != axis).chain([axis]));
+        let last =
+            AxisMap::permutation(&value.shape, (0..value.shape.len()).filter(|&a| a != axis).chain([axis]));
         let result = self.fresh(ty.kind.stored(), &ty.shape, row_major(&ty.shape));
         let mut to = result.clone();
         if how != Fold::Sum {
@@ -258,7 +305,9 @@ impl Lowering {
 fn as_pairs(value: &Lazy) -> Option<(Summand, [Lazy; 2])> {
     let Term::Apply(func @ (Func::Mul | Func::Sqr), args) = value.root() else { return None };
     let (summand, sides) = match &value.terms[args[0]] {
-        Term::Apply(Func::Sub, sides) if *func == Func::Sqr || args[0] == args[1] => (Summand::SquaredDifference, sides),
+        Term::Apply(Func::Sub, sides) if *func == Func::Sqr || args[0] == args[1] => {
+            (Summand::SquaredDifference, sides)
+        }
         _ if *func == Func::Mul => (Summand::Product, args),
         _ => return None,
     };
@@ -270,8 +319,13 @@ fn order_like(parts: &[Lazy], map: &AxisMap, shape: &Shape) -> Option<Strides> {
     let [part] = parts else { return None };
     let lead = part.leading_load()?;
     let finest = |axis: usize| {
-        let sources = map.axes.iter().zip(&lead.strides).filter(|(mapped, _)| mapped.source == Some(axis as u8));
-        sources.map(|(_, stride)| stride.unsigned_abs()).filter(|&stride| stride != 0).min().or((shape[axis] == 1).then_some(0))
+        let sources =
+            map.axes.iter().zip(&lead.strides).filter(|(mapped, _)| mapped.source == Some(axis as u8));
+        sources
+            .map(|(_, stride)| stride.unsigned_abs())
+            .filter(|&stride| stride != 0)
+            .min()
+            .or((shape[axis] == 1).then_some(0))
     };
     let strides: SmallVec<[usize; 6]> = (0..shape.len()).map(finest).collect::<Option<_>>()?;
     let mut order: SmallVec<[usize; 6]> = (0..shape.len()).collect();

@@ -22,7 +22,9 @@ pub(super) fn simplify(graph: &Graph) -> Graph {
                 continue;
             }
         }
-        moved.push(*seen.entry(source).or_insert_with_key(|source| simple.push(node.ty.clone(), source.clone())));
+        moved.push(
+            *seen.entry(source).or_insert_with_key(|source| simple.push(node.ty.clone(), source.clone())),
+        );
     }
     simple.results = graph.results.iter().map(|&result| moved[result]).collect();
     simple

@@ -99,7 +99,8 @@ impl AxisMap {
 
     /// Whether sliding windows meet an element twice. Axes that repeat are not counted.
     pub fn overlaps(&self) -> bool {
-        let moving = || self.axes.iter().enumerate().filter(|(_, axis)| axis.len > 1 && axis.source.is_some());
+        let moving =
+            || self.axes.iter().enumerate().filter(|(_, axis)| axis.len > 1 && axis.source.is_some());
         moving().any(|(i, outer)| {
             let is_finer = |j: usize, inner: &MappedAxis| (inner.step.abs(), j) < (outer.step.abs(), i);
             let finer = moving().filter(|&(j, inner)| inner.source == outer.source && is_finer(j, inner));

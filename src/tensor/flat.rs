@@ -67,7 +67,8 @@ impl Flat {
                 }
             });
         }
-        let mut element = self.with_layout(0, Arc::new(Layout::new(Shape::of(&shape[1..]), strides[1..].into())));
+        let mut element =
+            self.with_layout(0, Arc::new(Layout::new(Shape::of(&shape[1..]), strides[1..].into())));
         for index in 0..len {
             if let Tensor::Flat(flat) = &mut element {
                 flat.offset = start(index);
@@ -112,7 +113,11 @@ impl Tensor {
     }
 
     /// `try_filled`, for a `fill` that cannot fail.
-    pub(crate) fn filled<T: Element>(op: &'static str, shape: &[usize], fill: impl FnOnce(&mut [T])) -> Result<Tensor> {
+    pub(crate) fn filled<T: Element>(
+        op: &'static str,
+        shape: &[usize],
+        fill: impl FnOnce(&mut [T]),
+    ) -> Result<Tensor> {
         let fill = |out: &mut [T]| {
             fill(out);
             Ok(())

@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 pub(crate) use flat::Flat;
 pub(crate) use nested::Nested;
-pub(crate) use traced::{Derivation, Dual, GradientTape, JointRule, Recorded, RecordingTape, Symbol, Trace, Traced};
+pub(crate) use traced::{
+    Derivation, Dual, GradientTape, JointRule, Recorded, RecordingTape, Symbol, Trace, Traced,
+};
 
 use crate::op::{DType, Kind, Scalar, Type};
 use crate::shape::Shape;
@@ -119,6 +121,10 @@ impl Tensor {
 
     #[inline]
     pub(crate) fn has_shape(&self, shape: &[usize]) -> bool {
-        if let Tensor::Flat(flat) = self { flat.layout.shape.iter().eq(shape) } else { self.shape().iter().eq(shape) }
+        if let Tensor::Flat(flat) = self {
+            flat.layout.shape.iter().eq(shape)
+        } else {
+            self.shape().iter().eq(shape)
+        }
     }
 }

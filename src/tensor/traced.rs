@@ -61,9 +61,18 @@ pub(crate) type JointRule = Box<dyn FnOnce(&[Option<Tensor>]) -> Vec<Option<Tens
 pub(crate) enum Derivation {
     /// A parameter, or a result of a `Joint` step.
     Given,
-    Step { op: Op, args: SmallVec<[Tensor; 2]>, sources: SmallVec<[Option<usize>; 2]>, result: Tensor },
+    Step {
+        op: Op,
+        args: SmallVec<[Tensor; 2]>,
+        sources: SmallVec<[Option<usize>; 2]>,
+        result: Tensor,
+    },
     /// A compiled function, whose `results` take the places just before this one.
-    Joint { rule: JointRule, sources: Vec<Option<usize>>, results: usize },
+    Joint {
+        rule: JointRule,
+        sources: Vec<Option<usize>>,
+        results: usize,
+    },
 }
 
 pub(crate) type GradientTape = Tape<Vec<Derivation>>;

@@ -53,7 +53,11 @@ fn combine_four<S: Isa, V: SimdFloat<S>, const HOW: u8>([a, b, c, d]: [V; 4]) ->
 
 /// # Safety
 /// The contract of all lanes.
-unsafe fn across<S: Isa, T: Float, const HOW: u8, const DOT: bool>(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
+unsafe fn across<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
+    tile: Tile<'_>,
+    rows: usize,
+    cols: usize,
+) -> bool {
     // SAFETY: lanes are made only for the instruction set in use.
     let simd = unsafe { S::assume() };
     simd.vectorize(
@@ -133,7 +137,11 @@ unsafe fn down<S: Isa, T: Float, const HOW: u8>(tile: Tile<'_>, rows: usize, col
                     at = at.wrapping_offset(from_row);
                 }
                 let (total, left) = (combine_four::<S, _, HOW>(four), cols - done);
-                if left < width { store_few(to.add(done), total, left) } else { store(to.add(done), total) }
+                if left < width {
+                    store_few(to.add(done), total, left)
+                } else {
+                    store(to.add(done), total)
+                }
                 done += width;
             }
             true

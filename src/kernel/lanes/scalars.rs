@@ -38,7 +38,8 @@ unsafe fn map<S: Isa, A: Element, B: Element, const N: usize>(
                 if contiguous {
                     (0..cols as isize).for_each(|i| step(i, from.map(|(x, r, _)| *x.offset(row * r + i))));
                 } else {
-                    (0..cols as isize).for_each(|i| step(i * to_col, from.map(|(x, r, c)| *x.offset(row * r + i * c))));
+                    (0..cols as isize)
+                        .for_each(|i| step(i * to_col, from.map(|(x, r, c)| *x.offset(row * r + i * c))));
                 }
             }
             !any_wrong
@@ -123,7 +124,8 @@ unsafe fn fold_with<const ACROSS: bool, const DOWN: bool>(
     let mut any_wrong = false;
     // SAFETY: only elements of the tile are touched.
     unsafe {
-        let ((to, to_row, to_col), (from, from_row, from_col)) = (tile.operand::<i64>(0), tile.operand::<i64>(1));
+        let ((to, to_row, to_col), (from, from_row, from_col)) =
+            (tile.operand::<i64>(0), tile.operand::<i64>(1));
         for row in 0..rows as isize {
             let mut total = identity;
             for col in 0..cols as isize {
@@ -145,7 +147,8 @@ unsafe fn fold_with<const ACROSS: bool, const DOWN: bool>(
 /// The contract of all lanes.
 unsafe fn position(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
     let Some(Func::Position(len)) = tile.operands.func else { unreachable!("a lane gets its own function") };
-    let resolve = |[index]: [i64; 1]| resolve_index(index, len).map_or((0, true), |found| (found as i64, false));
+    let resolve =
+        |[index]: [i64; 1]| resolve_index(index, len).map_or((0, true), |found| (found as i64, false));
     // SAFETY: the caller's promise.
     unsafe { map::<Fallback, _, _, 1>(tile, rows, cols, resolve) }
 }

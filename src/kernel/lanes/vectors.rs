@@ -4,7 +4,9 @@ use fearless_simd::prelude::*;
 
 use super::{Action, Lane, Tile, folds, scalars};
 use crate::kernel::math::Math;
-use crate::kernel::vector::{Float, Isa, Vector, first_lanes, larger, load, rectified, smaller, store, store_few};
+use crate::kernel::vector::{
+    Float, Isa, Vector, first_lanes, larger, load, rectified, smaller, store, store_few,
+};
 use crate::op::Func;
 
 /// Applies `f` to `N` arguments. `UNROLL` vectors go at once while they last, which pays for a cheap `f`.
@@ -61,7 +63,11 @@ pub(super) unsafe fn map<S: Isa, T: Float, const N: usize, const UNROLL: usize>(
                         }
                     }
                     let result = f(simd, args);
-                    if left < width { store_few(to.add(done), result, left) } else { store(to.add(done), result) }
+                    if left < width {
+                        store_few(to.add(done), result, left)
+                    } else {
+                        store(to.add(done), result)
+                    }
                     done += width;
                 }
                 to = to.wrapping_offset(to_row);
@@ -128,7 +134,10 @@ pub(super) fn float<S: Isa, T: Math>(action: &Action) -> Lane {
         Func::Softplus => lane!(0, |s, [x]| T::softplus(s, x)),
         Func::NormalCdf => lane!(0, |s, [x]| T::normal_cdf(s, x)),
         Func::Rectify => lane!(4, |s, [x]| rectified(x, all!(s, 0))),
-        Func::Flush => lane!(4, |s, [x]| x.abs().simd_lt(Vector::<S, T>::splat(s, T::SMALLEST_NORMAL)).select(all!(s, 0), x)),
+        Func::Flush => lane!(4, |s, [x]| x
+            .abs()
+            .simd_lt(Vector::<S, T>::splat(s, T::SMALLEST_NORMAL))
+            .select(all!(s, 0), x)),
         Func::Add => lane!(4, |_, [a, b]| a + b),
         Func::Sub => lane!(4, |_, [a, b]| a - b),
         Func::Mul => lane!(4, |_, [a, b]| a * b),
@@ -143,6 +152,8 @@ pub(super) fn float<S: Isa, T: Math>(action: &Action) -> Lane {
         Func::Select => lane!(0, |s, [condition, a, b]| condition.simd_eq(all!(s, 0)).select(b, a)),
         Func::Pow => scalars::pow::<T>,
         Func::Prim(_) => scalars::prim::<T>,
-        Func::Cast(_) | Func::Position(_) | Func::Mix => unreachable!("{} is no function of floats", func.name()),
+        Func::Cast(_) | Func::Position(_) | Func::Mix => {
+            unreachable!("{} is no function of floats", func.name())
+        }
     }
 }

@@ -29,7 +29,12 @@ pub(super) struct Group {
 }
 
 impl Group {
-    fn new(space: &[usize], accesses: [&Access; 4], sort_by: usize, belongs: impl Fn(Offsets) -> bool) -> Group {
+    fn new(
+        space: &[usize],
+        accesses: [&Access; 4],
+        sort_by: usize,
+        belongs: impl Fn(Offsets) -> bool,
+    ) -> Group {
         let strides = |axis: usize| accesses.map(|access| access.strides[axis]);
         let axes = space.iter().copied().enumerate().filter(|&(axis, len)| len > 1 && belongs(strides(axis)));
         let mut axes: SmallVec<[_; 4]> = axes.collect();
@@ -37,7 +42,9 @@ impl Group {
         let mut runs: SmallVec<[(usize, Offsets); 3]> = SmallVec::new();
         for &(axis, len) in &axes {
             match runs.last_mut() {
-                Some(outer) if outer.1 == moved([0; 4], strides(axis), len) => *outer = (outer.0 * len, strides(axis)),
+                Some(outer) if outer.1 == moved([0; 4], strides(axis), len) => {
+                    *outer = (outer.0 * len, strides(axis))
+                }
                 _ => runs.push((len, strides(axis))),
             }
         }
@@ -110,7 +117,8 @@ impl Walk<'_> {
             (self.at, self.left) = self.group.locate(self.position);
         }
         let here = self.at;
-        (self.at, self.left, self.position) = (moved(here, self.strides, 1), self.left - 1, self.position + 1);
+        (self.at, self.left, self.position) =
+            (moved(here, self.strides, 1), self.left - 1, self.position + 1);
         here
     }
 }
@@ -141,7 +149,8 @@ impl<'a> Groups<'a> {
 
     fn new(task: &'a ProductTask, left: &'a Access, right: &'a Access) -> Groups<'a> {
         let accesses = [left, right, &task.to, task.bias.as_ref().unwrap_or(&task.to)];
-        let group = |sort_by, belongs: fn(Offsets) -> bool| Group::new(&task.space, accesses, sort_by, belongs);
+        let group =
+            |sort_by, belongs: fn(Offsets) -> bool| Group::new(&task.space, accesses, sort_by, belongs);
         Groups {
             accesses,
             batch: group(OUT, |s| s[OUT] != 0 && s[LEFT] != 0 && s[RIGHT] != 0),
@@ -157,11 +166,12 @@ impl<'a> Groups<'a> {
         let run = self.columns.vector_run();
         let vectors = columns / run * run.div_ceil(width);
         let multiply = rows.next_multiple_of(2) * vectors * depth * if vectors == 1 { 5 } else { 4 };
-        let pack = match (self.columns.contiguous_len(RIGHT) >= run, self.depth.contiguous_len(RIGHT) >= width) {
-            (true, _) => vectors * 4,
-            (false, true) => vectors * width * 6,
-            (false, false) => columns * 12,
-        };
+        let pack =
+            match (self.columns.contiguous_len(RIGHT) >= run, self.depth.contiguous_len(RIGHT) >= width) {
+                (true, _) => vectors * 4,
+                (false, true) => vectors * width * 6,
+                (false, false) => columns * 12,
+            };
         let store = if self.columns.contiguous_len(OUT) > 1 { vectors * 16 } else { columns * 20 };
         multiply + pack * depth + store * rows * depth.div_ceil(512)
     }

@@ -29,10 +29,14 @@ const BLOCK_BYTES: usize = 192 << 10;
 #[derive(Clone, Copy, PartialEq)]
 enum Split {
     Batch,
-    Rows { granule: usize },
+    Rows {
+        granule: usize,
+    },
     Columns,
     /// Each part sums a stretch into results of its own, so many numbers apart.
-    Depth { spacing: usize },
+    Depth {
+        spacing: usize,
+    },
 }
 
 pub(super) struct Product {
@@ -122,7 +126,8 @@ pub(super) fn plan(task: &ProductTask, slots: &mut Slots) -> (Product, Vec<Sweep
 
     let work = batch.len * rows.len * vectors * (depth.len + 8) * 6;
     let (split, parts) = choose_split(task, [&batch, &rows, &depth], vectors / panel, parts_for(work), slots);
-    let far_apart = |operand: usize| depth.innermost_stride(operand).unsigned_abs() * dtype.bytes() >= 16 * LINE;
+    let far_apart =
+        |operand: usize| depth.innermost_stride(operand).unsigned_abs() * dtype.bytes() >= 16 * LINE;
     // Rows that lie far apart, above all by a power of two, would evict each other from the cache.
     let packs_left = far_apart(LEFT) && depth_block > 64 && vectors >= 4 * panel;
     let packs_right = far_apart(RIGHT) && depth_block > 16 && rows.len > 12;
@@ -153,7 +158,13 @@ pub(super) fn plan(task: &ProductTask, slots: &mut Slots) -> (Product, Vec<Sweep
     (product, sweep::plan(SweepTask::new(space, vec![Term::Load(from)], to, Mode::Fold(Fold::Sum)), slots))
 }
 
-fn choose_split(task: &ProductTask, groups: [&Group; 3], panels: usize, wanted: usize, slots: &Slots) -> (Split, usize) {
+fn choose_split(
+    task: &ProductTask,
+    groups: [&Group; 3],
+    panels: usize,
+    wanted: usize,
+    slots: &Slots,
+) -> (Split, usize) {
     let [batch, rows, depth] = groups;
     if wanted == 1 {
         return (Split::Batch, 1);
@@ -204,7 +215,12 @@ impl Product {
             len.min(granules.start * granule)..len.min(granules.end * granule)
         };
         let vectors = self.columns.vectors.len();
-        let all = Share { batch: 0..self.batch.len, rows: 0..self.rows.len, vectors: 0..vectors, depth: 0..self.depth.len };
+        let all = Share {
+            batch: 0..self.batch.len,
+            rows: 0..self.rows.len,
+            vectors: 0..vectors,
+            depth: 0..self.depth.len,
+        };
         match self.split {
             _ if self.parts == 1 => all,
             Split::Batch => Share { batch: cut(self.batch.len, 1), ..all },
@@ -233,7 +249,9 @@ impl Product {
             return Ok(());
         }
         super::first_error(|report| {
-            for_each(self.parts, |part| report(with_scratch(self.scratch_bytes(), |own| run_part(part, own))));
+            for_each(self.parts, |part| {
+                report(with_scratch(self.scratch_bytes(), |own| run_part(part, own)))
+            });
         })
     }
 }

@@ -6,7 +6,9 @@ use fearless_simd::prelude::*;
 
 use super::groups::{BIAS, ColumnVector, LEFT, OUT, Offsets, RIGHT};
 use super::{Product, Share};
-use crate::kernel::vector::{Float, Isa, Vector, WIDEST, copy_few, load, rectified, store, store_few, transpose};
+use crate::kernel::vector::{
+    Float, Isa, Vector, WIDEST, copy_few, load, rectified, store, store_few, transpose,
+};
 
 /// The most rows in a tile.
 pub(super) const TALLEST: usize = 8;
@@ -72,7 +74,9 @@ unsafe fn run_share<S: Isa, T: Float, const DISTANCE: bool>(
                 let depth = deep..share.depth.end.min(deep + product.depth.block);
                 deep = depth.end;
                 // SAFETY: the caller's promise, for one block of the share.
-                unsafe { run_block::<S, T, DISTANCE>(product, share, bases, vectors.clone(), depth, scratch.cast()) };
+                unsafe {
+                    run_block::<S, T, DISTANCE>(product, share, bases, vectors.clone(), depth, scratch.cast())
+                };
             }
             vector = vectors.end;
         }
@@ -146,8 +150,12 @@ unsafe fn run_block<S: Isa, T: Float, const DISTANCE: bool>(
             // SAFETY: the feeds and the sink lie within the product's accesses.
             unsafe {
                 match (height, breadth) {
-                    (6, 4) if has_many_registers::<S, T>() => tile::<S, T, DISTANCE, 6, 4>(simd, &lefts, &rights, &sink),
-                    (4, 4) if has_many_registers::<S, T>() => tile::<S, T, DISTANCE, 4, 4>(simd, &lefts, &rights, &sink),
+                    (6, 4) if has_many_registers::<S, T>() => {
+                        tile::<S, T, DISTANCE, 6, 4>(simd, &lefts, &rights, &sink)
+                    }
+                    (4, 4) if has_many_registers::<S, T>() => {
+                        tile::<S, T, DISTANCE, 4, 4>(simd, &lefts, &rights, &sink)
+                    }
                     (6, 2) => tile::<S, T, DISTANCE, 6, 2>(simd, &lefts, &rights, &sink),
                     (4, 2) => tile::<S, T, DISTANCE, 4, 2>(simd, &lefts, &rights, &sink),
                     (8, 1) => tile::<S, T, DISTANCE, 8, 1>(simd, &lefts, &rights, &sink),
@@ -173,14 +181,22 @@ fn breadth(product: &Product, vectors: Range<usize>) -> usize {
 /// # Safety
 /// `rows` must be readable, and `to` have room for `TALLEST` numbers at each step.
 #[inline(always)]
-unsafe fn pack_left<'a, T: Copy>(rows: Feed<'a, T, TALLEST>, height: usize, to: *mut T) -> Feed<'a, T, TALLEST> {
+unsafe fn pack_left<'a, T: Copy>(
+    rows: Feed<'a, T, TALLEST>,
+    height: usize,
+    to: *mut T,
+) -> Feed<'a, T, TALLEST> {
     for (step, &offset) in rows.offsets.iter().enumerate() {
         for row in 0..height {
             // SAFETY: the caller's promise.
             unsafe { *to.add(step * TALLEST + row) = *rows.starts[row].offset(offset) };
         }
     }
-    Feed { starts: std::array::from_fn(|row| to.wrapping_add(row).cast_const()), step: TALLEST as isize, ..rows }
+    Feed {
+        starts: std::array::from_fn(|row| to.wrapping_add(row).cast_const()),
+        step: TALLEST as isize,
+        ..rows
+    }
 }
 
 /// Copies a block of the right operand, panel by panel, in the order in which tiles read it.
@@ -217,7 +233,8 @@ unsafe fn pack_right<S: Isa, T: Float>(
                     let mut k = 0;
                     while k < len {
                         let from = right.wrapping_offset(offsets[k]);
-                        let is_run = |run: &[isize]| run.iter().zip(run[0]..).all(|(&offset, next)| offset == next);
+                        let is_run =
+                            |run: &[isize]| run.iter().zip(run[0]..).all(|(&offset, next)| offset == next);
                         if offsets.get(k..k + width).is_some_and(is_run) {
                             transpose::<S, Vector<S, T>>(
                                 #[inline(always)]
@@ -287,7 +304,8 @@ unsafe fn tile<S: Isa, T: Float, const DISTANCE: bool, const ROWS: usize, const 
                 (_, packed) => {
                     debug_assert!(packed != 0, "the left operand is packed only with the right");
                     for k in 0..lefts.offsets.len() {
-                        step!(|r| rows[0].add(k * TALLEST + r), |v| vectors[0].add((k * VECTORS + v) * width));
+                        step!(|r| rows[0].add(k * TALLEST + r), |v| vectors[0]
+                            .add((k * VECTORS + v) * width));
                     }
                 }
             }
@@ -331,11 +349,13 @@ unsafe fn scatter<T: Float>(sink: &Sink<'_, T>, sums: *const T, breadth: usize, 
     let (columns, zero) = (&sink.product.columns, T::default());
     for v in 0..breadth {
         let vector = sink.first_vector + v;
-        for (lane, at) in columns.lanes[vector * width..][..columns.vectors[vector].count].iter().enumerate() {
+        for (lane, at) in columns.lanes[vector * width..][..columns.vectors[vector].count].iter().enumerate()
+        {
             for (r, row) in sink.rows.iter().enumerate() {
                 // SAFETY: the caller's promise.
                 unsafe {
-                    let (to, mut sum) = (sink.out.offset(row[OUT] + at[OUT]), *sums.add((r * breadth + v) * width + lane));
+                    let (to, mut sum) =
+                        (sink.out.offset(row[OUT] + at[OUT]), *sums.add((r * breadth + v) * width + lane));
                     if sink.adds {
                         sum += *to;
                     }

@@ -54,12 +54,16 @@ pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
             // A line apart, so that no two threads write to one.
             let spacing = len.next_multiple_of(16);
             let partial = slots.add(wide, copies * spacing);
-            let finish = gather_partials(how, [copies, len], spacing, (partial, wide), (write.to.slot, dtype));
+            let finish =
+                gather_partials(how, [copies, len], spacing, (partial, wide), (write.to.slot, dtype));
             after.extend(plan(finish, slots));
             (write.to.slot, write.to.dtype) = (partial, wide);
             *part_step = if copies > 1 { (spacing * wide.bytes()) as isize } else { 0 };
         }
-        before.extend(plan(SweepTask::fill(write.to.slot, slots.len(write.to.slot), how.identity(wide)), slots));
+        before.extend(plan(
+            SweepTask::fill(write.to.slot, slots.len(write.to.slot), how.identity(wide)),
+            slots,
+        ));
     }
     let stream = |(access, part_step): (&Access, isize)| {
         let bytes = access.dtype.bytes() as isize;
@@ -108,7 +112,10 @@ impl Sweep {
         super::first_error(|report| {
             for_each(self.tiling.parts, |part| {
                 // SAFETY: the caller's promise; and no two parts write to one element.
-                report(with_scratch(self.scratch_bytes(), |own| unsafe { self.run_part(slots, part, own) }).flatten());
+                report(
+                    with_scratch(self.scratch_bytes(), |own| unsafe { self.run_part(slots, part, own) })
+                        .flatten(),
+                );
             });
         })
     }
@@ -140,13 +147,16 @@ impl Sweep {
         let position = &mut position[..];
         loop {
             for (base, stream) in bases[Program::FIRST_STREAM..].iter_mut().zip(&self.streams) {
-                let moved: isize = position.iter().zip(&stream.steps).map(|(&at, step)| at as isize * step).sum();
+                let moved: isize =
+                    position.iter().zip(&stream.steps).map(|(&at, step)| at as isize * step).sum();
                 let offset = stream.offset + stream.part_step * part as isize + moved;
                 base.write(slots.get(stream.slot).wrapping_offset(offset));
             }
             // SAFETY: the tile at `position` lies within the space.
             unsafe { self.run_tile(bases.as_ptr().cast(), self.tiling.tile_at(position))? };
-            let Some(turning) = (0..loops.len()).rfind(|&i| position[i] + 1 < ranges[i].end) else { return Ok(()) };
+            let Some(turning) = (0..loops.len()).rfind(|&i| position[i] + 1 < ranges[i].end) else {
+                return Ok(());
+            };
             position[turning] += 1;
             (turning + 1..loops.len()).for_each(|inner| position[inner] = ranges[inner].start);
         }

@@ -73,12 +73,17 @@ impl Program {
     pub fn new(task: &SweepTask, tiling: &Tiling) -> Program {
         let mut builder = Builder { tiling, program: Program::default(), registers: SmallVec::new() };
         let mut streams = task.accesses().enumerate().map(|(index, access)| builder.stream(index, access));
-        let mut values: Vec<Option<Value>> =
-            task.terms.iter().map(|term| matches!(term, Term::Load(_)).then(|| streams.next()).flatten()).collect();
+        let mut values: Vec<Option<Value>> = task
+            .terms
+            .iter()
+            .map(|term| matches!(term, Term::Load(_)).then(|| streams.next()).flatten())
+            .collect();
         let targets: SmallVec<[Value; 4]> = streams.collect();
         let actions = Actions::new(task);
         // Reading back a result reads one vector too far, where another thread may be writing.
-        let may_read_back = tiling.parts == 1 || task.space[task.space.len() - 1].is_multiple_of(16) || task.space.size() == task.space[task.space.len() - 1];
+        let may_read_back = tiling.parts == 1
+            || task.space[task.space.len() - 1].is_multiple_of(16)
+            || task.space.size() == task.space[task.space.len() - 1];
         for (index, term) in task.terms.iter().enumerate().filter(|(index, _)| actions.readers[*index] > 0) {
             let mut writes = task.writes.iter().zip(&targets).filter(|(write, _)| write.term == index);
             let value = match (term, actions.of(index)) {
@@ -89,15 +94,22 @@ impl Program {
                 }
                 (_, None) => continue,
                 (_, Some((action, args))) => {
-                    let args: SmallVec<[Value; 4]> = args.iter().map(|&arg| values[arg].expect("terms are in order")).collect();
-                    let place = writes.clone().find(|(write, _)| write.mode == Mode::Store).map(|(_, to)| *to);
-                    builder.emit(action, &args, place.filter(|_| may_read_back || actions.readers[index] == 1))
+                    let args: SmallVec<[Value; 4]> =
+                        args.iter().map(|&arg| values[arg].expect("terms are in order")).collect();
+                    let place =
+                        writes.clone().find(|(write, _)| write.mode == Mode::Store).map(|(_, to)| *to);
+                    builder.emit(
+                        action,
+                        &args,
+                        place.filter(|_| may_read_back || actions.readers[index] == 1),
+                    )
                 }
             };
             values[index] = Some(value);
             writes.by_ref().for_each(|(write, to)| builder.write(write, &[value], *to));
         }
-        for (write, to) in task.writes.iter().zip(&targets).filter(|(write, _)| values[write.term].is_none()) {
+        for (write, to) in task.writes.iter().zip(&targets).filter(|(write, _)| values[write.term].is_none())
+        {
             let factors = actions.factors(write.term).map(|arg| values[arg].expect("factors are computed"));
             builder.write(write, &factors, *to);
         }
@@ -134,10 +146,15 @@ impl<'a> Actions<'a> {
         let sums = terms.iter().zip(&readers).filter(|&(term, &readers)| {
             readers > 0 && matches!(term, Term::Apply(Func::Add, _) | Term::Across(Fold::Sum, _))
         });
-        let row_sums = task.writes.iter().filter(|write| write.mode == Mode::Fold(Fold::Sum) && write.to.strides[col] == 0);
+        let row_sums = task
+            .writes
+            .iter()
+            .filter(|write| write.mode == Mode::Fold(Fold::Sum) && write.to.strides[col] == 0);
         let mut joined = vec![false; terms.len()];
         for &arg in sums.flat_map(|(term, _)| term.args()).chain(row_sums.map(|write| &write.term)) {
-            joined[arg] = readers[arg] == 1 && is_float[arg] && matches!(terms[arg], Term::Apply(Func::Mul | Func::Sqr, _));
+            joined[arg] = readers[arg] == 1
+                && is_float[arg]
+                && matches!(terms[arg], Term::Apply(Func::Mul | Func::Sqr, _));
         }
         Actions { task, readers, joined }
     }
@@ -155,15 +172,19 @@ impl<'a> Actions<'a> {
         match &self.task.terms[index] {
             _ if self.joined[index] => None,
             Term::Apply(Func::Add, args) if self.joined[args[0]] || self.joined[args[1]] => {
-                let [first, second] = if self.joined[args[0]] { [args[0], args[1]] } else { [args[1], args[0]] };
+                let [first, second] =
+                    if self.joined[args[0]] { [args[0], args[1]] } else { [args[1], args[0]] };
                 let action = if self.joined[second] { Action::Blend } else { Action::MulAdd };
                 Some((action, expand(first).into_iter().chain(expand(second)).collect()))
             }
-            Term::Apply(func @ Func::Prim(_), args) => {
-                Some((Action::Apply(func.clone()), (0..3).map(|i| *args.get(i).unwrap_or(&args[0])).collect()))
-            }
+            Term::Apply(func @ Func::Prim(_), args) => Some((
+                Action::Apply(func.clone()),
+                (0..3).map(|i| *args.get(i).unwrap_or(&args[0])).collect(),
+            )),
             Term::Apply(func, args) => Some((Action::Apply(func.clone()), args.iter().copied().collect())),
-            Term::Across(how, arg) => Some((if self.joined[*arg] { Action::Dot } else { Action::Across(*how) }, expand(*arg))),
+            Term::Across(how, arg) => {
+                Some((if self.joined[*arg] { Action::Dot } else { Action::Across(*how) }, expand(*arg)))
+            }
             Term::Load(_) | Term::Number(_) => None,
         }
     }
@@ -178,7 +199,12 @@ impl Builder<'_> {
     fn stream(&self, index: usize, access: &Access) -> Value {
         let [.., row, col] = access.strides[..] else { unreachable!("a tiled space has two axes") };
         let [many_rows, many_cols] = self.everywhere().map(isize::from);
-        let at = Operand { base: Program::FIRST_STREAM + index, offset: 0, row: row * many_rows, col: col * many_cols };
+        let at = Operand {
+            base: Program::FIRST_STREAM + index,
+            offset: 0,
+            row: row * many_rows,
+            col: col * many_cols,
+        };
         Value { at, dtype: access.dtype }
     }
 
@@ -230,7 +256,9 @@ impl Builder<'_> {
     fn across(&mut self, action: Action, args: &[Value], place: Option<Value>) -> Value {
         let (by_row, many_cols) = (args.iter().any(|arg| arg.varies()[0]), self.everywhere()[1]);
         // With one column the lane still loads a vector, which it may not do from a constant.
-        let spread = |arg: &Value| if arg.at.col == 1 { *arg } else { self.copied(*arg, [arg.varies()[0], many_cols]) };
+        let spread = |arg: &Value| {
+            if arg.at.col == 1 { *arg } else { self.copied(*arg, [arg.varies()[0], many_cols]) }
+        };
         let args: SmallVec<[Value; 2]> = args.iter().map(spread).collect();
         let place = place.filter(|place| place.varies() == [by_row, false]);
         let to = place.unwrap_or_else(|| self.register(args[0].dtype, [by_row, false]));
@@ -286,7 +314,8 @@ impl Builder<'_> {
     fn push_map(&mut self, action: Action, to: Value, args: &[Value], varies: Varies) {
         let mut values: SmallVec<[Value; 5]> = [to].iter().chain(args).copied().collect();
         let cols = self.tiling.tile[1] as isize;
-        let is_one_run = !self.tiling.cuts_columns() && values.iter().all(|value| value.at.row == value.at.col * cols);
+        let is_one_run =
+            !self.tiling.cuts_columns() && values.iter().all(|value| value.at.row == value.at.col * cols);
         let extent = match varies {
             [true, true] if is_one_run => [Extent::One, Extent::All],
             [true, true] => [Extent::Rows, Extent::Cols],
@@ -319,7 +348,12 @@ impl Builder<'_> {
         let in_scratch = |operand: &&mut Operand| operand.base == Program::SCRATCH;
         let mut last_use: SmallVec<[usize; 8]> = smallvec![0; registers.len()];
         for (time, instruction) in program.instructions.iter_mut().enumerate() {
-            instruction.operands.all.iter_mut().filter(in_scratch).for_each(|operand| last_use[operand.offset] = time);
+            instruction
+                .operands
+                .all
+                .iter_mut()
+                .filter(in_scratch)
+                .for_each(|operand| last_use[operand.offset] = time);
         }
         let mut places: SmallVec<[Option<usize>; 8]> = smallvec![None; registers.len()];
         // Each place, with the register that held it last.
@@ -328,7 +362,9 @@ impl Builder<'_> {
             for operand in instruction.operands.all.iter_mut().filter(in_scratch) {
                 let (register, bytes) = (operand.offset, registers[operand.offset]);
                 operand.offset = *places[register].get_or_insert_with(|| {
-                    let is_free = |(_, holder): &&mut (usize, usize)| last_use[*holder] < time && registers[*holder] == bytes;
+                    let is_free = |(_, holder): &&mut (usize, usize)| {
+                        last_use[*holder] < time && registers[*holder] == bytes
+                    };
                     if let Some((place, holder)) = holders.iter_mut().find(is_free) {
                         *holder = register;
                         return *place;

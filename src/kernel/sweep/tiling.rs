@@ -119,13 +119,15 @@ fn tile_size(task: &SweepTask) -> [usize; 2] {
         None if is_alone => LARGE_TILE,
         None => SMALL_TILE,
     } / task.writes[0].to.dtype.bytes();
-    let sums_rows = task.writes.iter().any(|w| matches!(w.mode, Mode::Fold(_)) && w.to.strides[row_axis] == 0);
+    let sums_rows =
+        task.writes.iter().any(|w| matches!(w.mode, Mode::Fold(_)) && w.to.strides[row_axis] == 0);
     let least_rows = match leaping(task) {
         Some(_) => 32,
         None if sums_rows => 8,
         None => 1,
     };
-    let most_cols = (budget / least_rows.min(rows.next_power_of_two())).max(budget.isqrt().max(64)).next_multiple_of(16);
+    let most_cols =
+        (budget / least_rows.min(rows.next_power_of_two())).max(budget.isqrt().max(64)).next_multiple_of(16);
     // A row that is only a little too long is not worth a second tile.
     let tile_cols = if task.whole_rows || cols <= most_cols * 3 / 2 { cols } else { most_cols };
     let mut tile_rows = (budget / tile_cols).max(if task.whole_rows { 1 } else { least_rows });
@@ -143,7 +145,9 @@ fn choose_split(task: &SweepTask, loops: &[Loop]) -> (usize, usize) {
         Term::Load(_) | Term::Across(..) => 1,
     };
     let size = task.space.size();
-    let each = task.terms.iter().map(cost).sum::<usize>() + task.writes.len() + 8 * usize::from(leaping(task).is_some());
+    let each = task.terms.iter().map(cost).sum::<usize>()
+        + task.writes.len()
+        + 8 * usize::from(leaping(task).is_some());
     let wanted = parts_for(size * each * task.writes[0].to.dtype.bytes() / 4);
     if wanted == 1 {
         return (0, 1);
