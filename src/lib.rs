@@ -10,7 +10,10 @@
 
 pub mod limits;
 
+mod compile;
 mod error;
+mod ext;
+mod gradient;
 mod kernel;
 mod op;
 mod ops;
@@ -18,6 +21,7 @@ mod plan;
 mod shape;
 mod tensor;
 
+pub use compile::{Plan, Results};
 pub use error::Error;
 pub use kernel::Element;
 #[doc(hidden)]
@@ -28,6 +32,11 @@ pub use shape::{Axes, Index, Keep, Shape};
 
 /// Everything that a program usually needs: `use little_tensor::prelude::*`.
 pub mod prelude {
+    pub use crate::compile::{compile, compile1, compile2, plan_of};
+    pub use crate::ext::{ext1, ext2};
+    pub use crate::gradient::{
+        custom_gradient, custom_gradient2, gradient_of, nabla, prim1, prim2, value_and_gradient_of,
+    };
     pub use crate::op::DType;
     pub use crate::ops::book::*;
     pub use crate::ops::{Key, View, select, step};

@@ -149,6 +149,13 @@ impl Op {
         }
     }
 
+    /// Whether a gradient flows back through it from a result of this kind.
+    #[inline]
+    pub fn passes_gradient(&self, result: Kind) -> bool {
+        let is_constant = matches!(self, Op::Detach) || matches!(self, Op::Map(func) if func.is_comparison());
+        !is_constant && result.stored() != DType::I64
+    }
+
     /// The type of the result. Callers have checked everything but broadcasting and the limits.
     pub fn infer(&self, args: &[&Type]) -> Result<Type> {
         let Type { kind, shape } = args[0];

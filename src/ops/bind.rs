@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::evaluate::evaluate;
 use crate::error::{Error, Result};
-use crate::op::{DType, Func, Kind, Op, Source};
+use crate::op::{Kind, Op, Source};
+use crate::shape::AxisMap;
 use crate::tensor::{Derivation, GradientTape, Recorded, RecordingTape, Symbol, Tensor, Trace};
 
 pub(crate) fn bind(op: Op, args: &[&Tensor]) -> Result<Tensor> {
@@ -29,14 +30,26 @@ fn dispatch(op: &Op, args: &[&Tensor]) -> Result<Tensor> {
 
 /// Computes the result from the values below `tape`, and notes how.
 fn differentiate(tape: &Arc<GradientTape>, op: &Op, args: &[&Tensor]) -> Result<Tensor> {
-    let (values, sources): (SmallVec<[_; 3]>, _) = args.iter().map(|arg| arg.below(tape)).unzip();
-    let value = dispatch(op, &values)?;
-    let is_constant = matches!(op, Op::Detach) || matches!(op, Op::Map(func) if Func::is_comparison(func));
-    if is_constant || value.dtype() == DType::I64 || !tape.is_open() {
-        return Ok(value);
+    let values: SmallVec<[_; 3]> = args.iter().map(|arg| arg.below(tape).0).collect();
+    Ok(noted(tape, op, args, dispatch(op, &values)?))
+}
+
+#[inline]
+fn noted(tape: &Arc<GradientTape>, op: &Op, args: &[&Tensor], value: Tensor) -> Tensor {
+    if !op.passes_gradient(value.kind()) || !tape.is_open() {
+        return value;
     }
-    let args = values.into_iter().cloned().collect();
-    Ok(tape.push(Derivation::Step { op: op.clone(), args, sources, result: value.clone() }, value))
+    let sources = args.iter().map(|arg| arg.below(tape).1).collect();
+    let args = args.iter().map(|arg| arg.below(tape).0.clone()).collect();
+    tape.push(Derivation::Step { op: op.clone(), args, sources, result: value.clone() }, value)
+}
+
+/// Like `bind`, where the result's value below the innermost gradient tape is known already.
+pub(crate) fn bind_known(op: &Op, args: &[&Tensor], value: Tensor) -> Tensor {
+    match Tensor::innermost(args) {
+        Some(Trace::Dual(dual)) => noted(&dual.tape, op, args, value),
+        _ => value,
+    }
 }
 
 /// Notes the step, and works out only the type of its result.
@@ -57,6 +70,13 @@ fn record(tape: &Arc<RecordingTape>, op: &Op, args: &[&Tensor]) -> Result<Tensor
 pub(crate) fn node_of(tensor: &Tensor, level: u64, recorded: &mut Recorded) -> Result<usize> {
     let source = match tensor.settled() {
         Tensor::Scalar(number) => Source::Number(*number),
+        // One number, repeated, such as a gradient's seed: the kernels can keep it in a register.
+        Tensor::Flat(flat)
+            if flat.layout.size > 0 && flat.layout.strides.iter().all(|&stride| stride == 0) =>
+        {
+            let number = node_of(&Tensor::Scalar(flat.buffer.get(flat.offset)), level, recorded)?;
+            Source::Step(Op::View(AxisMap::broadcast(&[], &flat.layout.shape).into()), smallvec![number])
+        }
         tensor => match tensor.trace() {
             Some(Trace::Symbol(symbol)) if symbol.tape.level == level => return Ok(symbol.index),
             Some(Trace::Symbol(symbol)) if !symbol.tape.is_open() => return Err(escaped("compile")),

@@ -201,6 +201,15 @@ impl Tensor {
             _ => self.iter().for_each(|element| visit(&element)),
         }
     }
+
+    /// Like `for_each_element`, with the elements of an equally long tensor beside them.
+    #[inline(always)]
+    pub(crate) fn for_each_pair(&self, other: &Tensor, mut visit: impl FnMut(&Tensor, &Tensor)) {
+        match (self, other) {
+            (Tensor::Flat(flat), Tensor::Flat(beside)) => flat.for_each_pair(beside, visit),
+            _ => self.iter().zip(other).for_each(|(element, beside)| visit(&element, &beside)),
+        }
+    }
 }
 
 /// The elements of a tensor. See [`Tensor::iter`].

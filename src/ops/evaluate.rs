@@ -51,6 +51,13 @@ fn shortcut(op: &Op, args: &[&Tensor]) -> Result<Option<Tensor>> {
             checked_size("view", &map.shape())?;
             Some(flat.viewed(map))
         }
+        (Op::View(map), None) if !map.axes.is_empty() => {
+            let (Tensor::Scalar(number), shape) = (args[0], map.shape()) else {
+                unreachable!("it is not traced")
+            };
+            checked_size("view", &shape)?;
+            Some(Tensor::repeating(*number, Arc::new(Layout::new(shape, map.apply(&[]).1)))?)
+        }
         (Op::Reshape(shape), Some(flat)) => reshaped_strides(&flat.layout.shape, &flat.layout.strides, shape)
             .map(|strides| flat.with_layout(0, Arc::new(Layout::new((**shape).clone(), strides)))),
         (Op::Map(func), _) => short_map(func, args)?,

@@ -21,7 +21,7 @@ mod reduce;
 mod reshape;
 mod slice;
 
-pub(crate) use bind::{bind, node_of};
+pub(crate) use bind::{bind, bind_known, node_of};
 pub use close::closeness;
 pub use convert::Contents;
 pub use elements::{Elements, Indices, View};

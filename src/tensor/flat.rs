@@ -1,5 +1,6 @@
 //! A view of a shared buffer.
 
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use super::Tensor;
@@ -52,28 +53,71 @@ impl Flat {
         self.with_layout(offset, Arc::new(Layout::new(map.shape(), strides)))
     }
 
-    /// Calls `visit` on each element. One view serves them all, so that no element costs an allocation.
+    /// Where the element at each index begins.
+    #[inline(always)]
+    fn starts(&self) -> impl Fn(usize) -> usize + use<> {
+        let (first, stride) = (self.offset, self.layout.strides[0]);
+        move |index| first.wrapping_add_signed(index as isize * stride)
+    }
+
+    /// The number at each index of a vector. A scalar owns nothing, and saying so spares it a call to `drop`.
+    #[inline(always)]
+    fn numbers<T: Element>(&self) -> impl Fn(usize) -> ManuallyDrop<Tensor> {
+        let (values, start) = (self.buffer.values::<T>(), self.starts());
+        move |index| ManuallyDrop::new(Tensor::Scalar(values[start(index)].to_scalar()))
+    }
+
+    /// Its first element, which `move_to` turns into the others, so that none costs an allocation.
+    fn first(&self) -> Tensor {
+        let Layout { shape, strides, .. } = &*self.layout;
+        self.with_layout(0, Arc::new(Layout::new(Shape::of(&shape[1..]), strides[1..].into())))
+    }
+
+    #[inline(always)]
+    fn move_to<'a>(&self, element: &'a mut Tensor, start: usize) -> &'a Tensor {
+        match element {
+            Tensor::Flat(flat) => flat.offset = start,
+            _ => *element = Tensor::Scalar(self.buffer.get(start)),
+        }
+        element
+    }
+
+    /// Calls `visit` on each element.
     #[inline(always)]
     pub(crate) fn for_each(&self, mut visit: impl FnMut(&Tensor)) {
-        let Layout { shape, strides, .. } = &*self.layout;
-        let (len, stride, first) = (shape[0], strides[0], self.offset);
-        let start = |index: usize| first.wrapping_add_signed(index as isize * stride);
-        if shape.len() == 1 {
+        let indices = 0..self.layout.shape[0];
+        if self.layout.shape.len() == 1 {
             return with_element!(self.buffer.dtype(), T => {
-                let values = self.buffer.values::<T>();
-                for index in 0..len {
-                    // A scalar owns nothing, and saying so spares each turn a call to `drop`.
-                    visit(&std::mem::ManuallyDrop::new(Tensor::Scalar(values[start(index)].to_scalar())));
+                let number = self.numbers::<T>();
+                for index in indices {
+                    visit(&number(index));
                 }
             });
         }
-        let mut element =
-            self.with_layout(0, Arc::new(Layout::new(Shape::of(&shape[1..]), strides[1..].into())));
-        for index in 0..len {
-            if let Tensor::Flat(flat) = &mut element {
-                flat.offset = start(index);
-            }
-            visit(&element);
+        let (mut element, start) = (self.first(), self.starts());
+        for index in indices {
+            visit(self.move_to(&mut element, start(index)));
+        }
+    }
+
+    /// Calls `visit` on each element, beside that of `other`. Both are equally long, and not empty.
+    #[inline(always)]
+    pub(crate) fn for_each_pair(&self, other: &Flat, mut visit: impl FnMut(&Tensor, &Tensor)) {
+        let indices = 0..self.layout.shape[0];
+        if [self, other].iter().all(|flat| flat.layout.shape.len() == 1)
+            && self.buffer.dtype() == other.buffer.dtype()
+        {
+            return with_element!(self.buffer.dtype(), T => {
+                let (left, right) = (self.numbers::<T>(), other.numbers::<T>());
+                for index in indices {
+                    visit(&left(index), &right(index));
+                }
+            });
+        }
+        let ([mut left, mut right], starts) =
+            ([self.first(), other.first()], [self.starts(), other.starts()]);
+        for index in indices {
+            visit(self.move_to(&mut left, starts[0](index)), other.move_to(&mut right, starts[1](index)));
         }
     }
 }

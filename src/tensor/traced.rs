@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use smallvec::SmallVec;
 
 use super::Tensor;
+use crate::error::Result;
 use crate::op::{Graph, Kind, Op, Type};
 use crate::shape::Shape;
 
@@ -55,7 +56,7 @@ impl<T: Default> Drop for OpenTape<T> {
 }
 
 /// From the gradients of several results, where they have any, to those of the arguments.
-pub(crate) type JointRule = Box<dyn FnOnce(&[Option<Tensor>]) -> Vec<Option<Tensor>> + Send>;
+pub(crate) type JointRule = Box<dyn FnOnce(&[Option<Tensor>]) -> Result<Vec<Option<Tensor>>> + Send>;
 
 /// How a value on a gradient tape came about. `sources` are the arguments' places on the tape, if they have one.
 pub(crate) enum Derivation {
@@ -85,6 +86,12 @@ impl GradientTape {
             steps.push(derivation);
             steps.len() - 1
         });
+        self.value_at(index, value)
+    }
+
+    /// `value`, as that of the step at `index`.
+    #[inline]
+    pub fn value_at(self: &Arc<Self>, index: usize, value: Tensor) -> Tensor {
         Trace::Dual(Dual { tape: self.clone(), index, value }).into_tensor()
     }
 }

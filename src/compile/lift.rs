@@ -1,0 +1,127 @@
+//! Records a function on one element, and replays each step on all elements at once.
+
+use itertools::Itertools;
+
+use super::record::{record, replay};
+use crate::error::{OrPanic, Result};
+use crate::gradient::CustomRule;
+use crate::op::{Op, Placement, Product, Type};
+use crate::ops::bind;
+use crate::shape::{AxisMap, Shape};
+use crate::tensor::Tensor;
+
+#[derive(Clone)]
+struct Value {
+    tensor: Tensor,
+    /// It has one more axis in front, with an entry for each element. Otherwise all elements share it.
+    varies: bool,
+}
+
+impl From<Tensor> for Value {
+    fn from(tensor: Tensor) -> Value {
+        Value { tensor, varies: false }
+    }
+}
+
+impl Value {
+    /// With an entry for each of `len` elements.
+    fn for_each(&self, len: usize) -> Result<Tensor> {
+        let repeated = || self.tensor.viewed(AxisMap::identity(&self.tensor.shape()).with_repeat(0, len));
+        if self.varies { Ok(self.tensor.clone()) } else { repeated() }
+    }
+}
+
+/// The tensor of `f` of the first elements of all `operands`, of their second elements, and so on.
+pub(crate) fn lift(operands: &[&Tensor], f: &mut dyn FnMut(&[Tensor]) -> Result<Tensor>) -> Result<Tensor> {
+    let len = operands[0].tlen();
+    let types = operands.iter().map(|operand| Type::new(operand.kind(), Shape::of(&operand.shape()[1..])));
+    let recorded = record(types.collect(), |elements| Ok(vec![f(elements)?]))?;
+    let varying = operands.iter().map(|&operand| Value { tensor: operand.clone(), varies: true });
+    let inputs = varying.chain(recorded.captures.into_iter().map(Value::from)).collect_vec();
+    let step = |index: usize, op: &Op, args: &[&Value]| {
+        if args.iter().any(|arg| arg.varies) {
+            Ok(Value { tensor: lifted(op, args, len, &recorded.graph.nodes[index].ty.shape)?, varies: true })
+        } else {
+            bind(op.clone(), &args.iter().map(|arg| &arg.tensor).collect_vec()).map(Value::from)
+        }
+    };
+    replay(&recorded.graph, &inputs, step)?[0].for_each(len)
+}
+
+/// One step for `len` elements, each of whose results has the shape `cell`.
+fn lifted(op: &Op, args: &[&Value], len: usize, cell: &[usize]) -> Result<Tensor> {
+    let shape = Shape::joined(&[len], cell);
+    let on = |op: Op, args: Vec<Tensor>| bind(op, &args.iter().collect_vec());
+    let as_given = || args.iter().map(|arg| arg.tensor.clone()).collect_vec();
+    let all_varying = || args.iter().map(|arg| arg.for_each(len)).collect::<Result<Vec<_>>>();
+    match op {
+        Op::Map(_) => {
+            // Broadcasting pairs axes from the right, so the new axis must stay leftmost in each.
+            let aligned = |arg: &&Value| match shape.len() - arg.tensor.rank() {
+                missing if missing > 0 && arg.varies => {
+                    let map = AxisMap::identity(&arg.tensor.shape());
+                    arg.tensor.viewed((0..missing).fold(map, |map, _| map.with_repeat(1, 1)))
+                }
+                _ => Ok(arg.tensor.clone()),
+            };
+            on(op.clone(), args.iter().map(aligned).try_collect()?)
+        }
+        Op::Reduce { how, axes, keep } => {
+            on(Op::Reduce { how: *how, axes: axes.shifted(), keep: *keep }, as_given())
+        }
+        Op::Arg { how, axis } => on(Op::Arg { how: *how, axis: axis + 1 }, as_given()),
+        Op::Cumsum { axis } => on(Op::Cumsum { axis: axis + 1 }, as_given()),
+        Op::View(map) => args[0].tensor.viewed(map.lifted(len)),
+        Op::Reshape(_) => args[0].tensor.with_shape(shape),
+        Op::Place(placement) => {
+            let maps = placement.maps.iter().map(|map| map.lifted(len).into()).collect();
+            on(Op::Place(Placement { shape, maps, disjoint: placement.disjoint }.into()), all_varying()?)
+        }
+        Op::Product(product) => {
+            let map = |k: usize| match args.get(k) {
+                Some(arg) if !arg.varies => product.maps[k].clone().with_repeat(0, len),
+                _ => product.maps[k].lifted(len),
+            };
+            on(Op::Product(Product { shape, maps: [0, 1, 2].map(map) }.into()), as_given())
+        }
+        Op::Take { axis } if !args[1].varies => on(Op::Take { axis: axis + 1 }, as_given()),
+        Op::Take { axis } if !args[0].varies => on(op.clone(), as_given())?.with_axis_moved(*axis, 0),
+        Op::Take { axis } => {
+            // The tables are laid end to end, and each element's positions move on to its own.
+            let mut joined = Shape::of(&args[0].tensor.shape()[1..]);
+            let positions = end_to_end(&args[1].tensor, joined[*axis])?;
+            joined.0[*axis] *= len;
+            let table = args[0].tensor.with_axis_moved(0, *axis)?.with_shape(joined)?;
+            on(op.clone(), vec![table, positions])?.with_axis_moved(*axis, 0)
+        }
+        Op::Put { axis, len: places } if !args[1].varies => {
+            on(Op::Put { axis: axis + 1, len: *places }, as_given())
+        }
+        Op::Put { axis, len: places } => {
+            let entries = args[0].for_each(len)?.with_axis_moved(0, *axis)?;
+            let put = Op::Put { axis: *axis, len: places * len };
+            let mut apart = Shape::of(cell);
+            apart.0.insert(*axis, len);
+            on(put, vec![entries, end_to_end(&args[1].tensor, *places)?])?
+                .with_shape(apart)?
+                .with_axis_moved(*axis, 0)
+        }
+        Op::Detach => on(Op::Detach, as_given()),
+        Op::Custom(rule) => {
+            let (built_at, rule) = (CustomRule::of(rule).built_at, rule.clone());
+            let for_all = CustomRule::op(built_at, move |k, args, z| {
+                let for_one = &mut |one: &[Tensor]| CustomRule::of(&rule).gradient(k, &one[1..], &one[0]);
+                lift(&[z].into_iter().chain(args).collect_vec(), for_one).or_panic()
+            });
+            on(for_all, all_varying()?)
+        }
+        Op::Draw(_) => unreachable!("a key is never made from a tensor, so all elements share it"),
+    }
+}
+
+/// Adds `places` to the positions of the second element, twice that to those of the third, and so on.
+fn end_to_end(positions: &Tensor, places: usize) -> Result<Tensor> {
+    let shape: Shape =
+        (0..positions.rank()).map(|axis| if axis == 0 { positions.tlen() } else { 1 }).collect();
+    positions.try_add(Tensor::from_fn(shape, |at| at[0] * places))
+}

@@ -1,0 +1,104 @@
+//! A recorded function, and the ways to call it: as kernels, under a gradient, or inside another recording.
+
+use std::sync::{Arc, OnceLock};
+
+use smallvec::SmallVec;
+
+use super::cache::Cache;
+use super::pull_back::{Forward, call_under_gradient};
+use super::record::{is_recording, record, replay};
+use crate::error::{OrPanic, Result};
+use crate::op::{Graph, Type};
+use crate::ops::{bind, has_layout, layout_of, run_plan};
+use crate::plan::{InputLayout, Plan};
+use crate::tensor::{Recorded, Tensor, Trace};
+
+pub(super) struct Program {
+    pub graph: Graph,
+    captures: Vec<Tensor>,
+    /// Shapes decide the graph, but strides decide the kernels.
+    plans: Cache<Vec<InputLayout>, Plan>,
+    pub forward: OnceLock<Forward>,
+    /// By which inputs want a gradient, and then which results have one.
+    pub pull_backs: Cache<Vec<bool>, Program>,
+}
+
+impl Program {
+    pub fn new(Recorded { graph, captures, .. }: Recorded) -> Program {
+        Program { graph, captures, plans: Cache::new(), forward: OnceLock::new(), pull_backs: Cache::new() }
+    }
+
+    #[inline]
+    pub fn call<'a>(self: &'a Arc<Self>, args: impl IntoIterator<Item = &'a Tensor>) -> Result<Vec<Tensor>> {
+        let inputs: SmallVec<[&Tensor; 32]> =
+            args.into_iter().chain(&self.captures).map(Tensor::settled).collect();
+        match Tensor::innermost(&inputs) {
+            None => self.run(&inputs),
+            Some(Trace::Dual(dual)) => call_under_gradient(self, &dual.tape, &inputs),
+            Some(Trace::Symbol(_)) => {
+                let inputs: Vec<Tensor> = inputs.into_iter().cloned().collect();
+                replay(&self.graph, &inputs, |_, op, args| bind(op.clone(), args))
+            }
+        }
+    }
+
+    fn run(&self, inputs: &[&Tensor]) -> Result<Vec<Tensor>> {
+        let fits =
+            |layouts: &Vec<InputLayout>| inputs.iter().zip(layouts).all(|(t, layout)| has_layout(t, layout));
+        let plan = self.plans.find_or_make(fits, || {
+            let layouts = inputs.iter().map(|input| layout_of(input)).collect::<Result<Vec<_>>>()?;
+            let plan = Plan::new(&self.graph, &layouts);
+            Ok((layouts, plan))
+        })?;
+        let mut results = Vec::with_capacity(plan.outputs.len());
+        run_plan(&plan, inputs, |result| results.push(result))?;
+        Ok(results)
+    }
+}
+
+/// Whatever else decides what a function does, such as its axes.
+pub(crate) type Settings = [u64; 3];
+
+/// The recordings of one function.
+pub(crate) struct Programs(Cache<(Settings, Vec<Type>), Program>);
+
+impl Programs {
+    pub const fn new() -> Programs {
+        Programs(Cache::new())
+    }
+
+    /// The results of `f`, which is recorded unless it has been for these settings and types.
+    pub fn call(
+        &self,
+        settings: Settings,
+        args: &[Tensor],
+        f: &dyn Fn(&[Tensor]) -> Vec<Tensor>,
+    ) -> Result<Vec<Tensor>> {
+        if is_recording() {
+            return Ok(f(args));
+        }
+        let has_type = |(arg, ty): (&Tensor, &Type)| arg.kind() == ty.kind && arg.has_shape(&ty.shape);
+        let fits = |(known, types): &(Settings, Vec<Type>)| {
+            *known == settings && types.len() == args.len() && args.iter().zip(types).all(has_type)
+        };
+        if let Some(program) = self.0.find(fits) {
+            return program.call(args);
+        }
+        let types: Vec<Type> = args.iter().map(Tensor::ty).collect();
+        let program = Arc::new(Program::new(record(types.clone(), |args| Ok(f(args)))?));
+        // A traced capture belongs to one tape, and the next call may be under another.
+        if program.captures.iter().all(|capture| capture.trace().is_none()) {
+            self.0.keep((settings, types), program.clone());
+        }
+        program.call(args)
+    }
+
+    /// One of the library's composite operations, in as few passes over memory as it can take.
+    #[track_caller]
+    pub fn fused(&self, settings: Settings, args: &[Tensor], f: impl Fn(&[Tensor]) -> Tensor) -> Tensor {
+        if args.iter().all(Tensor::is_scalar) {
+            return f(args);
+        }
+        self.call(settings, args, &|args| vec![f(args)]).or_panic().swap_remove(0)
+    }
+}

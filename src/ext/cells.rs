@@ -1,0 +1,121 @@
+//! Gathers the results of descent into one tensor, packing them as they come.
+
+use itertools::Itertools;
+
+use crate::error::{Error, Result};
+use crate::kernel::{Buffer, Element, with_element};
+use crate::op::Kind;
+use crate::ops::nest;
+use crate::shape::{Shape, checked_size};
+use crate::tensor::Tensor;
+
+pub(super) struct Cells {
+    op: &'static str,
+    frame: Shape,
+    count: usize,
+    /// That of the first result.
+    shape: Shape,
+    /// Has room for all results, and holds those of the first element type that came.
+    packed: Option<Buffer>,
+    /// That type, if the results are scalars.
+    scalars: Option<Kind>,
+    /// The other results, by index: traced ones, plain numbers, and those of another type.
+    others: Vec<(usize, Tensor)>,
+    error: Option<Error>,
+}
+
+impl Cells {
+    pub fn new(op: &'static str, frame: Shape) -> Cells {
+        let shape = Shape::default();
+        Cells { op, frame, count: 0, shape, packed: None, scalars: None, others: Vec::new(), error: None }
+    }
+
+    pub fn expects_none(&self) -> bool {
+        self.frame.size() == 0
+    }
+
+    /// The empty tensor whose cells would be like `sample`.
+    pub fn none_like(self, sample: &Tensor) -> Result<Tensor> {
+        let shape = Shape::joined(&self.frame, &sample.shape());
+        with_element!(sample.dtype(), T => Tensor::filled(self.op, &shape, |_: &mut [T]| {}))
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, cell: Tensor) {
+        // A scalar owns nothing, and saying so spares each one a call to `drop`.
+        let cell = std::mem::ManuallyDrop::new(cell);
+        match (&*cell, &mut self.packed) {
+            (Tensor::Scalar(number), Some(packed)) if Some(number.kind) == self.scalars => {
+                with_element!(number.kind.stored(), T => packed.values_mut::<T>()[self.count] = T::from_scalar(*number));
+            }
+            _ => self.push_any(std::mem::ManuallyDrop::into_inner(cell)),
+        }
+        self.count += 1;
+    }
+
+    #[inline(never)]
+    fn push_any(&mut self, cell: Tensor) {
+        if self.error.is_none() {
+            self.error = self.try_push(cell.settled()).err();
+        }
+    }
+
+    #[inline]
+    fn try_push(&mut self, cell: &Tensor) -> Result<()> {
+        if self.count == 0 {
+            self.shape = cell.shape();
+        } else if !cell.has_shape(&self.shape) {
+            return Err(self.uneven(cell));
+        }
+        let is_typed = cell.trace().is_none() && !cell.is_plain_number();
+        if is_typed && self.packed.is_none() {
+            let size = checked_size(self.op, &Shape::joined(&self.frame, &self.shape))?;
+            (self.packed, self.scalars) =
+                (Some(Buffer::new(cell.dtype(), size)?), cell.is_scalar().then(|| cell.kind()));
+        }
+        match &mut self.packed {
+            Some(packed) if is_typed && packed.dtype() == cell.dtype() => copy_into(packed, self.count, cell),
+            _ => self.others.push((self.count, cell.clone())),
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn uneven(&self, cell: &Tensor) -> Error {
+        let Cells { frame, shape, count, .. } = self;
+        let cause = format!(
+            "of the {frame} cells, the first gave shape {shape}, but cell {count} gave {}",
+            cell.shape()
+        );
+        Error::new(
+            self.op,
+            cause,
+            "a tensor is rectangular, so make the function give one shape for all cells",
+        )
+    }
+
+    pub fn finish(self) -> Result<Tensor> {
+        let Cells { op, frame, count, shape, packed, others, error, .. } = self;
+        error.map_or(Ok(()), Err)?;
+        let whole = Shape::joined(&frame, &shape);
+        let Some(mut packed) = packed else {
+            return nest(op, &others.into_iter().map(|(_, cell)| cell).collect_vec())?.with_shape(whole);
+        };
+        let kind = Kind::from(packed.dtype());
+        if others.iter().all(|(_, cell)| cell.trace().is_none() && kind.join(cell.kind()) == kind) {
+            for (index, cell) in &others {
+                copy_into(&mut packed, *index, &*cell.to_kind(kind)?);
+            }
+            return Ok(Tensor::packed(packed, whole));
+        }
+        let mut cells = Tensor::packed(packed, Shape::joined(&[count], &shape)).iter().collect_vec();
+        others.into_iter().for_each(|(index, cell)| cells[index] = cell);
+        nest(op, &cells)?.with_shape(whole)
+    }
+}
+
+#[inline]
+fn copy_into(packed: &mut Buffer, index: usize, cell: &Tensor) {
+    let size = cell.size();
+    with_element!(packed.dtype(), T => cell.copy_to(&mut packed.values_mut::<T>()[index * size..][..size]));
+}

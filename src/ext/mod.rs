@@ -1,0 +1,105 @@
+//! Extending a function from its base ranks to every rank, by descent.
+
+mod cells;
+mod descent;
+
+use std::panic::Location;
+
+use cells::Cells;
+
+use crate::compile::is_recording;
+use crate::error::{OrPanic, Result};
+use crate::shape::frame;
+use crate::tensor::Tensor;
+
+/// Extends `f`, a function for tensors of rank `base`, to every higher rank.
+///
+/// The extended function descends to each cell of that rank, and calls `f` on it: once, and in order.
+/// With no cells, it calls `f` once on zeros to learn the shape. Inside [`compile`](crate::compile()),
+/// `f` is recorded once and lifted over all cells.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let spread = ext1(|row| row.max(..) - row.min(..), 1);
+/// assert_eq!(spread(&tensor![1, 5, 2]), Tensor::from(4));
+/// assert_eq!(spread(&tensor![[1, 5, 2], [0, 0, 7]]), tensor![4, 7]);
+/// ```
+///
+/// # Panics
+/// The extended function panics if a rank is below the base rank, or the results of `f` differ in shape.
+#[doc(alias("vmap", "apply_along_axis"))]
+#[track_caller]
+pub fn ext1(f: impl Fn(&Tensor) -> Tensor, base: usize) -> impl Fn(&Tensor) -> Tensor {
+    let built_at = Location::caller();
+    move |t| {
+        if t.of_rank(base) {
+            return f(t);
+        }
+        let descend =
+            |[t]: [&Tensor; 1], cells: &mut Cells| descent::each_cell(t, base, &mut |t| cells.push(f(t)));
+        extended("ext1", [t], [base], &|[t]| f(t), descend)
+            .map_err(|error| error.built_at(built_at))
+            .or_panic()
+    }
+}
+
+/// Extends `f`, a function for two tensors of ranks `base_t` and `base_u`, to all higher ranks.
+///
+/// The extended function descends into the operand that is further above its base rank. Where both are equally far
+/// it pairs their elements, and a length of 1 stretches. At base ranks 0 this is NumPy's broadcasting.
+/// `f` is called as by [`ext1`].
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let t = tensor![[1, 2], [3, 4]];
+/// assert_eq!(ext2(add, 0, 0)(&t, &tensor![10, 20]), tensor![[11, 22], [13, 24]]);
+/// assert_eq!(ext2(add, 1, 0)(&t, &tensor![10, 20]), tensor![[11, 12], [23, 24]]);
+/// ```
+///
+/// # Panics
+/// The extended function panics where that of [`ext1`] would, or if it must pair unequal lengths.
+#[track_caller]
+pub fn ext2(
+    f: impl Fn(&Tensor, &Tensor) -> Tensor,
+    base_t: usize,
+    base_u: usize,
+) -> impl Fn(&Tensor, &Tensor) -> Tensor {
+    let (built_at, bases) = (Location::caller(), [base_t, base_u]);
+    move |t, u| {
+        if t.of_rank(base_t) && u.of_rank(base_u) {
+            return f(t, u);
+        }
+        let descend = |[t, u]: [&Tensor; 2], cells: &mut Cells| {
+            descent::each_pair_of_cells(t, u, bases, &mut |t, u| cells.push(f(t, u)));
+        };
+        extended("ext2", [t, u], bases, &|[t, u]| f(t, u), descend)
+            .map_err(|error| error.built_at(built_at))
+            .or_panic()
+    }
+}
+
+/// Checks the shapes, and gathers what `descend` finds.
+fn extended<const N: usize>(
+    op: &'static str,
+    operands: [&Tensor; N],
+    bases: [usize; N],
+    f: &dyn Fn([&Tensor; N]) -> Tensor,
+    descend: impl FnOnce([&Tensor; N], &mut Cells),
+) -> Result<Tensor> {
+    let shapes = operands.map(Tensor::shape);
+    let frame = frame(op, &std::array::from_fn::<_, N, _>(|k| (&shapes[k][..], bases[k])))?;
+    if is_recording() {
+        return descent::lifted(operands, bases, f);
+    }
+    let mut cells = Cells::new(op, frame);
+    if cells.expects_none() {
+        let cell = |k: usize| &shapes[k][shapes[k].len() - bases[k]..];
+        let zeros: [_; N] =
+            std::array::from_fn(|k| Tensor::from(0).cast(operands[k].dtype()).broadcast_to(cell(k)));
+        return cells.none_like(&f(zeros.each_ref()));
+    }
+    descend(operands.map(Tensor::settled), &mut cells);
+    cells.finish()
+}

@@ -1,0 +1,90 @@
+//! Gradients: run a function while a tape notes each step, then read the tape backwards.
+
+mod custom;
+mod nabla;
+mod rules;
+mod shares;
+mod trail;
+
+pub(crate) use custom::CustomRule;
+pub use custom::{custom_gradient, custom_gradient2, prim1, prim2};
+pub use nabla::nabla;
+pub(crate) use trail::Trail;
+
+use crate::error::{Error, OrPanic, Result};
+use crate::op::{DType, Scalar};
+use crate::tensor::Tensor;
+
+/// The gradient of `f` at `theta`: for each parameter, a tensor of its shape and element type.
+///
+/// A result that is not a scalar is summed. Gradients nest to any order, under and over `ext` and `compile`.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let slopes = gradient_of(|theta| sqr(&theta[0]) * &theta[1], &[tensor![1, 2], 10.into()]);
+/// assert_eq!(slopes, [tensor![20, 40], 5.into()]);
+/// ```
+///
+/// # Panics
+/// If a parameter is `I64`, or `f` takes numbers out of a tensor that depends on one.
+#[doc(alias("gradient-of", "grad", "backward", "autograd", "∇"))]
+#[track_caller]
+pub fn gradient_of(f: impl FnOnce(&[Tensor]) -> Tensor, theta: &[Tensor]) -> Vec<Tensor> {
+    value_and_gradient_of(f, theta).1
+}
+
+/// The result of `f` at `theta`, and its [gradient](gradient_of), from one call.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let (value, slopes) = value_and_gradient_of(|theta| sqr(&theta[0]), &[3.into()]);
+/// assert_eq!((value.item(), slopes[0].item()), (9.0, 6.0));
+/// ```
+///
+/// # Panics
+/// Where [`gradient_of`] would.
+#[doc(alias = "value_and_grad")]
+#[track_caller]
+pub fn value_and_gradient_of(f: impl FnOnce(&[Tensor]) -> Tensor, theta: &[Tensor]) -> (Tensor, Vec<Tensor>) {
+    let (mut results, gradients) = results_and_gradient(|theta| vec![f(theta)], theta);
+    (results.remove(0), gradients)
+}
+
+/// All the results of `f`, and the gradient of the first.
+#[track_caller]
+pub(crate) fn results_and_gradient(
+    f: impl FnOnce(&[Tensor]) -> Vec<Tensor>,
+    theta: &[Tensor],
+) -> (Vec<Tensor>, Vec<Tensor>) {
+    let theta = parameters("gradient_of", theta).or_panic();
+    let (results, trail) = Trail::follow(f, &theta, |_| true);
+    let one = Tensor::Scalar(Scalar::float(results[0].kind().float(), 1.0));
+    let found = trail.pull_back(&[Some(one.broadcast_to(results[0].shape()))]).or_panic();
+    let typed = |(gradient, parameter): (Option<Tensor>, &Tensor)| match gradient {
+        Some(gradient) if gradient.kind() == parameter.kind() => Ok(gradient),
+        Some(gradient) => Ok(gradient.to_kind(parameter.kind())?.into_owned()),
+        None => Tensor::Scalar(Scalar::float(parameter.kind(), 0.0)).stretched("zeros", &parameter.shape()),
+    };
+    (results, found.into_iter().zip(&theta).map(typed).collect::<Result<_>>().or_panic())
+}
+
+/// The members of `theta` as floats.
+pub(crate) fn parameters(op: &'static str, theta: &[Tensor]) -> Result<Vec<Tensor>> {
+    let float = |(index, parameter): (usize, &Tensor)| {
+        if parameter.dtype() == DType::I64 {
+            let cause = format!(
+                "parameter {index}, of shape {}, holds integers, which have no gradient",
+                parameter.shape()
+            );
+            return Err(Error::new(
+                op,
+                cause,
+                "`cast` it to F32 or F64, or capture it if it is not to be learned",
+            ));
+        }
+        Ok(parameter.settled().to_float()?.into_owned())
+    };
+    theta.iter().enumerate().map(float).collect()
+}

@@ -1,0 +1,150 @@
+//! The table of derivatives. Each is written with ordinary operations, so it has derivatives of its own.
+//!
+//! Throughout, `y` is a step's result, and `z` the gradient that has reached it.
+
+use std::f64::consts::TAU;
+use std::sync::Arc;
+
+use super::custom::CustomRule;
+use super::shares::Share;
+use crate::error::{Error, Result};
+use crate::op::{Fold, Func, Op, Product};
+use crate::ops::{apply, bind, select, step};
+use crate::shape::{AxisMap, AxisSet, MappedAxis, Shape};
+use crate::tensor::Tensor;
+
+/// What a step hands back to its argument `k`. `None` stands for zeros.
+pub(super) fn share_of(op: &Op, k: usize, args: &[Tensor], y: &Tensor, z: &Tensor) -> Result<Option<Share>> {
+    let x = &args[k];
+    let whole = match op {
+        Op::Map(func) => match of_map(func, k, args, y, z)? {
+            Some(stretched) => summed_to(stretched, x.shape())?,
+            None => return Ok(None),
+        },
+        Op::Reduce { how, axes, keep } => {
+            let spread = |t: &Tensor, keep: bool| t.viewed(spreading(&x.shape(), *axes, keep));
+            if *how == Fold::Sum {
+                spread(z, *keep)?
+            } else {
+                let is_extreme = x.equal(spread(y, *keep)?);
+                let each = z / is_extreme.fold(Fold::Sum, *axes, *keep)?;
+                select(is_extreme, spread(&each, *keep)?, 0)
+            }
+        }
+        Op::Cumsum { axis } => {
+            let backwards: Vec<_> = (0..=*axis).map(|a| step(.., if a == *axis { -1 } else { 1 })).collect();
+            z.slice(&backwards[..]).cumsum(*axis).slice(backwards)
+        }
+        Op::View(map) => return of_view(map, x.shape(), z).map(Some),
+        Op::Reshape(_) => z.with_shape(x.shape())?,
+        Op::Place(placement) => bind(Op::View(placement.maps[k].clone()), &[z])?,
+        Op::Product(product) => {
+            let mut maps = product.maps.clone();
+            maps.swap(k, 2);
+            let factors = if k == 0 { [z, &args[1]] } else { [&args[0], z] };
+            bind(Op::Product(Product { shape: x.shape(), maps }.into()), &factors)?
+        }
+        Op::Take { axis } => {
+            return Ok(Some(Share::Taken {
+                shape: x.shape(),
+                axis: *axis,
+                positions: args[1].clone(),
+                z: z.clone(),
+            }));
+        }
+        Op::Put { axis, .. } => bind(Op::Take { axis: *axis }, &[z, &args[1]])?,
+        Op::Custom(_) if k == 0 => z.clone(),
+        Op::Custom(rule) => CustomRule::of(rule).gradient(k - 1, &args[1..], z)?,
+        Op::Arg { .. } | Op::Draw(_) | Op::Detach => return Ok(None),
+    };
+    Ok(Some(Share::Whole(whole)))
+}
+
+/// The gradient by argument `k`, still in the shape of the result.
+fn of_map(func: &Func, k: usize, args: &[Tensor], y: &Tensor, z: &Tensor) -> Result<Option<Tensor>> {
+    let (x, other) = (&args[k], &args[usize::from(k == 0).min(args.len() - 1)]);
+    let gate = |opening: &Tensor| apply(Func::Gate, [z, opening]);
+    Ok(Some(match (func, k) {
+        (Func::Add | Func::Flush, _) | (Func::Sub, 0) => z.clone(),
+        (Func::Neg | Func::Sub, _) => -z,
+        (Func::Mul, _) => z * other,
+        (Func::Div, 0) => z / other,
+        (Func::Div, _) => -(z * y / x),
+        (Func::Abs, _) => gate(x)? - gate(&-x)?,
+        (Func::Sqr, _) => 2.0 * z * x,
+        (Func::Sqrt, _) => 0.5 * z / y,
+        (Func::Exp, _) => z * y,
+        (Func::Log, _) => z / x,
+        (Func::Sin, _) => z * x.cos(),
+        (Func::Cos, _) => -(z * x.sin()),
+        (Func::Tanh, _) => z * (1.0 - y.sqr()),
+        (Func::Sigmoid, _) => z * (y * (1.0 - y)),
+        (Func::Softplus, _) => z * x.sigmoid(),
+        (Func::NormalCdf, _) => z * ((-0.5 * x.sqr()).exp() * TAU.sqrt().recip()),
+        (Func::Rectify, _) => gate(y)?,
+        (Func::Gate, 0) => gate(other)?,
+        (Func::Cast(_), _) => z.to_kind(x.kind())?.into_owned(),
+        (Func::Pow, 0) => match other {
+            Tensor::Scalar(power) if power.to_f64() == 0.0 => return Ok(None),
+            Tensor::Scalar(_) => z * (other * x.pow(other - 1)),
+            _ => {
+                // 0 · 0⁻¹ would be NaN, where the slope of x⁰ is 0.
+                let is_flat = select(x.abs().greater(f32::MIN_POSITIVE), 0, other.equal(0));
+                z * (other * x.pow(select(is_flat, 0, other - 1)))
+            }
+        },
+        (Func::Pow, _) => z * (y * select(other.equal(0) * x.greater_equal(0), 1, other).log()),
+        (Func::Max | Func::Min, _) => {
+            let loses = if *func == Func::Max { x.less(other) } else { x.greater(other) };
+            select(loses, 0, select(x.equal(other), 0.5 * z, z))
+        }
+        (Func::Select, 1) => select(&args[0], z, 0),
+        (Func::Select, 2) => select(&args[0], 0, z),
+        (Func::Prim(prim), _) => match (prim.0.gradients.get(k), args) {
+            (Some(slope), [a]) => apply(Func::Prim(slope.clone()), [a, z])?,
+            (Some(slope), [a, b]) => apply(Func::Prim(slope.clone()), [a, b, z])?,
+            _ => {
+                let cause = "it was given one derivative, so it has no second";
+                let help =
+                    "write the function with tensor operations, or its derivative with `custom_gradient`";
+                return Err(Error::new(prim.0.name, cause, help).built_at(prim.0.built_at));
+            }
+        },
+        (Func::Gate | Func::Select | Func::Mix | Func::Position(_), _) => return Ok(None),
+        (Func::Equal | Func::NotEqual | Func::Less | Func::LessEqual, _) => return Ok(None),
+    }))
+}
+
+/// Undoes a broadcast.
+fn summed_to(z: Tensor, shape: Shape) -> Result<Tensor> {
+    if z.has_shape(&shape) {
+        return Ok(z);
+    }
+    let whole = z.shape();
+    let added = whole.len() - shape.len();
+    let stretched = (0..whole.len()).filter(|&axis| axis < added || shape[axis - added] != whole[axis]);
+    z.fold(Fold::Sum, stretched.collect(), added == 0)?.with_shape(shape)
+}
+
+/// The view that repeats a reduction's result along the axes that it folded.
+fn spreading(shape: &[usize], folded: AxisSet, keep: bool) -> AxisMap {
+    let source = |axis: usize| (0..axis).filter(|&before| keep || !folded.has(before)).count();
+    let mapped = |(axis, &len): (usize, &usize)| {
+        if folded.has(axis) { MappedAxis::repeat(len) } else { MappedAxis::along(source(axis), len, 1) }
+    };
+    AxisMap::new(source(shape.len()), shape.iter().enumerate().map(mapped))
+}
+
+fn of_view(map: &Arc<AxisMap>, shape: Shape, z: &Tensor) -> Result<Share> {
+    let repeats = |axis: &MappedAxis| axis.source.is_none() && axis.len != 1;
+    let (mut map, mut z) = (map.clone(), z.clone());
+    if map.axes.iter().any(repeats) {
+        z =
+            z.fold(Fold::Sum, (0..map.axes.len()).filter(|&axis| repeats(&map.axes[axis])).collect(), true)?;
+        Arc::make_mut(&mut map).axes.iter_mut().filter(|axis| repeats(axis)).for_each(|axis| axis.len = 1);
+    }
+    Ok(match map.inverse(&shape) {
+        Some(inverse) => Share::Whole(z.viewed(inverse)?),
+        None => Share::Viewed { shape, map, z },
+    })
+}
