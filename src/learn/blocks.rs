@@ -1,0 +1,200 @@
+//! Blocks: layers that know the shapes of their parameters, and so can be put together.
+
+use std::fmt;
+use std::panic::Location;
+use std::sync::Arc;
+
+use super::batches::Expectant;
+use super::init::Parameter;
+use super::revision::Outcome;
+use crate::error::{Error, OrPanic, Result};
+use crate::ops::Key;
+use crate::tensor::Tensor;
+
+/// New values for members of theta, by index.
+type Statistics = Vec<(usize, Tensor)>;
+
+/// A layer in training, where it has a key, or at inference, where it has none.
+type Layer = dyn Fn(&Tensor, &[Tensor], Option<&Key>) -> (Tensor, Statistics) + Send + Sync;
+
+/// A layer or a whole network, with the shapes of its parameters.
+#[doc(alias = "Module")]
+#[derive(Clone)]
+pub struct Block {
+    layer: Arc<Layer>,
+    shapes: Vec<Parameter>,
+    built_at: &'static Location<'static>,
+}
+
+/// A block from a layer and the shapes of its parameters, which start as [`Parameter::new`] says.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let net = stack_blocks([block(relu, &[&[8, 4], &[8]]), block(linear, &[&[3, 8], &[3]])]);
+/// let theta = init_theta(net.shapes(), &Key::new(1));
+/// assert_eq!(net.target()(&Tensor::ones([5, 4]), &theta).shape(), [5, 3]);
+/// ```
+#[track_caller]
+pub fn block(layer: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'static, shapes: &[&[usize]]) -> Block {
+    Block::new(layer, shapes.iter().map(Parameter::new))
+}
+
+/// A block that behaves otherwise in training.
+///
+/// `training` also gets a fresh key. It gives its result, and new values for any of its parameters that are
+/// running statistics, each with its index among them.
+#[track_caller]
+pub fn training_block(
+    inference: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'static,
+    training: impl Fn(&Tensor, &[Tensor], &Key) -> (Tensor, Vec<(usize, Tensor)>) + Send + Sync + 'static,
+    shapes: impl IntoIterator<Item = Parameter>,
+) -> Block {
+    let (shapes, built_at): (Vec<_>, _) = (shapes.into_iter().collect(), Location::caller());
+    Block::of(shapes, move |t, theta, key| {
+        let Some(key) = key else { return (inference(t, theta), Vec::new()) };
+        let (result, statistics) = training(t, theta, key);
+        if let Some((index, _)) = statistics.iter().find(|(index, _)| *index >= theta.len()) {
+            let cause = format!("it gave a statistic for parameter {index}, but has only {}", theta.len());
+            Error::new("training_block", cause, "count from the block's own first parameter").built_at(built_at).raise();
+        }
+        (result, statistics)
+    })
+}
+
+/// Runs a block for each call, each on its own part of theta and with its own key.
+struct Pass<'a> {
+    theta: &'a [Tensor],
+    key: Option<&'a Key>,
+    blocks_run: usize,
+    parameters_used: usize,
+    statistics: Statistics,
+}
+
+impl Pass<'_> {
+    fn run(&mut self, block: &Block, t: &Tensor) -> Tensor {
+        let (first, key) = (self.parameters_used, self.key.map(|key| key.at(self.blocks_run)));
+        (self.blocks_run, self.parameters_used) = (self.blocks_run + 1, first + block.shapes.len());
+        let (result, statistics) = (block.layer)(t, &self.theta[first..self.parameters_used], key.as_ref());
+        self.statistics.extend(statistics.into_iter().map(|(index, value)| (first + index, value)));
+        result
+    }
+}
+
+/// `wire` must run the blocks in order.
+#[track_caller]
+fn combined(blocks: Vec<Block>, wire: fn(&[Block], &Tensor, &mut Pass<'_>) -> Tensor) -> Block {
+    Block::of(blocks.iter().flat_map(|block| block.shapes.clone()).collect(), move |t, theta, key| {
+        let mut pass = Pass { theta, key, blocks_run: 0, parameters_used: 0, statistics: Vec::new() };
+        (wire(&blocks, t, &mut pass), pass.statistics)
+    })
+}
+
+/// One block after another. Their parameters follow each other in theta.
+#[doc(alias("stack-blocks", "Sequential"))]
+#[track_caller]
+pub fn stack_blocks(blocks: impl IntoIterator<Item = Block>) -> Block {
+    combined(blocks.into_iter().collect(), |blocks, t, pass| blocks.iter().fold(t.clone(), |t, block| pass.run(block, &t)))
+}
+
+/// Two blocks side by side on one input, with their results added. The parameters of `main` come first.
+#[doc(alias = "skip-block")]
+#[track_caller]
+pub fn skip_block(main: Block, shortcut: Block) -> Block {
+    combined(vec![main, shortcut], |blocks, t, pass| pass.run(&blocks[0], t) + pass.run(&blocks[1], t))
+}
+
+/// A block with its input added to its result.
+#[track_caller]
+pub fn residual_block(main: Block) -> Block {
+    skip_block(main, stack_blocks([]))
+}
+
+impl Block {
+    /// Like [`block`], with a [`Parameter`] that says how each member of theta starts.
+    #[track_caller]
+    pub fn new(
+        layer: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'static,
+        shapes: impl IntoIterator<Item = Parameter>,
+    ) -> Block {
+        Block::of(shapes.into_iter().collect(), move |t, theta, _| (layer(t, theta), Vec::new()))
+    }
+
+    #[track_caller]
+    fn of(
+        shapes: Vec<Parameter>,
+        layer: impl Fn(&Tensor, &[Tensor], Option<&Key>) -> (Tensor, Statistics) + Send + Sync + 'static,
+    ) -> Block {
+        Block { layer: Arc::new(layer), shapes, built_at: Location::caller() }
+    }
+
+    /// The shape of each of its parameters, with how it starts. Running statistics are among them.
+    #[doc(alias("block-ls", "parameters"))]
+    pub fn shapes(&self) -> &[Parameter] {
+        &self.shapes
+    }
+
+    /// The block as a target, at inference: dropout does nothing, and batch norm uses its running statistics.
+    ///
+    /// # Panics
+    /// The target panics unless theta has the block's shapes.
+    #[doc(alias("block-fn", "eval"))]
+    pub fn target(&self) -> impl Fn(&Tensor, &[Tensor]) -> Tensor + Clone + Send + Sync + use<> {
+        let block = self.clone();
+        move |t, theta| block.call(t, theta, None).or_panic().0
+    }
+
+    /// The block in training, judged by a loss such as [`l2_loss`](crate::l2_loss).
+    ///
+    /// Use it in place of `l2_loss(net.target())` for a network with dropout or batch norm.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let key = Key::new(1);
+    /// let (xs, ys) = (5 + key.at(0).normal([64, 2]), Tensor::zeros([64, 1]));
+    /// let net = stack_blocks([batch_norm_block(2), dropout_block(0.1), linear_block(2, 1)]);
+    /// let obj = sampling_obj(net.training(l2_loss), &xs, &ys, 16);
+    /// let theta = naked_gradient_descent(0.001).fit_keyed(obj, &init_theta(net.shapes(), &key.at(1)), 100, &key.at(2));
+    /// assert_close!(theta[2], xs.mean(0), 0.1); // The running mean.
+    /// ```
+    #[doc(alias = "train")]
+    pub fn training<L, E>(&self, loss: L) -> impl Expectant<Outcome = Outcome> + use<L, E>
+    where
+        L: FnOnce(fn(&Tensor, &[Tensor]) -> Tensor) -> E,
+        E: Expectant<Outcome = Tensor>,
+    {
+        Training { block: self.clone(), of_predictions: loss(|predictions, _| predictions.clone()) }
+    }
+
+    fn call(&self, t: &Tensor, theta: &[Tensor], key: Option<&Key>) -> Result<(Tensor, Statistics)> {
+        let misfit = theta.iter().zip(&self.shapes).position(|(given, own)| !given.has_shape(own.shape()));
+        let cause = match misfit {
+            _ if theta.len() != self.shapes.len() => format!("it has {} parameters, but theta has {}", self.shapes.len(), theta.len()),
+            Some(k) => format!("its parameter {k} has shape {}, but theta's has {}", self.shapes[k].shape(), theta[k].shape()),
+            None => return Ok((self.layer)(t, theta, key)),
+        };
+        Err(Error::new("block", cause, "make theta from this block's `shapes()`, with `init_theta`").built_at(self.built_at))
+    }
+}
+
+impl fmt::Debug for Block {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Block")?;
+        f.debug_list().entries(self.shapes.iter().map(Parameter::shape)).finish()
+    }
+}
+
+struct Training<E> {
+    block: Block,
+    of_predictions: E,
+}
+
+impl<E: Expectant<Outcome = Tensor>> Expectant for Training<E> {
+    type Outcome = Outcome;
+
+    fn loss(&self, xs: &Tensor, ys: &Tensor, theta: &[Tensor], key: &Key) -> Outcome {
+        let (predictions, statistics) = self.block.call(xs, theta, Some(key)).or_panic();
+        Outcome { loss: self.of_predictions.loss(&predictions, ys, theta, key), statistics }
+    }
+}

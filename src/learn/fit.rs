@@ -1,0 +1,168 @@
+//! Training to the end, and noticing when it has diverged.
+
+use std::fmt;
+
+use super::descent::Descent;
+use super::revision::{Outcome, Revision};
+use super::revisions::Revisions;
+use crate::error::{Error, OrPanic};
+use crate::ops::Key;
+use crate::tensor::Tensor;
+
+/// Theta is looked over only this often. On a fault, the run goes back and finds the revision.
+const CHECKED_EVERY: usize = 256;
+
+/// A run in which the loss or theta stopped being finite.
+#[derive(Clone)]
+pub struct Divergence {
+    revision: usize,
+    theta: Vec<Tensor>,
+    report: Error,
+}
+
+impl Divergence {
+    /// The revision at which it happened, counted from 1.
+    pub fn revision(&self) -> usize {
+        self.revision
+    }
+
+    /// Theta before that revision: the last finite one, unless the run started from one that was not.
+    pub fn theta(&self) -> &[Tensor] {
+        &self.theta
+    }
+}
+
+impl fmt::Display for Divergence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.report.fmt(f)
+    }
+}
+
+impl fmt::Debug for Divergence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.report.fmt(f)
+    }
+}
+
+impl std::error::Error for Divergence {}
+
+/// The index of the first parameter that holds a NaN or an infinity, either of which gives NaN times 0.
+fn first_not_finite(theta: &[Tensor]) -> Option<usize> {
+    theta.iter().position(|parameter| (parameter.visible("fit").or_panic() * 0.0).sum(..).item().is_nan())
+}
+
+impl Revisions<'_> {
+    /// Makes `revs` more revisions, and gives the last.
+    ///
+    /// # Panics
+    /// If the loss or theta stops being finite.
+    #[track_caller]
+    pub fn run(self, revs: usize) -> Revision {
+        self.try_run(revs).map_err(|divergence| divergence.report).or_panic()
+    }
+
+    /// [`run`](Revisions::run), with an error in place of a panic.
+    ///
+    /// # Errors
+    /// If the loss or theta stops being finite.
+    pub fn try_run(mut self, revs: usize) -> Result<Revision, Divergence> {
+        let theta = self.descent.deflate(&self.at.state);
+        if let Some(index) = first_not_finite(&theta) {
+            let cause = format!("parameter {index} of the starting theta is not finite");
+            let report = Error::new("fit", cause, "start from finite numbers, such as those of `init_theta`");
+            return Err(Divergence { revision: self.at.number + 1, theta, report });
+        }
+        drop(theta);
+        let (end, mut stretch) = (self.at.number.saturating_add(revs), CHECKED_EVERY);
+        while self.at.number < end {
+            let sound = self.at.clone();
+            let steps = stretch.min(end - sound.number);
+            let losses_are_finite = (0..steps).all(|_| {
+                self.advance();
+                self.at.loss.is_finite()
+            });
+            match (losses_are_finite, first_not_finite(&self.descent.deflate(&self.at.state))) {
+                (true, None) => {}
+                (_, index) if self.at.number == sound.number + 1 => {
+                    let (revision, theta) = (self.at.number, self.descent.deflate(&sound.state));
+                    return Err(Divergence { revision, theta, report: report(revision, self.at.loss, index) });
+                }
+                _ => (self.at, stretch) = (sound, 1),
+            }
+        }
+        Ok(self.revision())
+    }
+}
+
+fn report(revision: usize, loss: f64, parameter: Option<usize>) -> Error {
+    let what = match parameter {
+        Some(index) if loss.is_finite() => format!("parameter {index} is no longer finite"),
+        _ => format!("the loss is {loss}"),
+    };
+    let help = match (revision, loss.is_finite()) {
+        (1, false) => "nothing was revised yet, so look for NaN in the data, or a log, root or division of 0 in the objective",
+        (1, true) => "look for a point where the objective has no finite slope, such as the root of 0, and check the rate",
+        _ => "the steps are probably too long: try a smaller alpha, or scale the data down",
+    };
+    Error::new("fit", format!("{what} at revision {revision}"), help)
+}
+
+impl Descent<'_> {
+    /// Revises `theta` `revs` times, to make `obj` small.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let obj = l2_loss(line)(&tensor![0, 1, 2], &tensor![1, 3, 5]);
+    /// let theta = naked_gradient_descent(0.05).fit(&obj, &[0.into(), 0.into()], 1000);
+    /// assert_close!(tensor![theta[0], theta[1]], tensor![2, 1]);
+    /// ```
+    ///
+    /// # Panics
+    /// If a parameter is `I64`, or the loss or theta stops being finite.
+    #[doc(alias("train", "minimize"))]
+    #[track_caller]
+    pub fn fit(&self, obj: impl Fn(&[Tensor]) -> Tensor, theta: &[Tensor], revs: usize) -> Vec<Tensor> {
+        self.try_fit(obj, theta, revs).map_err(|divergence| divergence.report).or_panic()
+    }
+
+    /// [`fit`](Descent::fit), for an objective that is random. After `n` revisions it gets `key.at(n)`.
+    ///
+    /// # Panics
+    /// Where `fit` would.
+    #[track_caller]
+    pub fn fit_keyed<O: Into<Outcome>>(
+        &self,
+        obj: impl Fn(&[Tensor], &Key) -> O,
+        theta: &[Tensor],
+        revs: usize,
+        key: &Key,
+    ) -> Vec<Tensor> {
+        self.try_fit_keyed(obj, theta, revs, key).map_err(|divergence| divergence.report).or_panic()
+    }
+
+    /// [`fit`](Descent::fit), with an error in place of a panic where training diverges.
+    ///
+    /// # Errors
+    /// If the loss or theta stops being finite. The error holds the last finite theta.
+    #[track_caller]
+    pub fn try_fit(&self, obj: impl Fn(&[Tensor]) -> Tensor, theta: &[Tensor], revs: usize) -> Result<Vec<Tensor>, Divergence> {
+        self.try_fit_keyed(move |theta, _| obj(theta), theta, revs, &Key::new(0))
+    }
+
+    /// [`fit_keyed`](Descent::fit_keyed), with an error in place of a panic where training diverges.
+    ///
+    /// # Errors
+    /// Where [`try_fit`](Descent::try_fit) has one.
+    #[track_caller]
+    pub fn try_fit_keyed<O: Into<Outcome>>(
+        &self,
+        obj: impl Fn(&[Tensor], &Key) -> O,
+        theta: &[Tensor],
+        revs: usize,
+        key: &Key,
+    ) -> Result<Vec<Tensor>, Divergence> {
+        let descent: &Descent<'_> = self;
+        Ok(descent.revisions_keyed(obj, theta, key).try_run(revs)?.theta)
+    }
+}

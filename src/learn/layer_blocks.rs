@@ -1,0 +1,105 @@
+//! A block for each of the usual layers.
+
+use super::blocks::{Block, block, training_block};
+use super::init::Parameter;
+use super::targets::{linear, recu, relu};
+use crate::ops::shape_from_rank;
+use crate::shape::Shape;
+use crate::tensor::Tensor;
+
+/// PyTorch's defaults.
+const NORM_EPSILON: f64 = 1e-5;
+const NORM_MOMENTUM: f64 = 0.1;
+
+/// A [`relu`] layer from `inputs` numbers to `outputs`.
+#[doc(alias = "dense-block")]
+#[track_caller]
+pub fn dense_block(inputs: usize, outputs: usize) -> Block {
+    block(relu, &[&[outputs, inputs], &[outputs]])
+}
+
+/// A [`linear`] layer from `inputs` numbers to `outputs`. Most networks end with one.
+#[track_caller]
+pub fn linear_block(inputs: usize, outputs: usize) -> Block {
+    block(linear, &[&[outputs, inputs], &[outputs]])
+}
+
+/// A [`recu`] layer from signals of `depth` to signals of depth `filters`.
+#[track_caller]
+pub fn recu_block(depth: usize, filters: usize, width: usize) -> Block {
+    block(recu, &[&[filters, width, depth], &[filters]])
+}
+
+/// A function with no parameters, such as [`rectify`](crate::rectify) or [`Tensor::gelu`].
+#[track_caller]
+pub fn activation_block(f: impl Fn(&Tensor) -> Tensor + Send + Sync + 'static) -> Block {
+    block(move |t, _| f(t), &[])
+}
+
+/// [`conv2d`](Tensor::conv2d) from `channels` to `filters`, with a bias for each filter.
+#[track_caller]
+pub fn conv2d_block(channels: usize, filters: usize, window: [usize; 2], stride: [usize; 2], pad: [usize; 2]) -> Block {
+    let layer = move |t: &Tensor, theta: &[Tensor]| t.conv2d(&theta[0], stride, pad) + theta[1].reshape([filters, 1, 1]);
+    block(layer, &[&[filters, channels, window[0], window[1]], &[filters]])
+}
+
+/// [`max_pool2d`](Tensor::max_pool2d).
+#[track_caller]
+pub fn max_pool2d_block(window: [usize; 2], stride: [usize; 2]) -> Block {
+    activation_block(move |t| t.max_pool2d(window, stride))
+}
+
+/// [`avg_pool2d`](Tensor::avg_pool2d).
+#[track_caller]
+pub fn avg_pool2d_block(window: [usize; 2], stride: [usize; 2]) -> Block {
+    activation_block(move |t| t.avg_pool2d(window, stride))
+}
+
+/// Lays the last `axes` axes end to end: 3 turns images of `[channels, height, width]` into rows.
+#[track_caller]
+pub fn flatten_block(axes: usize) -> Block {
+    activation_block(move |t| {
+        let shape = shape_from_rank("flatten_block", t, axes);
+        let (outer, inner) = shape.split_at(shape.len() - axes);
+        t.reshape(Shape::joined(outer, &[inner.iter().product()]))
+    })
+}
+
+/// Ones, then zeros.
+fn gain_and_shift(len: usize) -> [Parameter; 2] {
+    [1.0, 0.0].map(|start| Parameter::constant([len], start))
+}
+
+/// [`layer_norm`](Tensor::layer_norm) of rows of `len`, with an `eps` of 1e-5.
+#[track_caller]
+pub fn layer_norm_block(len: usize) -> Block {
+    Block::new(|t, theta| t.layer_norm(&theta[0], &theta[1], NORM_EPSILON), gain_and_shift(len))
+}
+
+/// [`group_norm`](Tensor::group_norm), with an `eps` of 1e-5.
+#[track_caller]
+pub fn group_norm_block(groups: usize, channels: usize) -> Block {
+    Block::new(move |t, theta| t.group_norm(groups, &theta[0], &theta[1], NORM_EPSILON), gain_and_shift(channels))
+}
+
+/// [`batch_norm`](Tensor::batch_norm), with an `eps` of 1e-5 and a momentum of 0.1. Train it with [`Block::training`].
+///
+/// Its parameters are gamma, beta, and the running mean and variance, which follow no gradient.
+#[track_caller]
+pub fn batch_norm_block(channels: usize) -> Block {
+    let [ones, zeros] = gain_and_shift(channels);
+    training_block(
+        |t, theta| t.batch_norm(&theta[0], &theta[1], &theta[2].detach(), &theta[3].detach(), NORM_EPSILON),
+        |t, theta, _| {
+            let [result, mean, var] = t.batch_norm_training(&theta[0], &theta[1], &theta[2], &theta[3], NORM_MOMENTUM, NORM_EPSILON);
+            (result, vec![(2, mean), (3, var)])
+        },
+        [ones.clone(), zeros.clone(), zeros, ones],
+    )
+}
+
+/// [`dropout`](crate::Key::dropout) under [`Block::training`], and nothing at inference.
+#[track_caller]
+pub fn dropout_block(rate: f64) -> Block {
+    training_block(|t, _| t.clone(), move |t, _, key| (key.dropout(t, rate), Vec::new()), [])
+}

@@ -1,0 +1,84 @@
+//! Losses. Each takes a target, then a data set, and then theta.
+
+use std::panic::Location;
+use std::sync::Arc;
+
+use crate::error::OrPanic;
+use crate::nn::same_shapes;
+use crate::ops::select;
+use crate::shape::frame;
+use crate::tensor::Tensor;
+
+/// A loss that has its target and its data, and waits for theta.
+pub type Objective<'a> = Box<dyn Fn(&[Tensor]) -> Tensor + Send + Sync + 'a>;
+
+#[track_caller]
+fn loss<'a>(
+    op: &'static str,
+    target: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'a,
+    of_rows: fn(&Tensor, &Tensor) -> Tensor,
+) -> impl Fn(&Tensor, &Tensor) -> Objective<'a> + Clone {
+    let (target, built_at) = (Arc::new(target), Location::caller());
+    move |xs, ys| {
+        let (target, xs, ys) = (target.clone(), xs.clone(), ys.clone());
+        Box::new(move |theta| {
+            let predictions = target(&xs, theta);
+            let checked = same_shapes(op, &predictions, &ys).and_then(|()| frame(op, &[(&ys.shape(), 1)]));
+            checked.map_err(|error| error.built_at(built_at)).or_panic();
+            of_rows(&predictions, &ys)
+        })
+    }
+}
+
+/// The sum of squared errors, `sum(sqr(ys - predictions))`, of each innermost row.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let obj = l2_loss(line)(&tensor![1, 2], &tensor![3, 5]);
+/// assert_eq!(obj(&[2.into(), 0.into()]).item(), 2.0);
+/// ```
+///
+/// # Panics
+/// Like every loss's, its objective panics if the predictions and the ys are scalars, or differ in shape.
+#[doc(alias("l2-loss", "mse_loss"))]
+#[track_caller]
+pub fn l2_loss<'a>(
+    target: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'a,
+) -> impl Fn(&Tensor, &Tensor) -> Objective<'a> + Clone {
+    loss("l2_loss", target, |predictions, ys| (predictions - ys).sqr().sum(-1))
+}
+
+/// The book's cross-entropy of probabilities: `-dot(ys, log(predictions))`, over the number of classes.
+///
+/// 0 · log 0 counts as 0. To train a classifier, [`softmax_cross_entropy_loss`] is more accurate.
+#[doc(alias = "cross-entropy-loss")]
+#[track_caller]
+pub fn cross_entropy_loss<'a>(
+    target: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'a,
+) -> impl Fn(&Tensor, &Tensor) -> Objective<'a> + Clone {
+    loss("cross_entropy_loss", target, |predictions, ys| {
+        let logs = select(ys.equal(0) * predictions.equal(0), 1, predictions).log();
+        (ys * logs).sum(-1) / -(ys.shape()[ys.rank() - 1] as f64)
+    })
+}
+
+/// The Kullback-Leibler divergence, `sum(predictions * log(predictions / ys))`. 0 · log 0 counts as 0.
+#[doc(alias("kl-loss", "kl_div"))]
+#[track_caller]
+pub fn kl_loss<'a>(
+    target: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'a,
+) -> impl Fn(&Tensor, &Tensor) -> Objective<'a> + Clone {
+    loss("kl_loss", target, |predictions, ys| {
+        let counted = |t: &Tensor| select(predictions, t, 1);
+        (predictions * (counted(predictions) / counted(ys)).log()).sum(-1)
+    })
+}
+
+/// [`Tensor::softmax_cross_entropy`] of each row, for a target that gives scores and not probabilities.
+#[track_caller]
+pub fn softmax_cross_entropy_loss<'a>(
+    target: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'a,
+) -> impl Fn(&Tensor, &Tensor) -> Objective<'a> + Clone {
+    loss("softmax_cross_entropy_loss", target, Tensor::softmax_cross_entropy)
+}

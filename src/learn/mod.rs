@@ -1,0 +1,37 @@
+//! Learning: a target says what to compute, a loss how wrong it is, and gradient descent revises theta.
+
+mod batches;
+mod blocks;
+mod descent;
+mod fit;
+mod init;
+mod layer_blocks;
+mod losses;
+mod optimisers;
+mod revision;
+mod revisions;
+mod schedule;
+mod score;
+mod targets;
+
+pub use batches::Expectant;
+pub use fit::Divergence;
+pub use losses::Objective;
+pub use revision::{Outcome, Revision};
+pub use revisions::Revisions;
+pub use schedule::Schedule;
+pub use score::Hyperparameters;
+
+/// The part of this module that is in the prelude.
+pub(crate) mod vocabulary {
+    pub use super::batches::{epoch_obj, samples, sampling_obj};
+    pub use super::blocks::{Block, block, residual_block, skip_block, stack_blocks, training_block};
+    pub use super::descent::{Descent, gradient_descent, revise, scheduled_gradient_descent, smooth};
+    pub use super::init::{Parameter, cast_theta, init_theta};
+    pub use super::layer_blocks::*;
+    pub use super::losses::{cross_entropy_loss, kl_loss, l2_loss, softmax_cross_entropy_loss};
+    pub use super::optimisers::*;
+    pub use super::schedule::{cosine_schedule, exponential_schedule, step_schedule, warmup_schedule};
+    pub use super::score::{accuracy, grid_search, model};
+    pub use super::targets::*;
+}

@@ -1,0 +1,87 @@
+//! What an objective gives, and what a descent has reached.
+
+use std::sync::Arc;
+
+use crate::tensor::Tensor;
+
+/// What an objective gives: a loss, and perhaps new running statistics. A bare tensor converts to it.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// What the descent makes small. It is summed if it is not a scalar.
+    pub loss: Tensor,
+    /// Members of theta, by index, that take these values instead of following a gradient.
+    pub statistics: Vec<(usize, Tensor)>,
+}
+
+impl From<Tensor> for Outcome {
+    fn from(loss: Tensor) -> Outcome {
+        Outcome { loss, statistics: Vec::new() }
+    }
+}
+
+/// The whole state of a descent after some revisions. A run can [`resume`](crate::Descent::resume) from it.
+#[doc(alias("state_dict", "checkpoint"))]
+#[derive(Clone, Debug)]
+pub struct Revision {
+    pub(super) number: usize,
+    pub(super) loss: f64,
+    pub(super) theta: Vec<Tensor>,
+    /// Each parameter with its accompaniments.
+    pub(super) state: Arc<Vec<Tensor>>,
+    pub(super) history: Option<im::Vector<f64>>,
+}
+
+impl Revision {
+    /// The revised parameters.
+    pub fn theta(&self) -> &[Tensor] {
+        &self.theta
+    }
+
+    /// The loss whose gradient this revision followed: that of the theta before it. With no revision yet, it is NaN.
+    pub fn loss(&self) -> f64 {
+        self.loss
+    }
+
+    /// How many revisions have been made, this one included.
+    pub fn number(&self) -> usize {
+        self.number
+    }
+
+    /// The loss of each revision so far, if [`with_history`](crate::Revisions::with_history) asked for it.
+    ///
+    /// The vector is persistent, so all revisions share one copy.
+    pub fn history(&self) -> Option<&im::Vector<f64>> {
+        self.history.as_ref()
+    }
+}
+
+#[cfg(feature = "io")]
+impl Revision {
+    pub(crate) fn to_named(&self) -> im::OrdMap<String, Tensor> {
+        let listed = |name: &'static str, list: &[Tensor]| {
+            list.iter().enumerate().map(|(k, t)| (format!("{name}.{k}"), t.clone())).collect::<Vec<_>>()
+        };
+        let history = self.history.as_ref().map(|losses| ("history", losses.iter().copied().collect()));
+        let single = [("revision", Tensor::full([], self.number)), ("loss", Tensor::full([], self.loss))];
+        let single = single.into_iter().chain(history).map(|(name, t)| (name.to_string(), t));
+        single.chain(listed("theta", &self.theta)).chain(listed("state", &self.state)).collect()
+    }
+
+    pub(crate) fn from_named(named: &im::OrdMap<String, Tensor>) -> crate::error::Result<Revision> {
+        let listed = |name: &str| (0..).map_while(|k| named.get(&format!("{name}.{k}")).cloned()).collect::<Vec<_>>();
+        let scalar = |name: &str| named.get(name).filter(|t| t.is_scalar()).map(Tensor::item);
+        let history = named.get("history").map(|losses| losses.to_vec::<f64>().into());
+        let (theta, state) = (listed("theta"), Arc::new(listed("state")));
+        let is_whole = named.len() == 2 + theta.len() + state.len() + usize::from(history.is_some());
+        match (scalar("revision"), scalar("loss")) {
+            (Some(number), Some(loss)) if is_whole && (0.0..2f64.powi(53)).contains(&number) => {
+                Ok(Revision { number: number as usize, loss, theta, state, history })
+            }
+            _ => Err(crate::error::Error::new(
+                "load_checkpoint",
+                "these tensors are not the whole state of a descent",
+                "give a file from `save_checkpoint`, or read theta alone with `load_theta`",
+            )),
+        }
+    }
+}

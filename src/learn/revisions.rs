@@ -1,0 +1,152 @@
+//! Training as an iterator.
+
+use std::sync::Arc;
+
+use super::descent::Descent;
+use super::revision::{Outcome, Revision};
+use crate::compile::Programs;
+use crate::error::{Error, OrPanic};
+use crate::gradient::parameters;
+use crate::ops::Key;
+use crate::tensor::Tensor;
+
+type KeyedObjective<'a> = dyn Fn(&[Tensor], &Key) -> Outcome + 'a;
+
+/// Where a run has got to. It is cheap to copy, so a run can go back to it.
+#[derive(Clone)]
+pub(super) struct Position {
+    pub number: usize,
+    pub loss: f64,
+    pub state: Arc<Vec<Tensor>>,
+    history: Option<im::Vector<f64>>,
+}
+
+/// An endless iterator that makes one [`Revision`] at each step. See [`Descent::revisions`].
+pub struct Revisions<'a> {
+    pub(super) descent: Descent<'a>,
+    obj: Box<KeyedObjective<'a>>,
+    key: Key,
+    programs: Programs,
+    pub(super) at: Position,
+}
+
+impl<'a> Descent<'a> {
+    /// The endless revisions of `theta`, each of which follows the gradient of `obj`.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let mut revisions = naked_gradient_descent(0.25).revisions(|theta| sqr(&theta[0]), &[8.into()]);
+    /// let good = revisions.find(|revision| revision.loss() < 2.0).unwrap();
+    /// assert_eq!((good.number(), good.theta()[0].item()), (4, 0.5));
+    /// ```
+    ///
+    /// # Panics
+    /// If a parameter is `I64`.
+    #[track_caller]
+    pub fn revisions(&self, obj: impl Fn(&[Tensor]) -> Tensor + 'a, theta: &[Tensor]) -> Revisions<'a> {
+        self.revisions_keyed(move |theta, _| obj(theta), theta, &Key::new(0))
+    }
+
+    /// [`revisions`](Descent::revisions), for an objective that is random. After `n` revisions it gets `key.at(n)`.
+    ///
+    /// # Panics
+    /// If a parameter is `I64`.
+    #[track_caller]
+    pub fn revisions_keyed<O: Into<Outcome>>(
+        &self,
+        obj: impl Fn(&[Tensor], &Key) -> O + 'a,
+        theta: &[Tensor],
+        key: &Key,
+    ) -> Revisions<'a> {
+        let state = Arc::new(self.inflate(&parameters("gradient_descent", theta).or_panic()));
+        self.starting_at(Position { number: 0, loss: f64::NAN, state, history: None }, obj, key)
+    }
+
+    /// The revisions that follow `from`. With the same descent and objective, they have the same bits as an unbroken run.
+    ///
+    /// # Panics
+    /// If `from` was made by a descent with another number of accompaniments.
+    #[track_caller]
+    pub fn resume(&self, obj: impl Fn(&[Tensor]) -> Tensor + 'a, from: &Revision) -> Revisions<'a> {
+        self.resume_keyed(move |theta, _| obj(theta), from, &Key::new(0))
+    }
+
+    /// [`resume`](Descent::resume), for an objective that is random. `key` is the one that the run began with.
+    ///
+    /// # Panics
+    /// Where `resume` would.
+    #[track_caller]
+    pub fn resume_keyed<O: Into<Outcome>>(
+        &self,
+        obj: impl Fn(&[Tensor], &Key) -> O + 'a,
+        from: &Revision,
+        key: &Key,
+    ) -> Revisions<'a> {
+        let Revision { number, loss, theta, state, history } = from.clone();
+        if state.len() != theta.len() * self.width {
+            let (has, needs) = (state.len(), theta.len() * self.width);
+            let cause = format!("the state holds {has} tensors, but this descent keeps {needs} for such a theta");
+            Error::new("resume", cause, "resume with the descent that made it, or start afresh from its `theta()`").raise();
+        }
+        self.starting_at(Position { number, loss, state, history }, obj, key)
+    }
+
+    fn starting_at<O: Into<Outcome>>(&self, at: Position, obj: impl Fn(&[Tensor], &Key) -> O + 'a, key: &Key) -> Revisions<'a> {
+        let obj = Box::new(move |theta: &[Tensor], key: &Key| obj(theta, key).into());
+        Revisions { descent: self.clone(), obj, key: key.clone(), programs: Programs::new(), at }
+    }
+}
+
+impl Revisions<'_> {
+    /// Makes each revision carry the losses from here on. See [`Revision::history`].
+    #[must_use]
+    pub fn with_history(mut self) -> Self {
+        self.at.history.get_or_insert_default();
+        self
+    }
+
+    pub(super) fn advance(&mut self) {
+        let Revisions { descent, obj, programs, at, .. } = self;
+        let (Key { stream, position }, revision) = (self.key.at(at.number), Tensor::from(at.number as f64));
+        let step = |state: &[Tensor], key: Key, revision: &Tensor| descent.step(|theta| obj(theta, &key), state, revision);
+        let mut next = if descent.is_compiled {
+            let on_list = |args: &[Tensor]| {
+                let [state @ .., stream, position, revision] = args else { unreachable!("they were put there") };
+                step(state, Key { stream: stream.clone(), position: position.clone() }, revision)
+            };
+            programs.call_on([0; 3], at.state.iter().chain([&stream, &position, &revision]), &on_list).or_panic()
+        } else {
+            step(&at.state, Key { stream, position }, &revision)
+        };
+        let loss = next.pop().expect("the loss comes last").visible("gradient_descent").or_panic().item();
+        match Arc::get_mut(&mut at.state) {
+            Some(state) => *state = next,
+            None => at.state = Arc::new(next),
+        }
+        (at.number, at.loss) = (at.number + 1, loss);
+        at.history.iter_mut().for_each(|history| history.push_back(loss));
+    }
+
+    pub(super) fn revision(&self) -> Revision {
+        let Position { number, loss, state, history } = self.at.clone();
+        Revision { number, loss, theta: self.descent.deflate(&state), state, history }
+    }
+}
+
+impl Iterator for Revisions<'_> {
+    type Item = Revision;
+
+    fn next(&mut self) -> Option<Revision> {
+        self.nth(0)
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<Revision> {
+        (0..=skipped).for_each(|_| self.advance());
+        Some(self.revision())
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (usize::MAX, None)
+    }
+}

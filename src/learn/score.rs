@@ -1,0 +1,62 @@
+//! How good a trained model is, and the search for one that is good enough.
+
+use itertools::Itertools;
+
+use super::fit::Divergence;
+use crate::error::OrPanic;
+use crate::nn::same_shapes;
+use crate::ops::shape_from_rank;
+use crate::tensor::Tensor;
+
+/// A value for each named hyperparameter.
+pub type Hyperparameters = im::OrdMap<String, f64>;
+
+/// A target with its theta fixed: a function from inputs to predictions.
+pub fn model<T: Fn(&Tensor, &[Tensor]) -> Tensor>(target: T, theta: &[Tensor]) -> impl Fn(&Tensor) -> Tensor + use<T> {
+    let theta = theta.to_vec();
+    move |t| target(t, &theta)
+}
+
+/// The share of rows in which the model's largest prediction is where that of `ys` is.
+///
+/// A row whose predictions hold a NaN counts as wrong.
+///
+/// # Panics
+/// If the predictions and `ys` are scalars, or differ in shape. Class numbers go through `one_hot` first.
+#[track_caller]
+pub fn accuracy(model: impl Fn(&Tensor) -> Tensor, xs: &Tensor, ys: &Tensor) -> f64 {
+    let predictions = model(xs).detach();
+    same_shapes("accuracy", &predictions, ys).or_panic();
+    shape_from_rank("accuracy", ys, 1);
+    let largest = predictions.max(-1);
+    (predictions.argmax(-1).equal(ys.argmax(-1)) * largest.equal(&largest).cast(crate::DType::I64)).mean(..).item()
+}
+
+/// Trains with each combination of hyperparameters, the last varying fastest, until a theta is good enough.
+///
+/// It gives that combination and its theta, or `None`. A run that diverges is passed over.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let obj = l2_loss(line)(&tensor![2, 1, 4, 3], &tensor![1.8, 1.2, 4.2, 3.3]);
+/// let (found, _theta) = grid_search(
+///     &[("alpha", &[1.0, 0.01]), ("revs", &[1.0, 500.0])],
+///     |h| naked_gradient_descent(h["alpha"]).try_fit(&obj, &[0.into(), 0.into()], h["revs"] as usize),
+///     |theta| obj(theta) < 0.2,
+/// )
+/// .unwrap();
+/// assert_eq!((found["alpha"], found["revs"]), (0.01, 500.0));
+/// ```
+#[doc(alias("grid-search", "GridSearchCV"))]
+pub fn grid_search(
+    grid: &[(&str, &[f64])],
+    train: impl Fn(&Hyperparameters) -> Result<Vec<Tensor>, Divergence>,
+    is_good_enough: impl Fn(&[Tensor]) -> bool,
+) -> Option<(Hyperparameters, Vec<Tensor>)> {
+    let choices = grid.iter().map(|(name, values)| values.iter().map(|&value| (name.to_string(), value)));
+    choices.multi_cartesian_product().map(Hyperparameters::from_iter).find_map(|hyperparameters| {
+        let theta = train(&hyperparameters).ok().filter(|theta| is_good_enough(theta))?;
+        Some((hyperparameters, theta))
+    })
+}

@@ -1,0 +1,32 @@
+//! Smooth relatives of `rectify`.
+
+use std::f64::consts::FRAC_2_PI;
+
+use super::fused;
+use crate::error::OrPanic;
+use crate::op::Func;
+use crate::ops::apply;
+use crate::tensor::Tensor;
+
+impl Tensor {
+    /// `x/2 * (1 + erf(x / sqrt(2)))` of each number.
+    #[track_caller]
+    pub fn gelu(&self) -> Tensor {
+        fused!([], |x = self| &x * apply(Func::NormalCdf, [&x]).or_panic())
+    }
+
+    /// The tanh form of [`gelu`](Tensor::gelu): `x/2 * (1 + tanh(sqrt(2/π) * (x + 0.044715 x³)))`.
+    #[track_caller]
+    pub fn gelu_tanh(&self) -> Tensor {
+        // (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative u.
+        let scale = 2.0 * FRAC_2_PI.sqrt();
+        fused!([], |x = self| &x * (&x * (x.sqr() * (0.044715 * scale) + scale)).sigmoid())
+    }
+
+    /// `x * sigmoid(x)` of each number.
+    #[doc(alias = "swish")]
+    #[track_caller]
+    pub fn silu(&self) -> Tensor {
+        fused!([], |x = self| &x * x.sigmoid())
+    }
+}

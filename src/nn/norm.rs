@@ -1,0 +1,119 @@
+//! Norms: `(x - mean) / sqrt(var + eps) * gamma + beta`. They differ in where the statistics come from.
+
+use super::fused;
+use super::statistics::mean_along;
+use crate::error::{Error, OrPanic, Result};
+use crate::ops::shape_from_rank;
+use crate::shape::{AxisSet, Shape};
+use crate::tensor::Tensor;
+
+/// Each of `rows` must have one number for each position of `axis`.
+fn check_rows(op: &'static str, shape: &Shape, axis: usize, rows: &[(&str, &Tensor)]) -> Result<()> {
+    let Some((name, row)) = rows.iter().find(|(_, row)| !row.has_shape(&[shape[axis]])) else { return Ok(()) };
+    let cause = format!("{name} has shape {}, which does not fit axis {axis} of shape {shape}", row.shape());
+    Err(Error::new(op, cause, format!("give it shape [{}]", shape[axis])))
+}
+
+/// `x` less its mean along `axes`, with that mean and the variance.
+fn centred(x: &Tensor, axes: AxisSet) -> [Tensor; 3] {
+    let mean = mean_along(x, axes);
+    let centred = x - &mean;
+    let var = mean_along(&centred.sqr(), axes);
+    [centred, mean, var]
+}
+
+fn standardised(x: &Tensor, axes: AxisSet, eps: f64) -> Tensor {
+    let [centred, _, var] = centred(x, axes);
+    centred * (1.0 / (var + eps).sqrt())
+}
+
+/// A row that broadcasts along axis 1 of `x`.
+fn per_channel(row: &Tensor, x: &Tensor) -> Tensor {
+    row.with_shape((1..x.rank()).map(|axis| if axis == 1 { row.size() } else { 1 }).collect()).or_panic()
+}
+
+impl Tensor {
+    /// Gives each innermost row mean 0 and variance 1, then scales it by `gamma` and moves it by `beta`.
+    ///
+    /// # Panics
+    /// If it is a scalar, or `gamma` or `beta` is not shaped like a row.
+    #[track_caller]
+    pub fn layer_norm(&self, gamma: &Tensor, beta: &Tensor, eps: f64) -> Tensor {
+        let shape = shape_from_rank("layer_norm", self, 1);
+        let last = shape.len() - 1;
+        check_rows("layer_norm", &shape, last, &[("gamma", gamma), ("beta", beta)]).or_panic();
+        fused!([eps.to_bits()], |x = self, gamma = gamma, beta = beta| {
+            standardised(&x, AxisSet::from_iter([last]), eps) * gamma + beta
+        })
+    }
+
+    /// For shape `[samples, channels, ..]`: standardises each sample's `groups` runs of consecutive channels,
+    /// then scales and moves each channel.
+    ///
+    /// # Panics
+    /// If its rank is below 2, `groups` does not divide the channels, or `gamma` or `beta` is not `[channels]`.
+    #[track_caller]
+    pub fn group_norm(&self, groups: usize, gamma: &Tensor, beta: &Tensor, eps: f64) -> Tensor {
+        let shape = shape_from_rank("group_norm", self, 2);
+        check_rows("group_norm", &shape, 1, &[("gamma", gamma), ("beta", beta)]).or_panic();
+        if groups == 0 || !shape[1].is_multiple_of(groups) {
+            let cause = format!("the {} channels of shape {shape} do not split into {groups} groups", shape[1]);
+            Error::new("group_norm", cause, "give a count of groups that divides the channels").raise();
+        }
+        fused!([eps.to_bits(), groups as u64], |x = self, gamma = gamma, beta = beta| {
+            let grouped = x.reshape(Shape::joined(&[shape[0], groups, shape[1] / groups], &shape[2..]));
+            let standard = standardised(&grouped, (2..=shape.len()).collect(), eps).reshape(&shape);
+            standard * per_channel(&gamma, &x) + per_channel(&beta, &x)
+        })
+    }
+
+    /// For shape `[samples, channels, ..]`: standardises each channel by a given `mean` and `var`,
+    /// then scales and moves it.
+    ///
+    /// # Panics
+    /// If its rank is below 2, or another argument is not `[channels]`.
+    #[track_caller]
+    pub fn batch_norm(&self, gamma: &Tensor, beta: &Tensor, mean: &Tensor, var: &Tensor, eps: f64) -> Tensor {
+        let rows = [("gamma", gamma), ("beta", beta), ("mean", mean), ("var", var)];
+        check_rows("batch_norm", &shape_from_rank("batch_norm", self, 2), 1, &rows).or_panic();
+        fused!([eps.to_bits()], |x = self, gamma = gamma, beta = beta, mean = mean, var = var| {
+            let gain = gamma / (var + eps).sqrt();
+            (&x - per_channel(&mean, &x)) * per_channel(&gain, &x) + per_channel(&beta, &x)
+        })
+    }
+
+    /// [`batch_norm`](Tensor::batch_norm) by the batch's own statistics. It gives the result, and the new running
+    /// mean and variance, which carry no gradient.
+    ///
+    /// As in PyTorch, each running statistic moves the share `momentum` of the way to the batch's, and the running
+    /// variance is the unbiased one.
+    ///
+    /// # Panics
+    /// Where `batch_norm` would, or if a channel has fewer than two numbers.
+    #[track_caller]
+    pub fn batch_norm_training(
+        &self,
+        gamma: &Tensor,
+        beta: &Tensor,
+        mean: &Tensor,
+        var: &Tensor,
+        momentum: f64,
+        eps: f64,
+    ) -> [Tensor; 3] {
+        let shape = shape_from_rank("batch_norm", self, 2);
+        let rows = [("gamma", gamma), ("beta", beta), ("mean", mean), ("var", var)];
+        check_rows("batch_norm", &shape, 1, &rows).or_panic();
+        let axes: AxisSet = (0..shape.len()).filter(|&axis| axis != 1).collect();
+        let count = axes.count_in(&shape) as f64;
+        if count < 2.0 {
+            let cause = format!("a batch of shape {shape} has too few numbers in each channel to have a variance");
+            Error::new("batch_norm", cause, "train on batches of two or more").raise();
+        }
+        let [centred, own_mean, own_var] = centred(&self.to_float().or_panic(), axes);
+        let gain = per_channel(gamma, self) / (&own_var + eps).sqrt();
+        let moved = |running: &Tensor, own: Tensor| {
+            (1.0 - momentum) * running.detach() + momentum * own.detach().reshape([shape[1]])
+        };
+        [centred * gain + per_channel(beta, self), moved(mean, own_mean), moved(var, own_var * (count / (count - 1.0)))]
+    }
+}
