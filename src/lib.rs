@@ -15,6 +15,8 @@ mod error;
 mod ext;
 mod gradient;
 mod kernel;
+mod learn;
+mod nn;
 mod op;
 mod ops;
 mod plan;
@@ -24,6 +26,7 @@ mod tensor;
 pub use compile::{Plan, Results};
 pub use error::Error;
 pub use kernel::Element;
+pub use learn::{Divergence, Expectant, Hyperparameters, Objective, Outcome, Revision, Revisions, Schedule};
 #[doc(hidden)]
 pub use ops::closeness;
 pub use ops::{Contents, Elements, Indices, Number, Operand, Slice, Slices};
@@ -37,6 +40,7 @@ pub mod prelude {
     pub use crate::gradient::{
         custom_gradient, custom_gradient2, gradient_of, nabla, prim1, prim2, value_and_gradient_of,
     };
+    pub use crate::learn::vocabulary::*;
     pub use crate::op::DType;
     pub use crate::ops::book::*;
     pub use crate::ops::{Key, View, select, step};

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::cache::Cache;
 use super::pull_back::{Forward, call_under_gradient};
 use super::record::{is_recording, record, replay};
-use crate::error::{OrPanic, Result};
+use crate::error::Result;
 use crate::op::{Graph, Type};
 use crate::ops::{bind, has_layout, layout_of, run_plan};
 use crate::plan::{InputLayout, Plan};
@@ -68,37 +68,29 @@ impl Programs {
     }
 
     /// The results of `f`, which is recorded unless it has been for these settings and types.
-    pub fn call(
+    pub fn call<'a>(
         &self,
         settings: Settings,
-        args: &[Tensor],
+        args: impl IntoIterator<Item = &'a Tensor>,
         f: &dyn Fn(&[Tensor]) -> Vec<Tensor>,
     ) -> Result<Vec<Tensor>> {
+        let args: SmallVec<[&Tensor; 32]> = args.into_iter().collect();
         if is_recording() {
-            return Ok(f(args));
+            return Ok(f(&args.into_iter().cloned().collect::<Vec<_>>()));
         }
-        let has_type = |(arg, ty): (&Tensor, &Type)| arg.kind() == ty.kind && arg.has_shape(&ty.shape);
+        let has_type = |(arg, ty): (&&Tensor, &Type)| arg.kind() == ty.kind && arg.has_shape(&ty.shape);
         let fits = |(known, types): &(Settings, Vec<Type>)| {
             *known == settings && types.len() == args.len() && args.iter().zip(types).all(has_type)
         };
         if let Some(program) = self.0.find(fits) {
-            return program.call(args);
+            return program.call(args.iter().copied());
         }
-        let types: Vec<Type> = args.iter().map(Tensor::ty).collect();
+        let types: Vec<Type> = args.iter().copied().map(Tensor::ty).collect();
         let program = Arc::new(Program::new(record(types.clone(), |args| Ok(f(args)))?));
         // A traced capture belongs to one tape, and the next call may be under another.
         if program.captures.iter().all(|capture| capture.trace().is_none()) {
             self.0.keep((settings, types), program.clone());
         }
-        program.call(args)
-    }
-
-    /// One of the library's composite operations, in as few passes over memory as it can take.
-    #[track_caller]
-    pub fn fused(&self, settings: Settings, args: &[Tensor], f: impl Fn(&[Tensor]) -> Tensor) -> Tensor {
-        if args.iter().all(Tensor::is_scalar) {
-            return f(args);
-        }
-        self.call(settings, args, &|args| vec![f(args)]).or_panic().swap_remove(0)
+        program.call(args.iter().copied())
     }
 }

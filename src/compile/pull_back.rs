@@ -11,7 +11,7 @@ use super::program::Program;
 use super::record::{record, replay};
 use crate::error::Result;
 use crate::gradient::Trail;
-use crate::op::{Graph, Op, Source};
+use crate::op::{DType, Graph, Op, Source};
 use crate::ops::{bind, bind_known};
 use crate::tensor::{Derivation, GradientTape, Recorded, Tensor};
 
@@ -107,6 +107,6 @@ fn gradients(
     let found = pull_back.call(args)?;
     Ok(found
         .into_iter()
-        .map(|gradient| (gradient.dtype() != crate::op::DType::I64).then_some(gradient))
+        .map(|gradient| (gradient.dtype() != DType::I64).then_some(gradient))
         .collect())
 }

@@ -28,11 +28,11 @@ fn from_rest<'a, const N: usize>(
                 return update(inflated, [g, &alpha, revision]);
             }
             // These updates look at no value, so each is one pass over its parameter even in an eager descent.
-            let args: smallvec::SmallVec<[Tensor; 6]> = inflated.iter().chain([g, &alpha, revision]).cloned().collect();
+            let args = inflated.iter().chain([g, &alpha, revision]);
             let on_list = |args: &[Tensor]| {
                 update(args.first_chunk().expect("they come first"), [&args[N], &args[N + 1], &args[N + 2]]).into()
             };
-            programs.call([0; 3], &args, &on_list).or_panic().try_into().expect("there are as many results")
+            programs.call([0; 3], args, &on_list).or_panic().try_into().expect("there are as many results")
         },
     )
 }

@@ -115,7 +115,7 @@ impl Revisions<'_> {
                 let [state @ .., stream, position, revision] = args else { unreachable!("they were put there") };
                 step(state, Key { stream: stream.clone(), position: position.clone() }, revision)
             };
-            programs.call_on([0; 3], at.state.iter().chain([&stream, &position, &revision]), &on_list).or_panic()
+            programs.call([0; 3], at.state.iter().chain([&stream, &position, &revision]), &on_list).or_panic()
         } else {
             step(&at.state, Key { stream, position }, &revision)
         };

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::fit::Divergence;
 use crate::error::OrPanic;
 use crate::nn::same_shapes;
+use crate::op::DType;
 use crate::ops::shape_from_rank;
 use crate::tensor::Tensor;
 
@@ -29,7 +30,7 @@ pub fn accuracy(model: impl Fn(&Tensor) -> Tensor, xs: &Tensor, ys: &Tensor) -> 
     same_shapes("accuracy", &predictions, ys).or_panic();
     shape_from_rank("accuracy", ys, 1);
     let largest = predictions.max(-1);
-    (predictions.argmax(-1).equal(ys.argmax(-1)) * largest.equal(&largest).cast(crate::DType::I64)).mean(..).item()
+    (predictions.argmax(-1).equal(ys.argmax(-1)) * largest.equal(&largest).cast(DType::I64)).mean(..).item()
 }
 
 /// Trains with each combination of hyperparameters, the last varying fastest, until a theta is good enough.

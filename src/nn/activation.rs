@@ -12,7 +12,7 @@ impl Tensor {
     /// `x/2 * (1 + erf(x / sqrt(2)))` of each number.
     #[track_caller]
     pub fn gelu(&self) -> Tensor {
-        fused!([], |x = self| &x * apply(Func::NormalCdf, [&x]).or_panic())
+        fused!([], [self], |[x]| &x * apply(Func::NormalCdf, [&x]).or_panic())
     }
 
     /// The tanh form of [`gelu`](Tensor::gelu): `x/2 * (1 + tanh(sqrt(2/π) * (x + 0.044715 x³)))`.
@@ -20,13 +20,13 @@ impl Tensor {
     pub fn gelu_tanh(&self) -> Tensor {
         // (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative u.
         let scale = 2.0 * FRAC_2_PI.sqrt();
-        fused!([], |x = self| &x * (&x * (x.sqr() * (0.044715 * scale) + scale)).sigmoid())
+        fused!([], [self], |[x]| &x * (&x * (x.sqr() * (0.044715 * scale) + scale)).sigmoid())
     }
 
     /// `x * sigmoid(x)` of each number.
     #[doc(alias = "swish")]
     #[track_caller]
     pub fn silu(&self) -> Tensor {
-        fused!([], |x = self| &x * x.sigmoid())
+        fused!([], [self], |[x]| &x * x.sigmoid())
     }
 }

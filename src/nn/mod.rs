@@ -11,16 +11,24 @@ mod window;
 
 pub(crate) use softmax::same_shapes;
 
-/// `$body` of the tensors, which it sees as floats under their own names. The settings are all else that it reads.
+use crate::compile::Programs;
+use crate::error::OrPanic;
+use crate::op::Kind;
+use crate::tensor::Tensor;
+
+/// `$f` of the tensors, which it gets in one float type. The settings must decide all else that it reads.
 macro_rules! fused {
-    ([$($setting:expr),*], |$($name:ident = $tensor:expr),+| $body:expr) => {{
+    ($settings:expr, $tensors:expr, $f:expr) => {{
         static PROGRAMS: crate::compile::Programs = crate::compile::Programs::new();
-        let (mut settings, given): ([u64; 3], &[u64]) = ([0; 3], &[$($setting),*]);
-        settings[..given.len()].copy_from_slice(given);
-        PROGRAMS.fused(settings, &[$($tensor.clone()),+], |args| {
-            let [$($name),+] = std::array::from_fn(|k| crate::error::OrPanic::or_panic(args[k].to_float()).into_owned());
-            $body
-        })
+        super::call_fused(&PROGRAMS, &$settings, $tensors, $f)
     }};
 }
-pub(crate) use fused;
+use fused;
+
+#[track_caller]
+fn call_fused<const N: usize>(programs: &Programs, given: &[u64], args: [&Tensor; N], f: impl Fn([Tensor; N]) -> Tensor) -> Tensor {
+    let settings = std::array::from_fn(|k| given.get(k).copied().unwrap_or(0));
+    let kind = Kind::join_all(args.map(Tensor::kind)).float();
+    let on_list = |args: &[Tensor]| vec![f(std::array::from_fn(|k| args[k].to_kind(kind).or_panic().into_owned()))];
+    programs.call(settings, args, &on_list).or_panic().swap_remove(0)
+}

@@ -42,7 +42,7 @@ impl Tensor {
         let shape = shape_from_rank("layer_norm", self, 1);
         let last = shape.len() - 1;
         check_rows("layer_norm", &shape, last, &[("gamma", gamma), ("beta", beta)]).or_panic();
-        fused!([eps.to_bits()], |x = self, gamma = gamma, beta = beta| {
+        fused!([eps.to_bits()], [self, gamma, beta], |[x, gamma, beta]| {
             standardised(&x, AxisSet::from_iter([last]), eps) * gamma + beta
         })
     }
@@ -60,7 +60,7 @@ impl Tensor {
             let cause = format!("the {} channels of shape {shape} do not split into {groups} groups", shape[1]);
             Error::new("group_norm", cause, "give a count of groups that divides the channels").raise();
         }
-        fused!([eps.to_bits(), groups as u64], |x = self, gamma = gamma, beta = beta| {
+        fused!([eps.to_bits(), groups as u64], [self, gamma, beta], |[x, gamma, beta]| {
             let grouped = x.reshape(Shape::joined(&[shape[0], groups, shape[1] / groups], &shape[2..]));
             let standard = standardised(&grouped, (2..=shape.len()).collect(), eps).reshape(&shape);
             standard * per_channel(&gamma, &x) + per_channel(&beta, &x)
@@ -76,7 +76,7 @@ impl Tensor {
     pub fn batch_norm(&self, gamma: &Tensor, beta: &Tensor, mean: &Tensor, var: &Tensor, eps: f64) -> Tensor {
         let rows = [("gamma", gamma), ("beta", beta), ("mean", mean), ("var", var)];
         check_rows("batch_norm", &shape_from_rank("batch_norm", self, 2), 1, &rows).or_panic();
-        fused!([eps.to_bits()], |x = self, gamma = gamma, beta = beta, mean = mean, var = var| {
+        fused!([eps.to_bits()], [self, gamma, beta, mean, var], |[x, gamma, beta, mean, var]| {
             let gain = gamma / (var + eps).sqrt();
             (&x - per_channel(&mean, &x)) * per_channel(&gain, &x) + per_channel(&beta, &x)
         })

@@ -28,7 +28,7 @@ impl Tensor {
     #[track_caller]
     pub fn softmax(&self) -> Tensor {
         shape_from_rank("softmax", self, 1);
-        fused!([], |scores = self| {
+        fused!([], [self], |[scores]| {
             let weights = shifted(&scores).exp();
             &weights * (1.0 / weights.sum(keep(-1)))
         })
@@ -41,7 +41,7 @@ impl Tensor {
     #[track_caller]
     pub fn log_softmax(&self) -> Tensor {
         shape_from_rank("log_softmax", self, 1);
-        fused!([], |scores = self| {
+        fused!([], [self], |[scores]| {
             let scores = shifted(&scores);
             &scores - scores.exp().sum(keep(-1)).log()
         })
@@ -56,8 +56,7 @@ impl Tensor {
     pub fn softmax_cross_entropy(&self, targets: &Tensor) -> Tensor {
         same_shapes("softmax_cross_entropy", self, targets).or_panic();
         shape_from_rank("softmax_cross_entropy", self, 1);
-        let targets = targets.to_float_like(self).or_panic();
-        fused!([], |scores = self, targets = targets| {
+        fused!([], [self, targets], |[scores, targets]| {
             let logs = scores.log_softmax();
             let is_masked = targets.equal(0) * logs.equal(f64::NEG_INFINITY);
             -(targets * select(is_masked, 0, logs)).sum(-1)

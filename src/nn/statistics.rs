@@ -36,7 +36,7 @@ impl Tensor {
 
     #[track_caller]
     fn variance(&self, axes: AxisSet, keep: bool, ddof: usize) -> Tensor {
-        fused!([axes.0, keep.into(), ddof as u64], |x = self| {
+        fused!([axes.0, keep.into(), ddof as u64], [self], |[x]| {
             let squares = (&x - mean_along(&x, axes)).sqr().fold(Fold::Sum, axes, keep).or_panic();
             squares / axes.count_in(&x.shape()).saturating_sub(ddof) as f64
         })
@@ -49,7 +49,7 @@ impl Tensor {
     #[track_caller]
     pub fn logsumexp(&self, axes: impl Axes) -> Tensor {
         let (keep, axes) = (axes.kept(), AxisSet::resolve("logsumexp", &axes, &self.shape()).or_panic());
-        fused!([axes.0, keep.into()], |x = self| {
+        fused!([axes.0, keep.into()], [self], |[x]| {
             let largest = x.detach().fold(Fold::Max, axes, true).or_panic();
             // Subtracting an infinity from itself would give NaN.
             let shift = select(largest.abs().equal(f64::INFINITY), 0, largest);

@@ -22,6 +22,7 @@ mod reshape;
 mod slice;
 
 pub(crate) use bind::{bind, bind_known, node_of};
+pub(crate) use book::shape_from_rank;
 pub use close::closeness;
 pub use convert::Contents;
 pub use elements::{Elements, Indices, View};
