@@ -14,7 +14,8 @@ fn flowers() -> (Tensor, Tensor) {
     let (mut measurements, mut species) = (Vec::new(), Vec::new());
     for line in TABLE.lines().skip(1) {
         let (numbers, name) = line.rsplit_once(',').expect("each line ends with a species");
-        measurements.push(numbers.split(',').map(|cell| cell.parse().expect("a number")).collect::<Vec<f64>>());
+        measurements
+            .push(numbers.split(',').map(|cell| cell.parse().expect("a number")).collect::<Vec<f64>>());
         species.push(SPECIES.iter().position(|known| *known == name).expect("a known species"));
     }
     (Tensor::from_nested(measurements), Tensor::one_hot(species, SPECIES.len()))
@@ -28,7 +29,8 @@ fn test_accuracy(seed: u64) -> f64 {
 
     let key = Key::new(seed);
     let net = stack_blocks([dense_block(4, 16), linear_block(16, 3)]);
-    let obj = sampling_obj(softmax_cross_entropy_loss(net.target()), &xs.trefs(&train), &ys.trefs(&train), 16);
+    let obj =
+        sampling_obj(softmax_cross_entropy_loss(net.target()), &xs.trefs(&train), &ys.trefs(&train), 16);
     let adam = adam_gradient_descent(cosine_schedule(0.003, 2000), 0.9, 0.999).compiled();
     let theta = adam.fit_keyed(obj, &init_theta(net.shapes(), &key.at(0)), 2000, &key.at(1));
 

@@ -24,7 +24,8 @@ fn signal(letter: &str, key: &Key) -> Tensor {
 /// So many signals of each letter, and their one-hot labels.
 fn data(each: usize, key: &Key) -> (Tensor, Tensor) {
     let labels = (0..each * LETTERS.len()).map(|row| row % LETTERS.len()).collect_vec();
-    let xs: Tensor = labels.iter().enumerate().map(|(row, &letter)| signal(LETTERS[letter], &key.at(row))).collect();
+    let xs: Tensor =
+        labels.iter().enumerate().map(|(row, &letter)| signal(LETTERS[letter], &key.at(row))).collect();
     (xs.cast(DType::F32), Tensor::one_hot_as(labels, LETTERS.len(), DType::F32))
 }
 
@@ -39,7 +40,8 @@ fn residual(depth: usize, filters: usize) -> Block {
 fn main() {
     let key = Key::new(1);
     let ((xs, ys), (test_xs, test_ys)) = (data(200, &key.at(0)), data(40, &key.at(1)));
-    let blocks = [1, 4, 8, 16, 26].into_iter().tuple_windows().map(|(depth, filters)| residual(depth, filters));
+    let blocks =
+        [1, 4, 8, 16, 26].into_iter().tuple_windows().map(|(depth, filters)| residual(depth, filters));
     let net = stack_blocks(blocks.chain([block(signal_avg, &[])]));
     let start = cast_theta(&init_theta(net.shapes(), &key.at(2)), DType::F32);
 

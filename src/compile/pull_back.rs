@@ -105,8 +105,5 @@ fn gradients(
         },
     )?;
     let found = pull_back.call(args)?;
-    Ok(found
-        .into_iter()
-        .map(|gradient| (gradient.dtype() != DType::I64).then_some(gradient))
-        .collect())
+    Ok(found.into_iter().map(|gradient| (gradient.dtype() != DType::I64).then_some(gradient)).collect())
 }

@@ -38,10 +38,13 @@ pub fn samples(len: usize, count: usize, key: &Key) -> Tensor {
 fn rows(op: &'static str, xs: &Tensor, ys: &Tensor, batch: usize) -> Result<usize> {
     let (left, right) = (xs.shape(), ys.shape());
     match (left.first(), right.first()) {
-        _ if batch == 0 => Err(Error::new(op, "a batch of 0 rows teaches nothing", "give a batch size of 1 or more")),
+        _ if batch == 0 => {
+            Err(Error::new(op, "a batch of 0 rows teaches nothing", "give a batch size of 1 or more"))
+        }
         (Some(&rows), Some(&also)) if rows == also && rows > 0 => Ok(rows),
         _ => {
-            let cause = format!("cannot pair the rows of xs, of shape {left}, with those of ys, of shape {right}");
+            let cause =
+                format!("cannot pair the rows of xs, of shape {left}, with those of ys, of shape {right}");
             Err(Error::new(op, cause, "give both the same number of rows, and at least one"))
         }
     }

@@ -36,7 +36,10 @@ pub struct Block {
 /// assert_eq!(net.target()(&Tensor::ones([5, 4]), &theta).shape(), [5, 3]);
 /// ```
 #[track_caller]
-pub fn block(layer: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'static, shapes: &[&[usize]]) -> Block {
+pub fn block(
+    layer: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'static,
+    shapes: &[&[usize]],
+) -> Block {
     Block::new(layer, shapes.iter().map(Parameter::new))
 }
 
@@ -56,7 +59,9 @@ pub fn training_block(
         let (result, statistics) = training(t, theta, key);
         if let Some((index, _)) = statistics.iter().find(|(index, _)| *index >= theta.len()) {
             let cause = format!("it gave a statistic for parameter {index}, but has only {}", theta.len());
-            Error::new("training_block", cause, "count from the block's own first parameter").built_at(built_at).raise();
+            Error::new("training_block", cause, "count from the block's own first parameter")
+                .built_at(built_at)
+                .raise();
         }
         (result, statistics)
     })
@@ -94,7 +99,9 @@ fn combined(blocks: Vec<Block>, wire: fn(&[Block], &Tensor, &mut Pass<'_>) -> Te
 #[doc(alias("stack-blocks", "Sequential"))]
 #[track_caller]
 pub fn stack_blocks(blocks: impl IntoIterator<Item = Block>) -> Block {
-    combined(blocks.into_iter().collect(), |blocks, t, pass| blocks.iter().fold(t.clone(), |t, block| pass.run(block, &t)))
+    combined(blocks.into_iter().collect(), |blocks, t, pass| {
+        blocks.iter().fold(t.clone(), |t, block| pass.run(block, &t))
+    })
 }
 
 /// Two blocks side by side on one input, with their results added. The parameters of `main` come first.
@@ -170,11 +177,18 @@ impl Block {
     fn call(&self, t: &Tensor, theta: &[Tensor], key: Option<&Key>) -> Result<(Tensor, Statistics)> {
         let misfit = theta.iter().zip(&self.shapes).position(|(given, own)| !given.has_shape(own.shape()));
         let cause = match misfit {
-            _ if theta.len() != self.shapes.len() => format!("it has {} parameters, but theta has {}", self.shapes.len(), theta.len()),
-            Some(k) => format!("its parameter {k} has shape {}, but theta's has {}", self.shapes[k].shape(), theta[k].shape()),
+            _ if theta.len() != self.shapes.len() => {
+                format!("it has {} parameters, but theta has {}", self.shapes.len(), theta.len())
+            }
+            Some(k) => format!(
+                "its parameter {k} has shape {}, but theta's has {}",
+                self.shapes[k].shape(),
+                theta[k].shape()
+            ),
             None => return Ok((self.layer)(t, theta, key)),
         };
-        Err(Error::new("block", cause, "make theta from this block's `shapes()`, with `init_theta`").built_at(self.built_at))
+        Err(Error::new("block", cause, "make theta from this block's `shapes()`, with `init_theta`")
+            .built_at(self.built_at))
     }
 }
 

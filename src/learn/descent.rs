@@ -121,7 +121,12 @@ impl<'a> Descent<'a> {
     }
 
     /// One revision: the next state, followed by the loss of this one.
-    pub(super) fn step(&self, obj: impl FnOnce(&[Tensor]) -> Outcome, state: &[Tensor], revision: &Tensor) -> Vec<Tensor> {
+    pub(super) fn step(
+        &self,
+        obj: impl FnOnce(&[Tensor]) -> Outcome,
+        state: &[Tensor],
+        revision: &Tensor,
+    ) -> Vec<Tensor> {
         let (theta, mut places) = (self.deflate(state), Vec::new());
         let judge = |theta: &[Tensor]| {
             let Outcome { loss, statistics } = obj(theta);
@@ -135,7 +140,12 @@ impl<'a> Descent<'a> {
                 Some(k) => self.rule.inflate(&results[k + 1]),
                 None => self.rule.update(inflated, g, revision),
             };
-            next.extend(revised.into_iter().zip(inflated).map(|(new, old)| self.kept_like(new, old, index).or_panic()));
+            next.extend(
+                revised
+                    .into_iter()
+                    .zip(inflated)
+                    .map(|(new, old)| self.kept_like(new, old, index).or_panic()),
+            );
         }
         next.push(results[0].sum(..));
         next
@@ -148,7 +158,8 @@ impl<'a> Descent<'a> {
             return Ok(if new.is_scalar() { new.to_kind(old.kind().float())?.into_owned() } else { new });
         }
         if !new.has_shape(&old.shape()) {
-            let cause = format!("a revision turned shape {} of parameter {index} into {}", old.shape(), new.shape());
+            let cause =
+                format!("a revision turned shape {} of parameter {index} into {}", old.shape(), new.shape());
             let help = "make `update` give each tensor the shape that it had";
             return Err(Error::new("gradient_descent", cause, help).built_at(self.built_at));
         }

@@ -85,7 +85,11 @@ impl Revisions<'_> {
                 (true, None) => {}
                 (_, index) if self.at.number == sound.number + 1 => {
                     let (revision, theta) = (self.at.number, self.descent.deflate(&sound.state));
-                    return Err(Divergence { revision, theta, report: report(revision, self.at.loss, index) });
+                    return Err(Divergence {
+                        revision,
+                        theta,
+                        report: report(revision, self.at.loss, index),
+                    });
                 }
                 _ => (self.at, stretch) = (sound, 1),
             }
@@ -100,8 +104,12 @@ fn report(revision: usize, loss: f64, parameter: Option<usize>) -> Error {
         _ => format!("the loss is {loss}"),
     };
     let help = match (revision, loss.is_finite()) {
-        (1, false) => "nothing was revised yet, so look for NaN in the data, or a log, root or division of 0 in the objective",
-        (1, true) => "look for a point where the objective has no finite slope, such as the root of 0, and check the rate",
+        (1, false) => {
+            "nothing was revised yet, so look for NaN in the data, or a log, root or division of 0 in the objective"
+        }
+        (1, true) => {
+            "look for a point where the objective has no finite slope, such as the root of 0, and check the rate"
+        }
         _ => "the steps are probably too long: try a smaller alpha, or scale the data down",
     };
     Error::new("fit", format!("{what} at revision {revision}"), help)
@@ -146,7 +154,12 @@ impl Descent<'_> {
     /// # Errors
     /// If the loss or theta stops being finite. The error holds the last finite theta.
     #[track_caller]
-    pub fn try_fit(&self, obj: impl Fn(&[Tensor]) -> Tensor, theta: &[Tensor], revs: usize) -> Result<Vec<Tensor>, Divergence> {
+    pub fn try_fit(
+        &self,
+        obj: impl Fn(&[Tensor]) -> Tensor,
+        theta: &[Tensor],
+        revs: usize,
+    ) -> Result<Vec<Tensor>, Divergence> {
         self.try_fit_keyed(move |theta, _| obj(theta), theta, revs, &Key::new(0))
     }
 

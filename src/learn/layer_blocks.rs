@@ -38,8 +38,16 @@ pub fn activation_block(f: impl Fn(&Tensor) -> Tensor + Send + Sync + 'static) -
 
 /// [`conv2d`](Tensor::conv2d) from `channels` to `filters`, with a bias for each filter.
 #[track_caller]
-pub fn conv2d_block(channels: usize, filters: usize, window: [usize; 2], stride: [usize; 2], pad: [usize; 2]) -> Block {
-    let layer = move |t: &Tensor, theta: &[Tensor]| t.conv2d(&theta[0], stride, pad) + theta[1].reshape([filters, 1, 1]);
+pub fn conv2d_block(
+    channels: usize,
+    filters: usize,
+    window: [usize; 2],
+    stride: [usize; 2],
+    pad: [usize; 2],
+) -> Block {
+    let layer = move |t: &Tensor, theta: &[Tensor]| {
+        t.conv2d(&theta[0], stride, pad) + theta[1].reshape([filters, 1, 1])
+    };
     block(layer, &[&[filters, channels, window[0], window[1]], &[filters]])
 }
 
@@ -79,7 +87,10 @@ pub fn layer_norm_block(len: usize) -> Block {
 /// [`group_norm`](Tensor::group_norm), with an `eps` of 1e-5.
 #[track_caller]
 pub fn group_norm_block(groups: usize, channels: usize) -> Block {
-    Block::new(move |t, theta| t.group_norm(groups, &theta[0], &theta[1], NORM_EPSILON), gain_and_shift(channels))
+    Block::new(
+        move |t, theta| t.group_norm(groups, &theta[0], &theta[1], NORM_EPSILON),
+        gain_and_shift(channels),
+    )
 }
 
 /// [`batch_norm`](Tensor::batch_norm), with an `eps` of 1e-5 and a momentum of 0.1. Train it with [`Block::training`].
@@ -91,7 +102,14 @@ pub fn batch_norm_block(channels: usize) -> Block {
     training_block(
         |t, theta| t.batch_norm(&theta[0], &theta[1], &theta[2].detach(), &theta[3].detach(), NORM_EPSILON),
         |t, theta, _| {
-            let [result, mean, var] = t.batch_norm_training(&theta[0], &theta[1], &theta[2], &theta[3], NORM_MOMENTUM, NORM_EPSILON);
+            let [result, mean, var] = t.batch_norm_training(
+                &theta[0],
+                &theta[1],
+                &theta[2],
+                &theta[3],
+                NORM_MOMENTUM,
+                NORM_EPSILON,
+            );
             (result, vec![(2, mean), (3, var)])
         },
         [ones.clone(), zeros.clone(), zeros, ones],

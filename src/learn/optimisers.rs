@@ -23,14 +23,19 @@ fn from_rest<'a, const N: usize>(
         |inflated| inflated[0].clone(),
         move |inflated, g, revision| {
             let alpha = alpha.at(revision);
-            let alpha = if alpha.is_scalar() { alpha.to_kind(Kind::PlainFloat).or_panic().into_owned() } else { alpha };
+            let alpha = if alpha.is_scalar() {
+                alpha.to_kind(Kind::PlainFloat).or_panic().into_owned()
+            } else {
+                alpha
+            };
             if g.is_scalar() {
                 return update(inflated, [g, &alpha, revision]);
             }
             // These updates look at no value, so each is one pass over its parameter even in an eager descent.
             let args = inflated.iter().chain([g, &alpha, revision]);
             let on_list = |args: &[Tensor]| {
-                update(args.first_chunk().expect("they come first"), [&args[N], &args[N + 1], &args[N + 2]]).into()
+                update(args.first_chunk().expect("they come first"), [&args[N], &args[N + 1], &args[N + 2]])
+                    .into()
             };
             programs.call([0; 3], args, &on_list).or_panic().try_into().expect("there are as many results")
         },

@@ -68,7 +68,8 @@ impl Revision {
     }
 
     pub(crate) fn from_named(named: &im::OrdMap<String, Tensor>) -> crate::error::Result<Revision> {
-        let listed = |name: &str| (0..).map_while(|k| named.get(&format!("{name}.{k}")).cloned()).collect::<Vec<_>>();
+        let listed =
+            |name: &str| (0..).map_while(|k| named.get(&format!("{name}.{k}")).cloned()).collect::<Vec<_>>();
         let scalar = |name: &str| named.get(name).filter(|t| t.is_scalar()).map(Tensor::item);
         let history = named.get("history").map(|losses| losses.to_vec::<f64>().into());
         let (theta, state) = (listed("theta"), Arc::new(listed("state")));

@@ -86,13 +86,24 @@ impl<'a> Descent<'a> {
         let Revision { number, loss, theta, state, history } = from.clone();
         if state.len() != theta.len() * self.width {
             let (has, needs) = (state.len(), theta.len() * self.width);
-            let cause = format!("the state holds {has} tensors, but this descent keeps {needs} for such a theta");
-            Error::new("resume", cause, "resume with the descent that made it, or start afresh from its `theta()`").raise();
+            let cause =
+                format!("the state holds {has} tensors, but this descent keeps {needs} for such a theta");
+            Error::new(
+                "resume",
+                cause,
+                "resume with the descent that made it, or start afresh from its `theta()`",
+            )
+            .raise();
         }
         self.starting_at(Position { number, loss, state, history }, obj, key)
     }
 
-    fn starting_at<O: Into<Outcome>>(&self, at: Position, obj: impl Fn(&[Tensor], &Key) -> O + 'a, key: &Key) -> Revisions<'a> {
+    fn starting_at<O: Into<Outcome>>(
+        &self,
+        at: Position,
+        obj: impl Fn(&[Tensor], &Key) -> O + 'a,
+        key: &Key,
+    ) -> Revisions<'a> {
         let obj = Box::new(move |theta: &[Tensor], key: &Key| obj(theta, key).into());
         Revisions { descent: self.clone(), obj, key: key.clone(), programs: Programs::new(), at }
     }
@@ -109,10 +120,14 @@ impl Revisions<'_> {
     pub(super) fn advance(&mut self) {
         let Revisions { descent, obj, programs, at, .. } = self;
         let (Key { stream, position }, revision) = (self.key.at(at.number), Tensor::from(at.number as f64));
-        let step = |state: &[Tensor], key: Key, revision: &Tensor| descent.step(|theta| obj(theta, &key), state, revision);
+        let step = |state: &[Tensor], key: Key, revision: &Tensor| {
+            descent.step(|theta| obj(theta, &key), state, revision)
+        };
         let mut next = if descent.is_compiled {
             let on_list = |args: &[Tensor]| {
-                let [state @ .., stream, position, revision] = args else { unreachable!("they were put there") };
+                let [state @ .., stream, position, revision] = args else {
+                    unreachable!("they were put there")
+                };
                 step(state, Key { stream: stream.clone(), position: position.clone() }, revision)
             };
             programs.call([0; 3], at.state.iter().chain([&stream, &position, &revision]), &on_list).or_panic()

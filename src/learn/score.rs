@@ -13,7 +13,10 @@ use crate::tensor::Tensor;
 pub type Hyperparameters = im::OrdMap<String, f64>;
 
 /// A target with its theta fixed: a function from inputs to predictions.
-pub fn model<T: Fn(&Tensor, &[Tensor]) -> Tensor>(target: T, theta: &[Tensor]) -> impl Fn(&Tensor) -> Tensor + use<T> {
+pub fn model<T: Fn(&Tensor, &[Tensor]) -> Tensor>(
+    target: T,
+    theta: &[Tensor],
+) -> impl Fn(&Tensor) -> Tensor + use<T> {
     let theta = theta.to_vec();
     move |t| target(t, &theta)
 }

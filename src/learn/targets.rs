@@ -68,7 +68,11 @@ pub fn recu(t: &Tensor, theta: &[Tensor]) -> Tensor {
 }
 
 #[track_caller]
-fn chained(op: &'static str, layer: fn(&Tensor, &[Tensor]) -> Tensor, k: usize) -> impl Fn(&Tensor, &[Tensor]) -> Tensor + Copy {
+fn chained(
+    op: &'static str,
+    layer: fn(&Tensor, &[Tensor]) -> Tensor,
+    k: usize,
+) -> impl Fn(&Tensor, &[Tensor]) -> Tensor + Copy {
     let built_at = Location::caller();
     move |t, theta| {
         if theta.len() / 2 < k {

@@ -26,9 +26,15 @@ macro_rules! fused {
 use fused;
 
 #[track_caller]
-fn call_fused<const N: usize>(programs: &Programs, given: &[u64], args: [&Tensor; N], f: impl Fn([Tensor; N]) -> Tensor) -> Tensor {
+fn call_fused<const N: usize>(
+    programs: &Programs,
+    given: &[u64],
+    args: [&Tensor; N],
+    f: impl Fn([Tensor; N]) -> Tensor,
+) -> Tensor {
     let settings = std::array::from_fn(|k| given.get(k).copied().unwrap_or(0));
     let kind = Kind::join_all(args.map(Tensor::kind)).float();
-    let on_list = |args: &[Tensor]| vec![f(std::array::from_fn(|k| args[k].to_kind(kind).or_panic().into_owned()))];
+    let on_list =
+        |args: &[Tensor]| vec![f(std::array::from_fn(|k| args[k].to_kind(kind).or_panic().into_owned()))];
     programs.call(settings, args, &on_list).or_panic().swap_remove(0)
 }

@@ -9,7 +9,9 @@ use crate::tensor::Tensor;
 
 /// Each of `rows` must have one number for each position of `axis`.
 fn check_rows(op: &'static str, shape: &Shape, axis: usize, rows: &[(&str, &Tensor)]) -> Result<()> {
-    let Some((name, row)) = rows.iter().find(|(_, row)| !row.has_shape(&[shape[axis]])) else { return Ok(()) };
+    let Some((name, row)) = rows.iter().find(|(_, row)| !row.has_shape(&[shape[axis]])) else {
+        return Ok(());
+    };
     let cause = format!("{name} has shape {}, which does not fit axis {axis} of shape {shape}", row.shape());
     Err(Error::new(op, cause, format!("give it shape [{}]", shape[axis])))
 }
@@ -57,7 +59,8 @@ impl Tensor {
         let shape = shape_from_rank("group_norm", self, 2);
         check_rows("group_norm", &shape, 1, &[("gamma", gamma), ("beta", beta)]).or_panic();
         if groups == 0 || !shape[1].is_multiple_of(groups) {
-            let cause = format!("the {} channels of shape {shape} do not split into {groups} groups", shape[1]);
+            let cause =
+                format!("the {} channels of shape {shape} do not split into {groups} groups", shape[1]);
             Error::new("group_norm", cause, "give a count of groups that divides the channels").raise();
         }
         fused!([eps.to_bits(), groups as u64], [self, gamma, beta], |[x, gamma, beta]| {
@@ -106,7 +109,8 @@ impl Tensor {
         let axes: AxisSet = (0..shape.len()).filter(|&axis| axis != 1).collect();
         let count = axes.count_in(&shape) as f64;
         if count < 2.0 {
-            let cause = format!("a batch of shape {shape} has too few numbers in each channel to have a variance");
+            let cause =
+                format!("a batch of shape {shape} has too few numbers in each channel to have a variance");
             Error::new("batch_norm", cause, "train on batches of two or more").raise();
         }
         let [centred, own_mean, own_var] = centred(&self.to_float().or_panic(), axes);
@@ -114,6 +118,10 @@ impl Tensor {
         let moved = |running: &Tensor, own: Tensor| {
             (1.0 - momentum) * running.detach() + momentum * own.detach().reshape([shape[1]])
         };
-        [centred * gain + per_channel(beta, self), moved(mean, own_mean), moved(var, own_var * (count / (count - 1.0)))]
+        [
+            centred * gain + per_channel(beta, self),
+            moved(mean, own_mean),
+            moved(var, own_var * (count / (count - 1.0))),
+        ]
     }
 }

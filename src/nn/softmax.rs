@@ -11,8 +11,13 @@ pub(crate) fn same_shapes(op: &'static str, predictions: &Tensor, ys: &Tensor) -
     if predictions.has_shape(&ys.shape()) {
         return Ok(());
     }
-    let cause = format!("the predictions have shape {}, but the ys have shape {}", predictions.shape(), ys.shape());
-    Err(Error::new(op, cause, "give both one shape: `reshape` one, or turn class numbers into rows with `one_hot`"))
+    let cause =
+        format!("the predictions have shape {}, but the ys have shape {}", predictions.shape(), ys.shape());
+    Err(Error::new(
+        op,
+        cause,
+        "give both one shape: `reshape` one, or turn class numbers into rows with `one_hot`",
+    ))
 }
 
 /// Moving a row's scores together leaves its softmax unchanged, and keeps `exp` from overflowing.

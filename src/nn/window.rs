@@ -7,15 +7,28 @@ use crate::shape::{AxisMap, MappedAxis, frame};
 use crate::tensor::Tensor;
 
 /// How many places a window has along the last two axes of `shape`.
-fn places(op: &'static str, shape: &[usize], window: [usize; 2], stride: [usize; 2], pad: [usize; 2]) -> Result<[usize; 2]> {
+fn places(
+    op: &'static str,
+    shape: &[usize],
+    window: [usize; 2],
+    stride: [usize; 2],
+    pad: [usize; 2],
+) -> Result<[usize; 2]> {
     let image = [0, 1].map(|k| shape[shape.len() - 2 + k].saturating_add(pad[k].saturating_mul(2)));
     if stride.contains(&0) || window.contains(&0) {
-        let cause = format!("cannot slide a window of {window:?} by a stride of {stride:?} over shape {shape:?}");
+        let cause =
+            format!("cannot slide a window of {window:?} by a stride of {stride:?} over shape {shape:?}");
         return Err(Error::new(op, cause, "give both a height and a width of 1 or more"));
     }
     if window[0] > image[0] || window[1] > image[1] {
-        let cause = format!("a window of {window:?} does not fit in shape {shape:?}, whose padded image is {image:?}");
-        return Err(Error::new(op, cause, "use a smaller window, or pad the image; the last two axes are its height and width"));
+        let cause = format!(
+            "a window of {window:?} does not fit in shape {shape:?}, whose padded image is {image:?}"
+        );
+        return Err(Error::new(
+            op,
+            cause,
+            "use a smaller window, or pad the image; the last two axes are its height and width",
+        ));
     }
     Ok([0, 1].map(|k| (image[k] - window[k]) / stride[k] + 1))
 }
@@ -37,7 +50,9 @@ impl Tensor {
     fn try_conv2d(&self, kernel: &Tensor, stride: [usize; 2], pad: [usize; 2]) -> Result<Tensor> {
         let (shape, bank) = (self.shape(), kernel.shape());
         let (filters, channels, window) = match (&shape[..], &bank[..]) {
-            ([.., given, _, _], &[filters, channels, height, width]) if *given == channels => (filters, channels, [height, width]),
+            ([.., given, _, _], &[filters, channels, height, width]) if *given == channels => {
+                (filters, channels, [height, width])
+            }
             _ => {
                 let cause = format!("cannot combine images of shape {shape} with a kernel of shape {bank}");
                 let help = "images are [.., channels, height, width], and a kernel [filters, channels, height, width]";
