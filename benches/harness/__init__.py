@@ -1,0 +1,1 @@
+"""The driver: it starts the workers, times them in turn and reports."""

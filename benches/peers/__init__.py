@@ -1,0 +1,1 @@
+"""The workloads in NumPy, PyTorch and JAX. `python -m peers NAME` is a worker."""
