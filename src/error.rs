@@ -51,6 +51,11 @@ impl Error {
         self
     }
 
+    #[cfg(feature = "io")]
+    pub(crate) fn into_cause_and_help(self) -> (String, String) {
+        (self.0.cause, self.0.help)
+    }
+
     #[cold]
     #[track_caller]
     pub(crate) fn raise(self) -> ! {

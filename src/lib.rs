@@ -8,6 +8,8 @@
 //! | [`gradient_of`] | The gradient of the function at some parameters. |
 //! | [`compile`](compile()) | Record the function once for each set of shapes, and replay it as fused flat kernels. |
 
+#[cfg(feature = "io")]
+pub mod io;
 pub mod limits;
 
 mod compile;

@@ -1,4 +1,4 @@
-//! The largest tensors that the library accepts. Past a limit, the answer is an [`Error`](crate::Error).
+//! The largest tensors and files that the library accepts. Past a limit, the answer is an [`Error`](crate::Error).
 
 /// The most axes that a tensor may have.
 pub const MAX_RANK: usize = 32;
@@ -8,3 +8,12 @@ pub const MAX_ELEMENTS: u64 = 1 << 36;
 
 /// How many sets of input shapes a compiled function keeps a plan for. Past that, the oldest is made again on demand.
 pub const CACHED_PLANS: usize = 64;
+
+/// The longest header of a file: 16 MiB, which describes over 100,000 tensors.
+pub const MAX_HEADER_BYTES: u64 = 16 << 20;
+
+/// The most bytes that a gzipped tensor, or all the compressed members of a `.npz`, may inflate to: 8 GiB.
+pub const MAX_INFLATED_BYTES: u64 = 8 << 30;
+
+/// The most bytes that a gzipped table may inflate to: 1 GiB. No header gives this size beforehand.
+pub const MAX_INFLATED_TABLE_BYTES: u64 = 1 << 30;

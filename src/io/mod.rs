@@ -1,0 +1,194 @@
+//! Tensors, tables and checkpoints in files.
+//!
+//! | In the file | Its name ends with | Read | Write |
+//! |---|---|---|---|
+//! | One tensor | `.npy`, `.idx`, `-ubyte` | [`load`], [`load_as`] | [`save`] |
+//! | Tensors by name | `.npz`, `.safetensors` | [`load_named`], [`load_named_as`] | [`save_named`] |
+//! | A table | `.csv`, `.tsv`, `.txt` | [`load_table`], [`load_table_as`], [`load_table_like`] | [`save_table`] |
+//! | Parameters | `.safetensors` | [`load_theta`] | [`save_theta`] |
+//! | A whole descent | `.safetensors` | [`load_checkpoint`] | [`save_checkpoint`] |
+//!
+//! One tensor or a table may be gzipped, with `.gz` after its name. Every error names the file. Every save
+//! is atomic: a kill or a full disk leaves the old file whole.
+
+mod atomic;
+mod checkpoint;
+mod fault;
+mod format;
+mod idx;
+mod npy;
+mod npz;
+mod safetensors;
+mod source;
+mod table;
+mod values;
+
+use std::borrow::Borrow;
+use std::path::Path;
+
+pub use checkpoint::{load_checkpoint, load_theta, save_checkpoint, save_theta};
+pub use im::OrdMap;
+pub use table::{Column, Table, load_table, load_table_as, load_table_like, save_table};
+
+use crate::error::Result;
+use crate::op::DType;
+use crate::tensor::Tensor;
+use fault::{Fault, Outcome, on_file};
+use format::Format;
+use source::Source;
+
+/// The tensor in a `.npy` or idx file, or the numbers of a table.
+///
+/// It has the file's own type: half precision loads as `F32`, integers and booleans as `I64`, tables as `F64`.
+///
+/// ```
+/// use little_tensor::{io, tensor};
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("points.csv");
+///
+/// std::fs::write(&path, "x,y\n1,2\n3,4\n")?;
+/// assert_eq!(io::load(&path)?, tensor![[1, 2], [3, 4]]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// If the file is missing, damaged, past the [limits](crate::limits), or holds anything but real numbers.
+#[doc(alias("loadtxt", "read_npy"))]
+pub fn load(path: impl AsRef<Path>) -> Result<Tensor> {
+    on_file("load", path, |path| read_one(path, None))
+}
+
+/// [`load`], converting to `dtype` as it reads, so that no wider copy is ever made.
+///
+/// ```
+/// use little_tensor::{DType, io, tensor};
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("images-ubyte.gz");
+///
+/// io::save(&path, &tensor![[0, 255], [51, 0]])?;
+/// let pixels = io::load_as(&path, DType::F32)? / 255;
+/// assert_eq!(pixels.dtype(), DType::F32);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// As `load`, or if a number would change in a way that [`try_cast`](Tensor::try_cast) refuses.
+pub fn load_as(path: impl AsRef<Path>, dtype: DType) -> Result<Tensor> {
+    on_file("load_as", path, |path| read_one(path, Some(dtype)))
+}
+
+fn read_one(path: &Path, dtype: Option<DType>) -> Outcome<Tensor> {
+    match Format::of(path)? {
+        Format::Npy => npy::read(Source::plain_or_gzipped(path)?, dtype),
+        Format::Idx | Format::IdxOfBytes => idx::read(Source::plain_or_gzipped(path)?, dtype),
+        Format::Table(_) => Ok(table::read(path, dtype.unwrap_or(DType::F64), None)?.data().clone()),
+        named => Err(named.misused()),
+    }
+}
+
+/// Saves a tensor in the format of its name: `.npy`, idx, or a table with no header.
+///
+/// ```
+/// use little_tensor::{io, tensor};
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("t.npy");
+///
+/// let t = tensor![[1, 2, 3], [4, 5, 6]];
+/// io::save(&path, &t)?;
+/// assert_eq!(io::load(&path)?, t);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// If the format cannot hold the tensor, or the file cannot be written. An older file is then left whole.
+#[doc(alias("savetxt", "write_npy"))]
+pub fn save(path: impl AsRef<Path>, t: &Tensor) -> Result<()> {
+    on_file("save", path, |path| match Format::of(path)? {
+        Format::Npy => atomic::replace_stream(path, |out| npy::write(out, t)),
+        Format::Idx => atomic::replace_stream(path, |out| idx::write(out, t)),
+        Format::IdxOfBytes => atomic::replace_stream(path, |out| idx::write_bytes(out, t)),
+        Format::Table(separator) => table::write(path, &Table::new(t)?, separator),
+        named => Err(named.misused()),
+    })
+}
+
+/// The tensors of a `.npz` or `.safetensors` file by name, each with the type that [`load`] would give it.
+///
+/// ```
+/// use little_tensor::{io, tensor};
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("data.npz");
+///
+/// io::save_named(&path, [("xs", tensor![1, 2]), ("ys", tensor![3, 5])])?;
+/// assert_eq!(io::load_named(&path)?["ys"], tensor![3, 5]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// As `load`. The error names the tensor at fault.
+#[doc(alias("load_file", "state_dict"))]
+pub fn load_named(path: impl AsRef<Path>) -> Result<OrdMap<String, Tensor>> {
+    on_file("load_named", path, |path| read_named(path, None))
+}
+
+/// [`load_named`], converting every tensor to `dtype` as it reads.
+///
+/// ```
+/// use little_tensor::{DType, io, tensor};
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("model.safetensors");
+///
+/// io::save_named(&path, [("w", tensor![0.5, 2])])?;
+/// assert_eq!(io::load_named_as(&path, DType::F32)?["w"].dtype(), DType::F32);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// As [`load_as`].
+pub fn load_named_as(path: impl AsRef<Path>, dtype: DType) -> Result<OrdMap<String, Tensor>> {
+    on_file("load_named_as", path, |path| read_named(path, Some(dtype)))
+}
+
+fn read_named(path: &Path, dtype: Option<DType>) -> Outcome<OrdMap<String, Tensor>> {
+    match Format::of(path)? {
+        Format::Npz => npz::read(path, dtype),
+        Format::Safetensors => Ok(safetensors::read(path, dtype)?.0),
+        other => Err(other.misused()),
+    }
+}
+
+/// Saves tensors by name, as `.npz` or `.safetensors`. It takes a map, a borrowed map or a list of pairs.
+///
+/// ```
+/// use little_tensor::{io, tensor};
+/// # let folder = tempfile::tempdir()?;
+/// # let (npz, safetensors) = (folder.path().join("m.npz"), folder.path().join("m.safetensors"));
+///
+/// io::save_named(&npz, [("w", tensor![[1, 2]]), ("b", tensor![0])])?;
+/// let model = io::load_named(&npz)?;
+/// io::save_named(&safetensors, &model)?;
+/// assert_eq!(io::load_named(&safetensors)?, model);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// If a name comes twice, or the file cannot be written. An older file is then left whole.
+#[doc(alias("savez", "save_file"))]
+pub fn save_named(
+    path: impl AsRef<Path>,
+    tensors: impl IntoIterator<Item = (impl AsRef<str>, impl Borrow<Tensor>)>,
+) -> Result<()> {
+    on_file("save_named", path, |path| {
+        let mut named = OrdMap::new();
+        for (name, t) in tensors {
+            if named.insert(name.as_ref().to_owned(), t.borrow().clone()).is_some() {
+                return Err(Fault::new("the name comes twice", "give each its own").in_tensor(name.as_ref()));
+            }
+        }
+        match Format::of(path)? {
+            Format::Npz => npz::write(path, &named),
+            Format::Safetensors => safetensors::write(path, &named, &Default::default()),
+            other => Err(other.misused()),
+        }
+    })
+}

@@ -1,0 +1,90 @@
+//! NumPy's `.npz`: a zip archive with one `.npy` for each name.
+
+use std::io::{Read, Seek};
+use std::path::Path;
+
+use im::OrdMap;
+use zip::result::ZipError;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
+
+use super::fault::{Fault, Outcome};
+use super::source::{self, DEFLATE_RATIO, Source};
+use super::{atomic, npy};
+use crate::op::DType;
+use crate::tensor::Tensor;
+
+impl From<ZipError> for Fault {
+    fn from(error: ZipError) -> Fault {
+        match error {
+            ZipError::Io(error) => error.into(),
+            ZipError::InvalidArchive(_) => {
+                Fault::damaged(format!("the archive is cut short, or is not a zip archive ({error})"))
+            }
+            _ => Fault::new(error, "save it with `numpy.savez` or `numpy.savez_compressed`"),
+        }
+    }
+}
+
+pub(super) fn read(path: &Path, dtype: Option<DType>) -> Outcome<OrdMap<String, Tensor>> {
+    let (file, len) = source::open(path)?;
+    let mut archive = ZipArchive::new(file)?;
+    check_directory(&archive, len)?;
+    let mut tensors = OrdMap::new();
+    for index in 0..archive.len() {
+        let member = archive.by_index(index)?;
+        let (name, size) = (member.name()?.into_owned(), member.size());
+        // Zipping a folder adds these entries, which hold no data.
+        if (member.is_dir() && size == 0) || name.starts_with("__MACOSX/") {
+            continue;
+        }
+        let name = name.strip_suffix(".npy").unwrap_or(&name);
+        let t = npy::read(Source::new(member, size), dtype).map_err(|fault| fault.in_tensor(name))?;
+        if tensors.insert(name.to_owned(), t).is_some() {
+            return Err(repeated_name().in_tensor(name));
+        }
+    }
+    Ok(tensors)
+}
+
+/// The directory's sizes bound what is allocated, so they are first held against the file's own length.
+fn check_directory(archive: &ZipArchive<impl Read + Seek>, len: u64) -> Outcome<()> {
+    // `zip` would show only one member of a name.
+    if archive.has_duplicate_names() {
+        return Err(repeated_name());
+    }
+    let (mut packed, mut inflated) = (0u64, 0u64);
+    for index in 0..archive.len() {
+        let member = archive.by_index_data(index)?;
+        let is_stored = member.compression() == CompressionMethod::Stored;
+        let most = member.compressed_size().saturating_mul(if is_stored { 1 } else { DEFLATE_RATIO });
+        packed = packed.saturating_add(member.compressed_size());
+        inflated = inflated.saturating_add(if is_stored { 0 } else { member.size() });
+        if packed > len || member.size() > most {
+            return Err(Fault::damaged("the archive's directory claims more data than the file holds"));
+        }
+    }
+    source::check_inflated(inflated)
+}
+
+fn repeated_name() -> Fault {
+    Fault::new("two members of the archive have the same name", "save it again, with a name for each array")
+}
+
+pub(super) fn write(path: &Path, tensors: &OrdMap<String, Tensor>) -> Outcome<()> {
+    atomic::replace(path, |out| {
+        let mut archive = ZipWriter::new(out);
+        // As in `numpy.savez`: not compressed, and with room for members past 4 GiB.
+        let options =
+            SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
+        for (name, t) in tensors {
+            let mut add = || {
+                archive.start_file(format!("{name}.npy"), options)?;
+                npy::write(&mut archive, t)
+            };
+            add().map_err(|fault| fault.in_tensor(name))?;
+        }
+        archive.finish()?;
+        Ok(())
+    })
+}

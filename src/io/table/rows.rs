@@ -1,0 +1,177 @@
+//! Cutting text into rows of cells.
+//!
+//! The `csv` crate would let a quote that is never closed swallow the rows below it, and knows neither
+//! runs of spaces as a separator nor a space before a quote.
+
+use std::borrow::Cow;
+
+use crate::io::fault::{Fault, Outcome};
+
+/// As a separator, it stands for any run of spaces and tabs.
+pub(super) const SPACES: u8 = b' ';
+
+#[derive(Clone, Default)]
+pub(super) struct Row<'a> {
+    /// Its offset in the whole text.
+    pub start: usize,
+    /// Without their quotes and the spaces around them.
+    pub cells: Vec<Cow<'a, str>>,
+}
+
+impl Row<'_> {
+    /// How many cells hold something.
+    pub fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.is_empty()).count()
+    }
+
+    /// How many cells there are up to the last that holds something.
+    pub fn extent(&self) -> usize {
+        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+}
+
+/// The rows of `text` from `position` on.
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a> {
+    pub text: &'a str,
+    pub position: usize,
+    pub separator: u8,
+    pub skips_comments: bool,
+}
+
+impl<'a> Rows<'a> {
+    pub fn rest(&self) -> &'a str {
+        &self.text[self.position..]
+    }
+
+    /// Reads the next row that is not blank into `row`, and says whether there was one.
+    pub fn read(&mut self, row: &mut Row<'a>) -> Outcome<bool> {
+        while self.position < self.text.len() {
+            if self.skips_comments && is_comment(self.rest()) {
+                self.position = next_line(self.text, self.position);
+                continue;
+            }
+            row.start = self.position;
+            row.cells.clear();
+            while self.read_cell(row)? {}
+            // pandas writes the missing value of a lone column as `""`, which is no blank line.
+            let is_quoted = || self.text[row.start..self.position].contains('"');
+            if row.extent() > 0 || (row.cells.len() == 1 && is_quoted()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The first rows: enough to tell the layout by, and up to any that cannot be read.
+    pub fn sample(mut self, most: usize) -> Vec<Row<'a>> {
+        let (end, mut rows, mut row) = (self.position + (1 << 20), Vec::new(), Row::default());
+        while rows.len() < most
+            && (self.position < end || rows.len() < 4)
+            && self.read(&mut row).unwrap_or(false)
+        {
+            rows.push(std::mem::take(&mut row));
+        }
+        rows
+    }
+
+    /// Says whether the row goes on after this cell.
+    #[inline]
+    fn read_cell(&mut self, row: &mut Row<'a>) -> Outcome<bool> {
+        let start = self.after_padding(self.position);
+        let quoted = match self.text.as_bytes().get(start) {
+            Some(b'"') => {
+                self.quoted(start).map_err(|fault| fault.at(place(self.text, row.start, row.cells.len())))?
+            }
+            _ => None,
+        };
+        let (cell, end) = quoted.unwrap_or_else(|| {
+            let end = self.find(start, |byte| self.ends_cell(byte));
+            (Cow::Borrowed(trimmed(&self.text[start..end])), end)
+        });
+        row.cells.push(cell);
+        let next = if self.separator == SPACES { self.after_padding(end) } else { end };
+        let goes_on = self.text.as_bytes().get(next).is_some_and(|&byte| !is_line_end(byte));
+        self.position = next + usize::from(next < self.text.len() && !(goes_on && self.separator == SPACES));
+        Ok(goes_on)
+    }
+
+    /// The cell whose quote is at `start`, and its end. `None` if the quotes are only part of its text.
+    fn quoted(&self, start: usize) -> Outcome<Option<(Cow<'a, str>, usize)>> {
+        let bytes = self.text.as_bytes();
+        let unclosed = || Fault::new("a quote opens here and is not closed", "close it, or remove it");
+        let mut close = self.find(start + 1, |byte| byte == b'"');
+        while bytes.get(close + 1) == Some(&b'"') {
+            close = self.find(close + 2, |byte| byte == b'"');
+        }
+        if close == bytes.len() {
+            return Err(unclosed());
+        }
+        let inside = &self.text[start + 1..close];
+        let end = if self.separator == SPACES { close + 1 } else { self.after_padding(close + 1) };
+        if bytes.get(end).is_some_and(|&byte| !self.ends_cell(byte)) {
+            return if inside.bytes().any(is_line_end) { Err(unclosed()) } else { Ok(None) };
+        }
+        let cell = trimmed(inside);
+        let is_escaped = cell.contains(['"', '\r']);
+        let cell =
+            if is_escaped { cell.replace("\"\"", "\"").replace("\r\n", "\n").into() } else { cell.into() };
+        Ok(Some((cell, end)))
+    }
+
+    #[inline]
+    fn ends_cell(&self, byte: u8) -> bool {
+        byte == self.separator || is_line_end(byte) || (byte == b'\t' && self.separator == SPACES)
+    }
+
+    #[inline]
+    fn after_padding(&self, from: usize) -> usize {
+        self.find(from, |byte| byte != b' ' && (byte != b'\t' || self.separator == b'\t'))
+    }
+
+    #[inline]
+    fn find(&self, from: usize, is_wanted: impl Fn(u8) -> bool) -> usize {
+        let bytes = self.text.as_bytes();
+        bytes[from..].iter().position(|&byte| is_wanted(byte)).map_or(bytes.len(), |offset| from + offset)
+    }
+}
+
+/// Without spaces at either end, nor the marks that joined files and fixed-width exports leave.
+#[inline]
+pub(super) fn trimmed(cell: &str) -> &str {
+    match cell.as_bytes() {
+        [b'!'..=b'~', .., b'!'..=b'~'] => cell,
+        _ => cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}')),
+    }
+}
+
+#[inline]
+fn is_line_end(byte: u8) -> bool {
+    byte == b'\n' || byte == b'\r'
+}
+
+/// `#N/A` and `#ff0000` are cells, so a comment has a space after its `#`.
+#[inline]
+pub(super) fn is_comment(line: &str) -> bool {
+    line.starts_with('#')
+        && line.trim_start_matches('#').bytes().next().is_none_or(|b| b == b' ' || is_line_end(b))
+}
+
+/// The offset just past the first line end from `position` on.
+pub(super) fn next_line(text: &str, position: usize) -> usize {
+    let end = text.as_bytes()[position..].iter().position(|&byte| is_line_end(byte));
+    end.map_or(text.len(), |end| position + end + 1)
+}
+
+/// The line of an offset, counted from 1 as an editor would.
+pub(super) fn line(text: &str, offset: usize) -> usize {
+    let bytes = text.as_bytes();
+    let ends_line =
+        |&at: &usize| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
+    1 + (0..offset).filter(ends_line).count()
+}
+
+#[cold]
+pub(super) fn place(text: &str, offset: usize, column: usize) -> String {
+    format!("line {}, column {}", line(text, offset), column + 1)
+}

@@ -1,0 +1,55 @@
+//! Telling which character separates a table's cells.
+
+use super::cell::is_number;
+use super::rows::{Row, Rows, SPACES, next_line};
+
+/// In order of preference, where several explain the text equally well.
+const MARKS: [u8; 4] = [b'\t', b';', b',', b'|'];
+const SAMPLE: usize = 64;
+
+/// The rows of `text`, cut by the separator that a first line such as `sep=;` names or that fits best.
+pub(super) fn rows(text: &str) -> Rows<'_> {
+    let cut_by = |separator| Rows { text, position: 0, separator, skips_comments: true };
+    let second_line = next_line(text, 0);
+    if let [b's', b'e', b'p', b'=', separator] =
+        *text[..second_line].trim_matches(['\r', '\n', '"']).as_bytes()
+    {
+        return Rows { position: second_line, ..cut_by(separator) };
+    }
+    let fit = |separator| Some((separator, Fit::of(&cut_by(separator).sample(SAMPLE))?));
+    let best = MARKS.into_iter().rev().filter_map(fit).max_by_key(|(_, fit)| (fit.digits, fit.cut_rows));
+    cut_by(match (best, fit(SPACES)) {
+        // In `1,5 2,5` the commas are decimal.
+        (Some((b',', commas)), Some((_, spaces))) if commas.numeric_rows == 0 && spaces.numeric_rows > 0 => {
+            SPACES
+        }
+        (Some((mark, _)), _) => mark,
+        // Without numbers, spaces are more likely part of a label.
+        (None, Some((_, spaces))) if spaces.digits > 0 => SPACES,
+        (None, _) => b',',
+    })
+}
+
+/// How much of a sample a separator explains.
+struct Fit {
+    cut_rows: usize,
+    numeric_rows: usize,
+    /// How many digits lie in cells that are numbers, counting at least one for each, as `nan` has none.
+    digits: usize,
+}
+
+impl Fit {
+    /// `None` unless the separator cuts most rows or, under a long preamble, the last ones.
+    fn of(sample: &[Row]) -> Option<Fit> {
+        let is_cut = |row: &&Row| row.cells.len() > 1;
+        let cut = || sample.iter().filter(is_cut);
+        let cut_rows = cut().count();
+        let is_usual = 2 * cut_rows >= sample.len() || sample.iter().rev().take(2).all(|row| is_cut(&row));
+        let numbers = cut().flat_map(|row| &row.cells).filter(|cell| is_number(cell));
+        (cut_rows > 0 && is_usual).then(|| Fit {
+            cut_rows,
+            numeric_rows: cut().filter(|row| row.cells.iter().all(|c| c.is_empty() || is_number(c))).count(),
+            digits: numbers.map(|cell| cell.bytes().filter(u8::is_ascii_digit).count().max(1)).sum(),
+        })
+    }
+}

@@ -1,0 +1,9 @@
+//! The tests of `little_tensor::io`.
+
+mod arrays;
+mod checkpoints;
+mod limits;
+mod samples;
+mod saving;
+mod scratch;
+mod tables;
