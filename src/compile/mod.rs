@@ -12,9 +12,7 @@ pub(crate) use program::Programs;
 pub(crate) use record::is_recording;
 pub use summary::{Plan, plan_of};
 
-use std::panic::Location;
-
-use crate::error::OrPanic;
+use crate::error::Combinator;
 use crate::tensor::Tensor;
 
 /// What a compiled function may give: a tensor, or a list, array or pair of tensors.
@@ -85,10 +83,11 @@ impl<Rest: Results> Results for (Tensor, Rest) {
 #[doc(alias("jit", "torch.compile"))]
 #[track_caller]
 pub fn compile<R: Results>(f: impl Fn(&[Tensor]) -> R) -> impl Fn(&[Tensor]) -> R {
-    let (programs, built_at) = (Programs::new(), Location::caller());
+    let (programs, compile) = (Programs::new(), Combinator::here("compile"));
     move |args| {
-        let results = programs.call([0; 3], args, &|args| f(args).into_list());
-        R::from_list(results.map_err(|error| error.built_at(built_at)).or_panic())
+        let shapes = || args.iter().map(Tensor::shape).collect::<Vec<_>>();
+        let results = programs.call([0; 3], args, &|args| compile.call(&shapes(), || f(args).into_list()));
+        R::from_list(results.unwrap_or_else(|error| compile.call(&shapes(), || error.raise())))
     }
 }
 

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, OrPanic, Result};
 use crate::kernel::{Buffer, Element, with_element};
 use crate::op::Kind;
-use crate::ops::nest;
+use crate::ops::{nest, room_for};
 use crate::shape::{Shape, checked_size};
 use crate::tensor::Tensor;
 
@@ -21,13 +21,12 @@ pub(super) struct Cells {
     scalars: Option<Kind>,
     /// The other results, by index: traced ones, plain numbers, and those of another type.
     others: Vec<(usize, Tensor)>,
-    error: Option<Error>,
 }
 
 impl Cells {
     pub fn new(op: &'static str, frame: Shape) -> Cells {
         let shape = Shape::default();
-        Cells { op, frame, count: 0, shape, packed: None, scalars: None, others: Vec::new(), error: None }
+        Cells { op, frame, count: 0, shape, packed: None, scalars: None, others: Vec::new() }
     }
 
     pub fn expects_none(&self) -> bool {
@@ -53,11 +52,10 @@ impl Cells {
         self.count += 1;
     }
 
+    /// It panics at once, since the cells that are left may be billions.
     #[inline(never)]
     fn push_any(&mut self, cell: Tensor) {
-        if self.error.is_none() {
-            self.error = self.try_push(cell.settled()).err();
-        }
+        self.try_push(cell.settled()).map_err(|error| error.named(self.op)).or_panic();
     }
 
     #[inline]
@@ -72,6 +70,9 @@ impl Cells {
             let size = checked_size(self.op, &Shape::joined(&self.frame, &self.shape))?;
             (self.packed, self.scalars) =
                 (Some(Buffer::new(cell.dtype(), size)?), cell.is_scalar().then(|| cell.kind()));
+        }
+        if !is_typed && self.count == 0 {
+            self.others = room_for(self.op, self.frame.size())?;
         }
         match &mut self.packed {
             Some(packed) if is_typed && packed.dtype() == cell.dtype() => copy_into(packed, self.count, cell),
@@ -95,8 +96,7 @@ impl Cells {
     }
 
     pub fn finish(self) -> Result<Tensor> {
-        let Cells { op, frame, count, shape, packed, others, error, .. } = self;
-        error.map_or(Ok(()), Err)?;
+        let Cells { op, frame, count, shape, packed, others, .. } = self;
         let whole = Shape::joined(&frame, &shape);
         let Some(mut packed) = packed else {
             return nest(op, &others.into_iter().map(|(_, cell)| cell).collect_vec())?.with_shape(whole);

@@ -3,13 +3,11 @@
 mod cells;
 mod descent;
 
-use std::panic::Location;
-
 use cells::Cells;
 
 use crate::compile::is_recording;
-use crate::error::{OrPanic, Result};
-use crate::shape::frame;
+use crate::error::{Combinator, OrPanic, Result};
+use crate::shape::{Shape, frame};
 use crate::tensor::Tensor;
 
 /// Extends `f`, a function for tensors of rank `base`, to every higher rank.
@@ -31,16 +29,12 @@ use crate::tensor::Tensor;
 #[doc(alias("vmap", "apply_along_axis"))]
 #[track_caller]
 pub fn ext1(f: impl Fn(&Tensor) -> Tensor, base: usize) -> impl Fn(&Tensor) -> Tensor {
-    let built_at = Location::caller();
+    let ext1 = Combinator::here("ext1");
     move |t| {
-        if t.of_rank(base) {
-            return f(t);
-        }
         let descend =
             |[t]: [&Tensor; 1], cells: &mut Cells| descent::each_cell(t, base, &mut |t| cells.push(f(t)));
-        extended("ext1", [t], [base], &|[t]| f(t), descend)
-            .map_err(|error| error.built_at(built_at))
-            .or_panic()
+        let shapes = [t.shape()];
+        ext1.call(&shapes, || extended(ext1.name, [t], &shapes, [base], &|[t]| f(t), descend).or_panic())
     }
 }
 
@@ -66,17 +60,15 @@ pub fn ext2(
     base_t: usize,
     base_u: usize,
 ) -> impl Fn(&Tensor, &Tensor) -> Tensor {
-    let (built_at, bases) = (Location::caller(), [base_t, base_u]);
+    let (ext2, bases) = (Combinator::here("ext2"), [base_t, base_u]);
     move |t, u| {
-        if t.of_rank(base_t) && u.of_rank(base_u) {
-            return f(t, u);
-        }
         let descend = |[t, u]: [&Tensor; 2], cells: &mut Cells| {
             descent::each_pair_of_cells(t, u, bases, &mut |t, u| cells.push(f(t, u)));
         };
-        extended("ext2", [t, u], bases, &|[t, u]| f(t, u), descend)
-            .map_err(|error| error.built_at(built_at))
-            .or_panic()
+        let shapes = [t.shape(), u.shape()];
+        ext2.call(&shapes, || {
+            extended(ext2.name, [t, u], &shapes, bases, &|[t, u]| f(t, u), descend).or_panic()
+        })
     }
 }
 
@@ -84,11 +76,14 @@ pub fn ext2(
 fn extended<const N: usize>(
     op: &'static str,
     operands: [&Tensor; N],
+    shapes: &[Shape; N],
     bases: [usize; N],
     f: &dyn Fn([&Tensor; N]) -> Tensor,
     descend: impl FnOnce([&Tensor; N], &mut Cells),
 ) -> Result<Tensor> {
-    let shapes = operands.map(Tensor::shape);
+    if (0..N).all(|k| shapes[k].len() == bases[k]) {
+        return Ok(f(operands));
+    }
     let frame = frame(op, &std::array::from_fn::<_, N, _>(|k| (&shapes[k][..], bases[k])))?;
     if is_recording() {
         return descent::lifted(operands, bases, f);

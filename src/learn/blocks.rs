@@ -1,13 +1,12 @@
 //! Blocks: layers that know the shapes of their parameters, and so can be put together.
 
 use std::fmt;
-use std::panic::Location;
 use std::sync::Arc;
 
 use super::batches::Expectant;
 use super::init::Parameter;
 use super::revision::Outcome;
-use crate::error::{Error, OrPanic, Result};
+use crate::error::{Combinator, Error};
 use crate::ops::Key;
 use crate::tensor::Tensor;
 
@@ -23,7 +22,7 @@ type Layer = dyn Fn(&Tensor, &[Tensor], Option<&Key>) -> (Tensor, Statistics) + 
 pub struct Block {
     layer: Arc<Layer>,
     shapes: Vec<Parameter>,
-    built_at: &'static Location<'static>,
+    origin: Combinator,
 }
 
 /// A block from a layer and the shapes of its parameters, which start as [`Parameter::new`] says.
@@ -53,15 +52,12 @@ pub fn training_block(
     training: impl Fn(&Tensor, &[Tensor], &Key) -> (Tensor, Vec<(usize, Tensor)>) + Send + Sync + 'static,
     shapes: impl IntoIterator<Item = Parameter>,
 ) -> Block {
-    let (shapes, built_at): (Vec<_>, _) = (shapes.into_iter().collect(), Location::caller());
-    Block::of(shapes, move |t, theta, key| {
+    Block::of(shapes.into_iter().collect(), move |t, theta, key| {
         let Some(key) = key else { return (inference(t, theta), Vec::new()) };
         let (result, statistics) = training(t, theta, key);
         if let Some((index, _)) = statistics.iter().find(|(index, _)| *index >= theta.len()) {
             let cause = format!("it gave a statistic for parameter {index}, but has only {}", theta.len());
-            Error::new("training_block", cause, "count from the block's own first parameter")
-                .built_at(built_at)
-                .raise();
+            Error::new("training_block", cause, "count from the block's own first parameter").raise();
         }
         (result, statistics)
     })
@@ -80,7 +76,7 @@ impl Pass<'_> {
     fn run(&mut self, block: &Block, t: &Tensor) -> Tensor {
         let (first, key) = (self.parameters_used, self.key.map(|key| key.at(self.blocks_run)));
         (self.blocks_run, self.parameters_used) = (self.blocks_run + 1, first + block.shapes.len());
-        let (result, statistics) = (block.layer)(t, &self.theta[first..self.parameters_used], key.as_ref());
+        let (result, statistics) = block.call(t, &self.theta[first..self.parameters_used], key.as_ref());
         self.statistics.extend(statistics.into_iter().map(|(index, value)| (first + index, value)));
         result
     }
@@ -132,7 +128,7 @@ impl Block {
         shapes: Vec<Parameter>,
         layer: impl Fn(&Tensor, &[Tensor], Option<&Key>) -> (Tensor, Statistics) + Send + Sync + 'static,
     ) -> Block {
-        Block { layer: Arc::new(layer), shapes, built_at: Location::caller() }
+        Block { layer: Arc::new(layer), shapes, origin: Combinator::here("block") }
     }
 
     /// The shape of each of its parameters, with how it starts. Running statistics are among them.
@@ -148,7 +144,7 @@ impl Block {
     #[doc(alias("block-fn", "eval"))]
     pub fn target(&self) -> impl Fn(&Tensor, &[Tensor]) -> Tensor + Clone + Send + Sync + use<> {
         let block = self.clone();
-        move |t, theta| block.call(t, theta, None).or_panic().0
+        move |t, theta| block.call(t, theta, None).0
     }
 
     /// The block in training, judged by a loss such as [`l2_loss`](crate::l2_loss).
@@ -174,7 +170,14 @@ impl Block {
         Training { block: self.clone(), of_predictions: loss(|predictions, _| predictions.clone()) }
     }
 
-    fn call(&self, t: &Tensor, theta: &[Tensor], key: Option<&Key>) -> Result<(Tensor, Statistics)> {
+    fn call(&self, t: &Tensor, theta: &[Tensor], key: Option<&Key>) -> (Tensor, Statistics) {
+        self.origin.call(&[t.shape()], || {
+            self.check(theta);
+            (self.layer)(t, theta, key)
+        })
+    }
+
+    fn check(&self, theta: &[Tensor]) {
         let misfit = theta.iter().zip(&self.shapes).position(|(given, own)| !given.has_shape(own.shape()));
         let cause = match misfit {
             _ if theta.len() != self.shapes.len() => {
@@ -185,10 +188,9 @@ impl Block {
                 self.shapes[k].shape(),
                 theta[k].shape()
             ),
-            None => return Ok((self.layer)(t, theta, key)),
+            None => return,
         };
-        Err(Error::new("block", cause, "make theta from this block's `shapes()`, with `init_theta`")
-            .built_at(self.built_at))
+        Error::new("block", cause, "make theta from this block's `shapes()`, with `init_theta`").raise()
     }
 }
 
@@ -208,7 +210,7 @@ impl<E: Expectant<Outcome = Tensor>> Expectant for Training<E> {
     type Outcome = Outcome;
 
     fn loss(&self, xs: &Tensor, ys: &Tensor, theta: &[Tensor], key: &Key) -> Outcome {
-        let (predictions, statistics) = self.block.call(xs, theta, Some(key)).or_panic();
+        let (predictions, statistics) = self.block.call(xs, theta, Some(key));
         Outcome { loss: self.of_predictions.loss(&predictions, ys, theta, key), statistics }
     }
 }

@@ -1,12 +1,11 @@
 //! Gradient descent, from three small functions: inflate, deflate and update.
 
-use std::panic::Location;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::revision::Outcome;
-use crate::error::{Error, OrPanic, Result};
+use crate::error::{Combinator, Error, OrPanic, Result};
 use crate::gradient::results_and_gradient;
 use crate::tensor::Tensor;
 
@@ -39,7 +38,7 @@ pub struct Descent<'a> {
     rule: Arc<dyn Rule + Send + Sync + 'a>,
     pub(super) width: usize,
     pub(super) is_compiled: bool,
-    built_at: &'static Location<'static>,
+    pub(super) origin: Combinator,
 }
 
 /// The three functions, with the number of accompaniments erased.
@@ -100,7 +99,7 @@ pub fn scheduled_gradient_descent<'a, const N: usize>(
 ) -> Descent<'a> {
     const { assert!(N > 0, "an inflated parameter holds at least the parameter") };
     let rule = Arc::new(Functions(inflate, deflate, update));
-    Descent { rule, width: N, is_compiled: false, built_at: Location::caller() }
+    Descent { rule, width: N, is_compiled: false, origin: Combinator::here("descent") }
 }
 
 impl<'a> Descent<'a> {
@@ -130,6 +129,13 @@ impl<'a> Descent<'a> {
         let (theta, mut places) = (self.deflate(state), Vec::new());
         let judge = |theta: &[Tensor]| {
             let Outcome { loss, statistics } = obj(theta);
+            if let Some((place, _)) = statistics.iter().find(|(place, _)| *place >= theta.len()) {
+                let cause = format!(
+                    "the objective gave a statistic for parameter {place}, but theta has {}",
+                    theta.len()
+                );
+                Error::new("gradient_descent", cause, "give each statistic its index in theta").raise();
+            }
             places.extend(statistics.iter().map(|(place, _)| *place));
             [loss].into_iter().chain(statistics.into_iter().map(|(_, value)| value)).collect()
         };
@@ -161,7 +167,7 @@ impl<'a> Descent<'a> {
             let cause =
                 format!("a revision turned shape {} of parameter {index} into {}", old.shape(), new.shape());
             let help = "make `update` give each tensor the shape that it had";
-            return Err(Error::new("gradient_descent", cause, help).built_at(self.built_at));
+            return Err(Error::new("gradient_descent", cause, help));
         }
         Ok(if new.kind() == old.kind() { new } else { new.to_kind(old.kind())?.into_owned() })
     }

@@ -1,12 +1,10 @@
 //! Losses. Each takes a target, then a data set, and then theta.
 
-use std::panic::Location;
 use std::sync::Arc;
 
-use crate::error::OrPanic;
+use crate::error::{Combinator, OrPanic};
 use crate::nn::same_shapes;
-use crate::ops::select;
-use crate::shape::frame;
+use crate::ops::{select, shape_from_rank};
 use crate::tensor::Tensor;
 
 /// A loss that has its target and its data, and waits for theta.
@@ -18,14 +16,16 @@ fn loss<'a>(
     target: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'a,
     of_rows: fn(&Tensor, &Tensor) -> Tensor,
 ) -> impl Fn(&Tensor, &Tensor) -> Objective<'a> + Clone {
-    let (target, built_at) = (Arc::new(target), Location::caller());
+    let (target, loss) = (Arc::new(target), Combinator::here(op));
     move |xs, ys| {
         let (target, xs, ys) = (target.clone(), xs.clone(), ys.clone());
         Box::new(move |theta| {
-            let predictions = target(&xs, theta);
-            let checked = same_shapes(op, &predictions, &ys).and_then(|()| frame(op, &[(&ys.shape(), 1)]));
-            checked.map_err(|error| error.built_at(built_at)).or_panic();
-            of_rows(&predictions, &ys)
+            loss.call(&[xs.shape(), ys.shape()], || {
+                let predictions = target(&xs, theta);
+                same_shapes(op, &predictions, &ys).or_panic();
+                shape_from_rank(op, &ys, 1);
+                of_rows(&predictions, &ys)
+            })
         })
     }
 }

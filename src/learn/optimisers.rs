@@ -3,7 +3,7 @@
 use super::descent::{Descent, scheduled_gradient_descent, smooth};
 use super::schedule::Schedule;
 use crate::compile::Programs;
-use crate::error::OrPanic;
+use crate::error::{Error, OrPanic};
 use crate::op::{Func, Kind};
 use crate::ops::apply;
 use crate::tensor::Tensor;
@@ -42,6 +42,15 @@ fn from_rest<'a, const N: usize>(
     )
 }
 
+/// Refuses a share of the past with which a running average would grow without end, or never move.
+#[track_caller]
+fn check_decay(op: &'static str, name: &str, decay: f64) {
+    if !(0.0..1.0).contains(&decay) {
+        let help = "give at least 0 and less than 1, such as 0.9; alpha comes first";
+        Error::new(op, format!("{name} is {decay}, so its running average would not decay"), help).raise();
+    }
+}
+
 /// An average that decays towards 0 would end among the denormal numbers, which are slow.
 fn flushed(average: Tensor) -> Tensor {
     apply(Func::Flush, [&average]).or_panic()
@@ -55,9 +64,13 @@ pub fn naked_gradient_descent<'a>(alpha: impl Schedule + 'a) -> Descent<'a> {
 }
 
 /// Descent with momentum: `v = mu * v - alpha * g`, and then `p + v`.
+///
+/// # Panics
+/// Unless `mu` is at least 0 and less than 1.
 #[doc(alias("velocity-gradient-descent", "momentum"))]
 #[track_caller]
 pub fn velocity_gradient_descent<'a>(alpha: impl Schedule + 'a, mu: f64) -> Descent<'a> {
+    check_decay("velocity_gradient_descent", "mu", mu);
     from_rest(alpha, move |[p, v], [g, alpha, _]| {
         let v = flushed(mu * v - alpha * g);
         [p + &v, v]
@@ -65,9 +78,13 @@ pub fn velocity_gradient_descent<'a>(alpha: impl Schedule + 'a, mu: f64) -> Desc
 }
 
 /// Descent that slows where gradients are large: `r = smooth(beta, r, g²)`, and then `p - alpha * g / (√r + 1e-8)`.
+///
+/// # Panics
+/// Unless `beta` is at least 0 and less than 1.
 #[doc(alias("rms-gradient-descent", "RMSprop"))]
 #[track_caller]
 pub fn rms_gradient_descent<'a>(alpha: impl Schedule + 'a, beta: f64) -> Descent<'a> {
+    check_decay("rms_gradient_descent", "beta", beta);
     from_rest(alpha, move |[p, r], [g, alpha, _]| {
         let r = flushed(smooth(beta, r, &g.sqr()));
         [p - alpha * g / (r.sqrt() + EPSILON), r]
@@ -81,9 +98,14 @@ fn moments(mu: f64, beta: f64, v: &Tensor, r: &Tensor, g: &Tensor) -> (Tensor, T
 /// The book's Adam: [RMS](rms_gradient_descent), with `v = smooth(mu, v, g)` in place of `g`.
 ///
 /// Nothing corrects for the averages starting at 0. [`adamw_gradient_descent`] does.
+///
+/// # Panics
+/// Unless `mu` and `beta` are at least 0 and less than 1.
 #[doc(alias("adam-gradient-descent", "Adam"))]
 #[track_caller]
 pub fn adam_gradient_descent<'a>(alpha: impl Schedule + 'a, mu: f64, beta: f64) -> Descent<'a> {
+    check_decay("adam_gradient_descent", "mu", mu);
+    check_decay("adam_gradient_descent", "beta", beta);
     from_rest(alpha, move |[p, v, r], [g, alpha, _]| {
         let (v, r) = moments(mu, beta, v, r, g);
         [p - alpha * &v / (r.sqrt() + EPSILON), v, r]
@@ -93,9 +115,14 @@ pub fn adam_gradient_descent<'a>(alpha: impl Schedule + 'a, mu: f64, beta: f64) 
 /// AdamW as PyTorch defines it: Adam with bias correction, after shrinking each parameter by `alpha * decay` of itself.
 ///
 /// With a `decay` of 0 it is PyTorch's Adam.
+///
+/// # Panics
+/// Unless `mu` and `beta` are at least 0 and less than 1.
 #[doc(alias = "AdamW")]
 #[track_caller]
 pub fn adamw_gradient_descent<'a>(alpha: impl Schedule + 'a, mu: f64, beta: f64, decay: f64) -> Descent<'a> {
+    check_decay("adamw_gradient_descent", "mu", mu);
+    check_decay("adamw_gradient_descent", "beta", beta);
     from_rest(alpha, move |[p, v, r], [g, alpha, revision]| {
         let (v, r) = moments(mu, beta, v, r, g);
         let filled = |rate: f64| 1.0 - Tensor::from(rate).pow(revision + 1);

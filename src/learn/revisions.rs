@@ -121,7 +121,7 @@ impl Revisions<'_> {
         let Revisions { descent, obj, programs, at, .. } = self;
         let (Key { stream, position }, revision) = (self.key.at(at.number), Tensor::from(at.number as f64));
         let step = |state: &[Tensor], key: Key, revision: &Tensor| {
-            descent.step(|theta| obj(theta, &key), state, revision)
+            descent.origin.call(&[[]; 0], || descent.step(|theta| obj(theta, &key), state, revision))
         };
         let mut next = if descent.is_compiled {
             let on_list = |args: &[Tensor]| {
@@ -130,7 +130,9 @@ impl Revisions<'_> {
                 };
                 step(state, Key { stream: stream.clone(), position: position.clone() }, revision)
             };
-            programs.call([0; 3], at.state.iter().chain([&stream, &position, &revision]), &on_list).or_panic()
+            programs
+                .call([0; 3], at.state.iter().chain([&stream, &position, &revision]), &on_list)
+                .unwrap_or_else(|error| descent.origin.call(&[[]; 0], || error.raise()))
         } else {
             step(&at.state, Key { stream, position }, &revision)
         };

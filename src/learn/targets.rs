@@ -1,8 +1,6 @@
 //! Targets and layers: functions of an input and theta. Each takes the first parameters that it needs.
 
-use std::panic::Location;
-
-use crate::error::{Error, OrPanic, Result};
+use crate::error::{Combinator, Error, OrPanic, Result};
 use crate::ops::book::{correlate, dot, dot_2_1};
 use crate::ops::shape_from_rank;
 use crate::tensor::Tensor;
@@ -73,12 +71,14 @@ fn chained(
     layer: fn(&Tensor, &[Tensor]) -> Tensor,
     k: usize,
 ) -> impl Fn(&Tensor, &[Tensor]) -> Tensor + Copy {
-    let built_at = Location::caller();
+    let chain = Combinator::here(op);
     move |t, theta| {
-        if theta.len() / 2 < k {
-            too_few(op, k.saturating_mul(2), theta).built_at(built_at).raise();
-        }
-        theta.chunks(2).take(k).fold(t.clone(), |t, theta| layer(&t, theta))
+        chain.call(&[t.shape()], || {
+            if theta.len() / 2 < k {
+                too_few(op, k.saturating_mul(2), theta).raise();
+            }
+            theta.chunks(2).take(k).fold(t.clone(), |t, theta| layer(&t, theta))
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Each is written for its base ranks, and extends to higher ones by descent.
 
+use super::elements::gathered;
 use super::products::with_equal_rows;
 use super::{Indices, nest};
 use crate::error::{Error, OrPanic};
@@ -99,7 +100,7 @@ pub fn reshape<I: Index>(shape: impl AsRef<[I]>, t: &Tensor) -> Tensor {
 #[track_caller]
 pub fn tmap(mut f: impl FnMut(&Tensor) -> Tensor, t: &Tensor) -> Tensor {
     shape_from_rank("tmap", t, 1);
-    nest("tmap", &t.iter().map(|element| f(&element)).collect::<Vec<_>>()).or_panic()
+    nest("tmap", &gathered("tmap", t.iter().map(|element| f(&element))).or_panic()).or_panic()
 }
 
 /// The tensor of `f` of each pair of elements of `t` and `u`.
@@ -113,7 +114,7 @@ pub fn tmap2(mut f: impl FnMut(&Tensor, &Tensor) -> Tensor, t: &Tensor, u: &Tens
         let cause = format!("cannot pair the elements of shapes {left} and {right}");
         Error::new("tmap2", cause, "give both the same length, or let `ext2` stretch one").raise();
     }
-    nest("tmap2", &t.iter().zip(u).map(|(a, b)| f(&a, &b)).collect::<Vec<_>>()).or_panic()
+    nest("tmap2", &gathered("tmap2", t.iter().zip(u).map(|(a, b)| f(&a, &b))).or_panic()).or_panic()
 }
 
 /// Adds up each innermost row, so the result is one rank lower.

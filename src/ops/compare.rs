@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::Number;
+use super::{Number, Operand};
 use crate::error::{Error, OrPanic, Result};
 use crate::kernel::with_element;
 use crate::op::Scalar;
@@ -88,4 +88,36 @@ impl<N: Number> PartialOrd<N> for Tensor {
     }
 
     orders!(N);
+}
+
+/// The other ways round: `x < 0.0` for a borrowed `x`, and `0.0 < x`.
+macro_rules! mixed {
+    ($($left:ty, $right:ty;)*) => {$(
+        impl PartialEq<$right> for $left {
+            #[inline]
+            #[track_caller]
+            fn eq(&self, other: &$right) -> bool {
+                Tensor::eq(&self.as_tensor(), &*other.as_tensor())
+            }
+        }
+
+        impl PartialOrd<$right> for $left {
+            #[inline]
+            #[track_caller]
+            fn partial_cmp(&self, other: &$right) -> Option<Ordering> {
+                scalar(&self.as_tensor()).compare(scalar(&other.as_tensor()))
+            }
+
+            orders!($right);
+        }
+    )*};
+}
+
+mixed! {
+    &Tensor, f64;
+    &Tensor, i64;
+    f64, Tensor;
+    f64, &Tensor;
+    i64, Tensor;
+    i64, &Tensor;
 }

@@ -100,6 +100,7 @@ fn from_slice<N: Number>(shape: &[usize], numbers: &[N]) -> Result<Tensor> {
         let cause = format!("shape {shape:?} holds {size} numbers, but the vector has {}", numbers.len());
         return Err(Error::new("from_vec", cause, "make the lengths multiply to the length of the vector"));
     }
+    numbers.iter().try_for_each(|number| number.check())?;
     Tensor::filled("from_vec", shape, |out: &mut [N::Stored]| {
         out.iter_mut().zip(numbers).for_each(|(out, number)| *out = number.stored())
     })
@@ -155,6 +156,13 @@ impl<N: Number> From<Vec<N>> for Tensor {
     #[track_caller]
     fn from(numbers: Vec<N>) -> Tensor {
         Tensor::from_vec([numbers.len()], numbers)
+    }
+}
+
+impl<N: Number> From<&[N]> for Tensor {
+    #[track_caller]
+    fn from(numbers: &[N]) -> Tensor {
+        from_slice(&[numbers.len()], numbers).or_panic()
     }
 }
 

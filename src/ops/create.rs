@@ -6,6 +6,7 @@ use super::{Indices, Number, apply, select};
 use crate::error::{Error, OrPanic, Result};
 use crate::kernel::{Element, with_element};
 use crate::op::{DType, Func, Scalar};
+use crate::shape::{Shape, checked_size};
 use crate::tensor::Tensor;
 
 fn filled_with(op: &'static str, shape: &[usize], number: Scalar) -> Result<Tensor> {
@@ -16,6 +17,23 @@ fn counted<T: Element>(op: &'static str, len: usize, at: impl Fn(usize) -> T) ->
     Tensor::filled(op, &[len], |out: &mut [T]| {
         out.iter_mut().enumerate().for_each(|(index, out)| *out = at(index))
     })
+}
+
+fn one_hot(labels: &dyn Indices, classes: usize, dtype: DType) -> Result<Tensor> {
+    let labels = labels.to_tensor()?;
+    checked_size("one_hot", &Shape::joined(&labels.shape(), &[classes]))?;
+    // A negative label would count from the end, so it is pushed out of range.
+    let checked =
+        apply(Func::Position(classes), [&select(labels.less(0), i64::MAX, &labels)]).map_err(|_| {
+            let (least, most) = (labels.min(..), labels.max(..));
+            let cause = format!("the labels run from {least} to {most}, but there are {classes} classes");
+            Error::new("one_hot", cause, "number the classes from 0, and give their count")
+        })?;
+    let all = counted("one_hot", classes, |class| class as i64)?;
+    // Classes are compared as floats where these are exact, so that no wider tensor is made.
+    let exact = if classes <= 1 << 24 { dtype } else { DType::I64 }.into();
+    let rows = apply(Func::Equal, [&checked.to_kind(exact)?.unsqueeze(-1), &*all.to_kind(exact)?])?;
+    Ok(rows.to_kind(dtype.into())?.into_owned())
 }
 
 impl Tensor {
@@ -43,7 +61,15 @@ impl Tensor {
     /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
     #[track_caller]
     pub fn ones(shape: impl AsRef<[usize]>) -> Tensor {
-        filled_with("ones", shape.as_ref(), 1.0.plain()).or_panic()
+        Tensor::try_ones(shape).or_panic()
+    }
+
+    /// [`ones`](Tensor::ones), with an error in place of a panic.
+    ///
+    /// # Errors
+    /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
+    pub fn try_ones(shape: impl AsRef<[usize]>) -> Result<Tensor> {
+        filled_with("ones", shape.as_ref(), 1.0.plain())
     }
 
     /// One number at every position of `shape`. [`Number`] gives its element type.
@@ -71,11 +97,19 @@ impl Tensor {
     #[doc(alias = "identity")]
     #[track_caller]
     pub fn eye(len: usize) -> Tensor {
+        Tensor::try_eye(len).or_panic()
+    }
+
+    /// [`eye`](Tensor::eye), with an error in place of a panic.
+    ///
+    /// # Errors
+    /// If it is past the [limits](crate::limits), or memory cannot hold it.
+    pub fn try_eye(len: usize) -> Result<Tensor> {
         let fill = |out: &mut [f64]| {
             out.fill(0.0);
             out.iter_mut().step_by(len + 1).for_each(|one| *one = 1.0);
         };
-        Tensor::filled("eye", &[len, len], fill).or_panic()
+        Tensor::filled("eye", &[len, len], fill)
     }
 
     /// A tensor whose number at each position is `f` of that position. [`Number`] gives its element type.
@@ -84,7 +118,18 @@ impl Tensor {
     /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
     #[doc(alias("build-tensor", "fromfunction", "from_shape_fn"))]
     #[track_caller]
-    pub fn from_fn<N: Number>(shape: impl AsRef<[usize]>, mut f: impl FnMut(&[usize]) -> N) -> Tensor {
+    pub fn from_fn<N: Number>(shape: impl AsRef<[usize]>, f: impl FnMut(&[usize]) -> N) -> Tensor {
+        Tensor::try_from_fn(shape, f).or_panic()
+    }
+
+    /// [`from_fn`](Tensor::from_fn), with an error in place of a panic.
+    ///
+    /// # Errors
+    /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
+    pub fn try_from_fn<N: Number>(
+        shape: impl AsRef<[usize]>,
+        mut f: impl FnMut(&[usize]) -> N,
+    ) -> Result<Tensor> {
         let shape = shape.as_ref();
         let fill = |out: &mut [N::Stored]| {
             let mut position: SmallVec<[usize; 4]> = smallvec![0; shape.len()];
@@ -96,7 +141,7 @@ impl Tensor {
                 }
             }
         };
-        Tensor::filled("from_fn", shape, fill).or_panic()
+        Tensor::filled("from_fn", shape, fill)
     }
 
     /// The numbers from `start` up to, but not including, `stop`, `step` apart. [`Number`] gives their type.
@@ -106,11 +151,19 @@ impl Tensor {
     #[doc(alias = "range")]
     #[track_caller]
     pub fn arange<N: Number>(start: N, stop: N, step: N) -> Tensor {
+        Tensor::try_arange(start, stop, step).or_panic()
+    }
+
+    /// [`arange`](Tensor::arange), with an error in place of a panic.
+    ///
+    /// # Errors
+    /// If the step is 0, an argument is not finite, or there would be too many.
+    pub fn try_arange<N: Number>(start: N, stop: N, step: N) -> Result<Tensor> {
         let bounds = [start, stop, step].map(N::plain);
         let [from, to, by] = bounds.map(Scalar::to_f64);
         if by == 0.0 || !(from.is_finite() && to.is_finite() && by.is_finite()) {
             let cause = format!("cannot count from {from} to {to} in steps of {by}");
-            Error::new("arange", cause, "give finite numbers, and a step that is not 0").raise();
+            return Err(Error::new("arange", cause, "give finite numbers, and a step that is not 0"));
         }
         match bounds.map(|number| number.as_integer().map(i128::from)) {
             [Some(from), Some(to), Some(by)] => {
@@ -122,7 +175,6 @@ impl Tensor {
                 N::Stored::from_scalar((from + i as f64 * by).plain())
             }),
         }
-        .or_panic()
     }
 
     /// `count` evenly spaced numbers from `start` to `stop`, both included, as `F64`.
@@ -131,10 +183,17 @@ impl Tensor {
     /// If there would be too many.
     #[track_caller]
     pub fn linspace(start: impl Number, stop: impl Number, count: usize) -> Tensor {
+        Tensor::try_linspace(start, stop, count).or_panic()
+    }
+
+    /// [`linspace`](Tensor::linspace), with an error in place of a panic.
+    ///
+    /// # Errors
+    /// If there would be too many.
+    pub fn try_linspace(start: impl Number, stop: impl Number, count: usize) -> Result<Tensor> {
         let (start, stop) = (start.plain().to_f64(), stop.plain().to_f64());
         let step = (stop - start) / (count.max(2) - 1) as f64;
         counted("linspace", count, |i| if i > 0 && i + 1 == count { stop } else { start + i as f64 * step })
-            .or_panic()
     }
 
     /// A row for each class number, with 1 at that class and 0 elsewhere, as `F64`.
@@ -143,7 +202,15 @@ impl Tensor {
     /// If a class number is negative, not whole, or not below `classes`.
     #[track_caller]
     pub fn one_hot(labels: impl Indices, classes: usize) -> Tensor {
-        Tensor::one_hot_as(labels, classes, DType::F64)
+        Tensor::try_one_hot(labels, classes).or_panic()
+    }
+
+    /// [`one_hot`](Tensor::one_hot), with an error in place of a panic.
+    ///
+    /// # Errors
+    /// If a class number is negative, not whole, or not below `classes`.
+    pub fn try_one_hot(labels: impl Indices, classes: usize) -> Result<Tensor> {
+        one_hot(&labels, classes, DType::F64).map_err(|error| error.named("one_hot"))
     }
 
     /// [`one_hot`](Tensor::one_hot) in another element type.
@@ -152,21 +219,7 @@ impl Tensor {
     /// If a class number is negative, not whole, or not below `classes`.
     #[track_caller]
     pub fn one_hot_as(labels: impl Indices, classes: usize, dtype: DType) -> Tensor {
-        let labels = labels.to_tensor().map_err(|error| error.named("one_hot")).or_panic();
-        // A negative label would count from the end, so it is pushed out of range.
-        let checked =
-            apply(Func::Position(classes), [&select(labels.less(0), i64::MAX, &labels)]).map_err(|_| {
-                let cause = format!(
-                    "the labels run from {} to {}, but there are {classes} classes",
-                    labels.min(..),
-                    labels.max(..)
-                );
-                Error::new("one_hot", cause, "number the classes from 0, and give their count")
-            });
-        let all = counted("one_hot", classes, |class| class as i64).or_panic();
-        // Classes are compared as floats where these are exact, so that no wider tensor is made.
-        let exact = if classes <= 1 << 24 { dtype } else { DType::I64 };
-        checked.or_panic().cast(exact).unsqueeze(-1).equal(all.cast(exact)).cast(dtype)
+        one_hot(&labels, classes, dtype).map_err(|error| error.named("one_hot")).or_panic()
     }
 
     /// Zeros of its shape and element type.

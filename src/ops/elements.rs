@@ -3,7 +3,7 @@
 use std::iter::FusedIterator;
 use std::ops::Range;
 
-use super::{apply, bind};
+use super::{apply, bind, room_for};
 use crate::error::{Error, OrPanic, Result};
 use crate::op::{DType, Func, Kind, Op};
 use crate::shape::{AxisMap, Index, resolve_axis, resolve_index};
@@ -65,6 +65,16 @@ impl<T: Indices + ?Sized> Indices for &T {
     }
 }
 
+/// The elements of a broadcast take no memory until they are gathered, and may then take more than there is.
+pub(super) fn gathered(
+    op: &'static str,
+    elements: impl ExactSizeIterator<Item = Tensor>,
+) -> Result<Vec<Tensor>> {
+    let mut list = room_for(op, elements.len())?;
+    list.extend(elements);
+    Ok(list)
+}
+
 fn no_elements(op: &'static str) -> Error {
     Error::new(op, "a scalar, of shape [], has no elements", "test `is_scalar` first, or match on `view`")
 }
@@ -84,7 +94,11 @@ impl Tensor {
     /// Takes it apart: it is a scalar, or a list of elements. Gradients flow through both.
     #[track_caller]
     pub fn view(&self) -> View {
-        if self.is_scalar() { View::Scalar(self.clone()) } else { View::Nested(self.iter().collect()) }
+        if self.is_scalar() {
+            View::Scalar(self.clone())
+        } else {
+            View::Nested(gathered("view", self.iter()).or_panic())
+        }
     }
 
     /// How many elements it has: the length of its first axis.

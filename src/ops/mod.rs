@@ -33,4 +33,5 @@ pub(crate) use join::nest;
 pub use key::Key;
 pub use operand::{Number, Operand};
 pub(crate) use products::{Loop, contract};
+pub(crate) use read::room_for;
 pub use slice::{Slice, Slices, step};

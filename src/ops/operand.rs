@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::error::{Error, OrPanic, Result};
 use crate::kernel::Element;
 use crate::op::{Kind, Scalar};
 use crate::tensor::Tensor;
@@ -17,6 +18,13 @@ pub trait Number: Copy + Operand {
     #[doc(hidden)]
     fn plain(self) -> Scalar;
 
+    /// Refuses a number for which `plain` would panic.
+    #[doc(hidden)]
+    #[inline]
+    fn check(self) -> Result<()> {
+        Ok(())
+    }
+
     #[doc(hidden)]
     #[inline]
     fn stored(self) -> Self::Stored {
@@ -24,8 +32,13 @@ pub trait Number: Copy + Operand {
     }
 }
 
+fn signed(number: usize) -> Result<i64> {
+    let help = "look for a subtraction that wrapped round, or convert it to `f64`";
+    number.try_into().map_err(|_| Error::new("tensor", format!("{number} is too large for i64"), help))
+}
+
 macro_rules! numbers {
-    ($($number:ty => $stored:ty, |$x:ident| $plain:expr;)*) => {$(
+    ($($number:ty => $stored:ty, |$x:ident| $plain:expr $(, $check:expr)?;)*) => {$(
         impl Number for $number {
             type Stored = $stored;
 
@@ -34,6 +47,10 @@ macro_rules! numbers {
                 let $x = self;
                 $plain
             }
+
+            $(fn check(self) -> Result<()> {
+                $check(self).map(drop)
+            })?
         }
 
         impl Operand for $number {
@@ -52,7 +69,7 @@ numbers! {
     i64 => i64, |x| Scalar::integer(Kind::PlainInteger, x);
     u32 => i64, |x| Scalar::integer(Kind::PlainInteger, x.into());
     u8 => i64, |x| Scalar::integer(Kind::PlainInteger, x.into());
-    usize => i64, |x| Scalar::integer(Kind::PlainInteger, x.try_into().expect("tensor: this usize overflows i64"));
+    usize => i64, |x| Scalar::integer(Kind::PlainInteger, signed(x).or_panic()), signed;
 }
 
 /// A tensor, a Rust number, or a reference to either.

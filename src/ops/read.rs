@@ -7,6 +7,13 @@ use crate::op::{DType, Op, Scalar};
 use crate::shape::AxisMap;
 use crate::tensor::{Tensor, Trace};
 
+/// An empty vector that can take `len` items. Where memory cannot, `Vec::with_capacity` would abort.
+pub(crate) fn room_for<T>(op: &'static str, len: usize) -> Result<Vec<T>> {
+    let mut list = Vec::new();
+    list.try_reserve_exact(len).map_err(|_| out_of_memory(len.saturating_mul(size_of::<T>())).named(op))?;
+    Ok(list)
+}
+
 impl Tensor {
     /// The one number that it holds.
     ///
@@ -38,8 +45,7 @@ impl Tensor {
     #[track_caller]
     pub fn to_vec<T: Element>(&self) -> Vec<T> {
         let copy = |values: &[T]| {
-            let mut copy = Vec::new();
-            copy.try_reserve_exact(values.len()).map_err(|_| out_of_memory(size_of_val(values)))?;
+            let mut copy = room_for("to_vec", values.len())?;
             copy.extend_from_slice(values);
             Ok(copy)
         };
@@ -78,7 +84,7 @@ impl Tensor {
     #[doc(alias("ascontiguousarray", "copy"))]
     #[track_caller]
     pub fn contiguous(&self) -> Tensor {
-        self.try_contiguous().or_panic()
+        self.try_contiguous().map_err(|error| error.named("contiguous")).or_panic()
     }
 
     fn try_contiguous(&self) -> Result<Tensor> {
@@ -131,7 +137,7 @@ impl Tensor {
                 "`detach` it if no gradient should flow, or give a function of plain numbers its gradient with `prim1`",
             ));
         }
-        value.to_kind(dtype.into())?.try_contiguous()
+        value.to_kind(dtype.into()).and_then(|value| value.try_contiguous()).map_err(|error| error.named(op))
     }
 
     /// Lends `read` the exact numbers of a visible tensor, in row-major order.

@@ -1,7 +1,12 @@
 //! What went wrong, in which operation, and what to do about it.
 
+mod combinator;
+
 use std::fmt;
 use std::panic::Location;
+
+use combinator::Call;
+pub(crate) use combinator::Combinator;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -22,12 +27,19 @@ struct Report {
     cause: String,
     help: String,
     built_at: Option<&'static Location<'static>>,
+    calls: Vec<Call>,
 }
 
 impl Error {
     #[cold]
     pub(crate) fn new(op: &'static str, cause: impl fmt::Display, help: impl fmt::Display) -> Error {
-        Error(Box::new(Report { op, cause: cause.to_string(), help: help.to_string(), built_at: None }))
+        Error(Box::new(Report {
+            op,
+            cause: cause.to_string(),
+            help: help.to_string(),
+            built_at: None,
+            calls: Vec::new(),
+        }))
     }
 
     /// Blames the operation that the user called, not the one it is made of.
@@ -44,7 +56,7 @@ impl Error {
         self.named(op)
     }
 
-    /// A closure cannot track its caller, so a combinator says where it was built.
+    /// Names the user's function that is to blame, where no [`Combinator::call`] of it is under way.
     #[cold]
     pub(crate) fn built_at(mut self, place: &'static Location<'static>) -> Error {
         self.0.built_at = Some(place);
@@ -58,18 +70,20 @@ impl Error {
 
     #[cold]
     #[track_caller]
-    pub(crate) fn raise(self) -> ! {
+    pub(crate) fn raise(mut self) -> ! {
+        self.0.calls = Call::under_way();
         panic!("{self}")
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Report { op, cause, help, built_at } = &*self.0;
+        let Report { op, cause, help, built_at, calls } = &*self.0;
         writeln!(f, "{op}: {cause}")?;
         if let Some(place) = built_at {
             writeln!(f, "  in the function built at {place}")?;
         }
+        calls.iter().try_for_each(|call| writeln!(f, "  {call}"))?;
         write!(f, "  help: {help}")
     }
 }
