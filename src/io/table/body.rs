@@ -124,7 +124,7 @@ fn ragged(amount: &str, found: usize, width: usize) -> Fault {
 fn empty() -> Fault {
     Fault::new(
         "the cell is empty",
-        "fill it in, write `nan` for a number that is not known, or remove the row",
+        "fill it in, write `nan` for a number that is not known, or remove the row if it holds units or totals",
     )
 }
 

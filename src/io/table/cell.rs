@@ -99,6 +99,11 @@ pub(super) fn are_quantities<'a>(cells: impl IntoIterator<Item = &'a str>) -> bo
     has_fraction || !has_unit
 }
 
+/// What is left of a label without the ways in which typing it may slip: case, width and a full stop.
+pub(super) fn gist(label: &str) -> String {
+    label.nfkc().collect::<String>().trim_end_matches('.').to_lowercase()
+}
+
 /// Whether a spreadsheet would run the text as a formula, or a reader would take it for a number.
 fn needs_guard(text: &str) -> bool {
     let text = text.trim_start_matches('\'');

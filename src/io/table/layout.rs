@@ -46,8 +46,13 @@ impl<'a> Layout<'a> {
             Some(header) => header.cells.len(),
             None => most_usual(body.iter().rev().map(|row| row.cells.len())),
         };
+        let (indent, extent) =
+            (first_row.cells.iter().take_while(|cell| cell.is_empty()), first_row.extent());
+        let margin = if body.len() > 1 { indent.count() } else { 0 };
         let role = |column| match header.as_ref().map(|header| cell_at(header, column).is_empty()) {
             Some(false) => Role::Data,
+            // With no header to say that it has no name, a gap between values is a missing value.
+            None if (margin..extent).contains(&column) => Role::Data,
             _ if width > 1 && column_of(body, column).all(str::is_empty) => Role::Unused,
             Some(true) if column == 0 && width > 1 => Role::Index,
             _ => Role::Data,
@@ -110,7 +115,11 @@ impl<'a, 'b> Top<'a, 'b> {
 
     /// Whether a row as wide as the table is a title: a blank line follows it, then names, then numbers.
     fn is_title_apart(&self, index: usize) -> bool {
-        let [title, header, data, ..] = &self.rows[index..] else { return false };
+        // In a lone column, the blank line may be written as `""`.
+        let next = index + 1 + usize::from(self.rows.get(index + 1).is_some_and(|row| row.filled() == 0));
+        let (title, Some([header, data, ..])) = (&self.rows[index], self.rows.get(next..)) else {
+            return false;
+        };
         let gap = |above: &Row, below: &Row| {
             let between = &self.text[above.start..below.start];
             line(between, between.len())
@@ -118,14 +127,15 @@ impl<'a, 'b> Top<'a, 'b> {
         !has_number(title)
             && has_number(data)
             && gap(title, header) > gap(header, data)
-            && self.holds_names(index + 1)
+            && self.holds_names(next)
     }
 
     fn holds_names(&self, index: usize) -> bool {
         let (row, below) = (&self.rows[index], &self.rows[index + 1..]);
         let is_value = |(column, cell): (usize, &Cow<str>)| {
             let values = || column_of(below, column);
-            is_missing(cell) || (values().contains(&&**cell) && !values().any(is_number))
+            let is_lone_quantity = self.width == 1 && cell::are_quantities([&**cell]);
+            is_missing(cell) || is_lone_quantity || (values().contains(&&**cell) && !values().any(is_number))
         };
         if !has_number(row) {
             return !row.cells.iter().enumerate().all(is_value);

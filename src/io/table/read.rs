@@ -1,5 +1,6 @@
 //! From a file to a table: the text, its layout, its rows, and then the codes of its labels.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -15,6 +16,9 @@ use crate::io::values::from_integer;
 use crate::kernel::{Element, with_element};
 use crate::op::DType;
 use crate::tensor::Tensor;
+
+/// A column with more labels than this is free text, in which near twins are no mistake.
+const MOST_CLASSES: usize = 100;
 
 /// Reads a table. With a `model`, the columns that it has keep their order, kinds and label codes.
 pub(in crate::io) fn read(path: &Path, dtype: DType, model: Option<&Table>) -> Outcome<Table> {
@@ -103,12 +107,16 @@ impl Coding<'_> {
                 if cells().next().is_some() && !cells().any(is_marked) && cell::are_quantities(cells()) {
                     return Err(self.at(*start, not_a_number(text)));
                 }
-                sorted_names(texts().map(|(text, _)| cell::name(text)))
+                let names = sorted_names(texts().map(|(text, _)| cell::name(text)));
+                if names.len() <= MOST_CLASSES {
+                    self.check_spellings(texts())?;
+                }
+                names
             }
         };
         let codes: FxHashMap<&String, u64> = names.iter().zip(0..).collect();
         for Part { numbers, columns } in parts {
-            let code = |(text, start): &(std::borrow::Cow<str>, usize)| {
+            let code = |(text, start): &(Cow<str>, usize)| {
                 let code =
                     codes.get(&cell::name(text)).ok_or_else(|| self.at(*start, unknown(text, &names)))?;
                 from_integer(*code)
@@ -120,6 +128,23 @@ impl Coding<'_> {
             }
         }
         Ok(Some(names))
+    }
+
+    /// Refuses `Cat` beside `cat`, which would split a class. Short labels such as `a` and `A` may differ so.
+    fn check_spellings<'a>(&self, texts: impl Iterator<Item = &'a (Cow<'a, str>, usize)>) -> Outcome<()> {
+        let mut firsts = FxHashMap::default();
+        for (text, start) in texts.filter(|(text, _)| text.chars().count() > 2) {
+            let name = cell::name(text);
+            let (first, first_start) = firsts.entry(cell::gist(&name)).or_insert((name.clone(), *start));
+            if *first != name {
+                let line = line(self.text, *first_start);
+                let cause = format!("the label {} is nearly {} of line {line}", quoted(&name), quoted(first));
+                return Err(
+                    self.at(*start, Fault::new(cause, "spell them alike, or make them plainly differ"))
+                );
+            }
+        }
+        Ok(())
     }
 
     fn at(&self, start: usize, fault: Fault) -> Fault {

@@ -9,7 +9,12 @@ const SAMPLE: usize = 64;
 
 /// The rows of `text`, cut by the separator that a first line such as `sep=;` names or that fits best.
 pub(super) fn rows(text: &str) -> Rows<'_> {
-    let cut_by = |separator| Rows { text, position: 0, separator, skips_comments: true };
+    // A table copied from Markdown keeps its fences.
+    let (text, start) = match text.trim_end().strip_suffix("\n```") {
+        Some(fenced) if text.starts_with("```") => (fenced, next_line(fenced, 0)),
+        _ => (text, 0),
+    };
+    let cut_by = |separator| Rows { text, position: start, separator, skips_comments: true };
     let second_line = next_line(text, 0);
     if let [b's', b'e', b'p', b'=', separator] =
         *text[..second_line].trim_matches(['\r', '\n', '"']).as_bytes()
