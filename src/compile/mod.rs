@@ -8,7 +8,7 @@ mod record;
 mod summary;
 
 pub(crate) use lift::lift;
-pub(crate) use program::Programs;
+pub(crate) use program::{Again, Programs};
 pub(crate) use record::is_recording;
 pub use summary::{Plan, plan_of};
 

@@ -9,8 +9,9 @@ use crate::error::{Error, Result};
 
 /// The size of a cache line and of the widest vector. Each block may be read this far past its end.
 pub(super) const LINE: usize = 64;
-/// Below this, the allocator is as quick as the pool.
+/// Below this, each thread keeps a few blocks of each size for itself.
 const POOLED_FROM: usize = 8 << 10;
+const SPARES_OF_A_SIZE: usize = 8;
 const POOL_BYTES: usize = 128 << 20;
 const POOL_BLOCKS: usize = 256;
 /// The largest scratch block that a thread keeps for itself.
@@ -19,6 +20,8 @@ const KEPT_SCRATCH: usize = 1 << 20;
 static POOL: Mutex<Pool> = Mutex::new(Pool { blocks: Vec::new(), bytes: 0 });
 
 thread_local! {
+    /// Freed blocks that are too small for the pool, by `size_class`.
+    static SPARES: RefCell<[Vec<Block>; 33]> = const { RefCell::new([const { Vec::new() }; 33]) };
     static SCRATCH: RefCell<Vec<Block>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -40,9 +43,17 @@ unsafe impl Send for Block {}
 impl Block {
     #[inline]
     pub fn new(bytes: usize) -> Result<Block> {
-        if bytes >= POOLED_FROM {
+        if bytes > POOLED_FROM {
             return Block::large(bytes);
         }
+        let (class, bytes) = size_class(bytes);
+        match SPARES.try_with(|spares| spares.borrow_mut()[class].pop()) {
+            Ok(Some(block)) => Ok(block),
+            _ => Block::small(bytes),
+        }
+    }
+
+    fn small(bytes: usize) -> Result<Block> {
         // SAFETY: the layout's size is not zero.
         let allocation = NonNull::new(unsafe { alloc(Block::layout(bytes)) });
         let block = Block { allocation: allocation.ok_or_else(|| out_of_memory(bytes))?, bytes };
@@ -95,7 +106,14 @@ impl Block {
     /// Frees the block, or keeps it for the next request of its size.
     #[inline]
     pub fn release(self) {
-        if (POOLED_FROM..=POOL_BYTES / 2 + LINE).contains(&self.bytes) {
+        if self.bytes <= POOLED_FROM {
+            let _ = SPARES.try_with(|spares| {
+                let kept = &mut spares.borrow_mut()[size_class(self.bytes).0];
+                if kept.len() < SPARES_OF_A_SIZE {
+                    kept.push(self);
+                }
+            });
+        } else if self.bytes <= POOL_BYTES / 2 + POOL_BYTES / 32 {
             self.recycle();
         }
     }
@@ -107,6 +125,16 @@ impl Block {
         while pool.bytes > POOL_BYTES || pool.blocks.len() > POOL_BLOCKS {
             pool.bytes -= pool.blocks.remove(0).bytes;
         }
+    }
+}
+
+/// Which spares serve a small request, and their size.
+#[inline]
+fn size_class(bytes: usize) -> (usize, usize) {
+    if bytes <= 1024 {
+        (bytes.div_ceil(LINE), bytes.next_multiple_of(LINE))
+    } else {
+        (16 + bytes.div_ceil(512), bytes.next_multiple_of(512))
     }
 }
 

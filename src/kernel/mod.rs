@@ -28,7 +28,7 @@ pub(crate) use element::with_element;
 pub(crate) use memory::out_of_memory;
 pub(crate) use product::splits_its_sum;
 pub(crate) use random::mix;
-pub(crate) use routine::{Datum, Routine};
+pub(crate) use routine::{Clocks, Datum, Feedback, Routine};
 pub(crate) use task::{
     Access, IndexTask, LONGEST_ROW, LineTask, MOST_ACCESSES, Mode, ProductTask, Summand, SweepTask, Task,
     Term, Write,

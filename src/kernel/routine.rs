@@ -3,6 +3,7 @@
 //! Building a routine checks each access against its slot, and running one checks the inputs,
 //! so the kernels need no bounds checks of their own.
 
+use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
 use super::index::Indexer;
@@ -18,6 +19,27 @@ use crate::op::{DType, Draw, Scalar};
 pub(crate) enum Datum<B> {
     Number(Scalar),
     Buffer(B, usize),
+}
+
+impl Datum<Buffer> {
+    #[inline]
+    pub fn borrowed(&self) -> Datum<&Buffer> {
+        match self {
+            Datum::Number(number) => Datum::Number(*number),
+            Datum::Buffer(buffer, offset) => Datum::Buffer(buffer, *offset),
+        }
+    }
+}
+
+/// The inputs that count a routine's turns.
+pub(crate) type Clocks = [Scalar; 2];
+
+/// How to run a routine again on its own results, as training does.
+pub(crate) struct Feedback<'a> {
+    /// For each of the first inputs, the result that takes its place. The clocks are the inputs after these.
+    pub carried: &'a [usize],
+    /// Sees each turn's results, and gives the clocks if there is to be another.
+    pub again: &'a mut dyn FnMut(&[Datum<Buffer>]) -> Option<Clocks>,
 }
 
 enum Kernel {
@@ -91,12 +113,13 @@ impl Routine {
         used.iter().map(|&slot| self.slots.len(slot) * self.slots.0[slot].0.bytes()).sum()
     }
 
-    /// Runs the kernels, and pushes the results on `results`.
+    /// Runs the kernels, and pushes the results on `results`. With `feedback`, it may run them many times.
     #[inline]
     pub fn run<'a, const N: usize>(
         &self,
         inputs: impl ExactSizeIterator<Item = Datum<&'a Buffer>>,
         results: &mut SmallVec<[Datum<Buffer>; N]>,
+        feedback: Option<Feedback<'_>>,
     ) -> Result<()> {
         assert!(
             inputs.len() == self.inputs && results.is_empty(),
@@ -121,19 +144,85 @@ impl Routine {
                     Datum::Buffer(buffer, 0)
                 });
             }
-            for kernel in &self.kernels {
-                // SAFETY: every access was checked against its slot, and every slot is followed by a spare line.
-                unsafe { kernel.run(Pointers(&pointers), workspace.wrapping_add(self.scratch_at))? };
+            // SAFETY: every access was checked against its slot, and every slot is followed by a spare line.
+            unsafe {
+                self.turn(&pointers, workspace, results)?;
+                feedback.map_or(Ok(()), |feedback| self.repeat(feedback, &mut pointers, workspace, results))
             }
-            for (result, &slot) in results.iter_mut().zip(&self.results) {
-                if let Datum::Number(number) = result {
-                    // SAFETY: the slot holds one number of its type.
-                    *number = with_element!(self.slots.0[slot].0, T => unsafe { *pointers[slot].cast::<T>() }.to_scalar());
-                }
-            }
-            Ok(())
         })
         .flatten()
+    }
+
+    /// # Safety
+    /// `pointers` must lead to admitted inputs, to the workspace as it was planned, and to `results`.
+    #[inline]
+    unsafe fn turn(
+        &self,
+        pointers: &[*mut u8],
+        workspace: *mut u8,
+        results: &mut [Datum<Buffer>],
+    ) -> Result<()> {
+        for kernel in &self.kernels {
+            // SAFETY: the caller's promise.
+            unsafe { kernel.run(Pointers(pointers), workspace.wrapping_add(self.scratch_at))? };
+        }
+        for (result, &slot) in results.iter_mut().zip(&self.results) {
+            if let Datum::Number(number) = result {
+                // SAFETY: the slot holds one number of its type.
+                *number = with_element!(self.slots.0[slot].0, T => unsafe { *pointers[slot].cast::<T>() }.to_scalar());
+            }
+        }
+        Ok(())
+    }
+
+    /// The turns after the first. Nobody else has seen its results, so they can be overwritten.
+    ///
+    /// # Safety
+    /// As for `turn`.
+    unsafe fn repeat(
+        &self,
+        Feedback { carried, again }: Feedback<'_>,
+        pointers: &mut [*mut u8],
+        workspace: *mut u8,
+        results: &mut [Datum<Buffer>],
+    ) -> Result<()> {
+        let Some(mut clocks) = again(results) else { return Ok(()) };
+        assert!(carried.iter().all_unique(), "each result feeds at most one input");
+        let spare = |(input, &result): (usize, &usize)| match &results[result] {
+            Datum::Buffer(buffer, _) if !self.may_overwrite(input, self.results[result]) => {
+                Buffer::new(buffer.dtype(), buffer.len()).map(Some)
+            }
+            _ => Ok(None),
+        };
+        let mut spares = carried.iter().enumerate().map(spare).collect::<Result<Vec<_>>>()?;
+        loop {
+            for (input, (&result, spare)) in carried.iter().zip(&mut spares).enumerate() {
+                pointers[input] = self.admit(input, results[result].borrowed(), workspace);
+                if let (Datum::Buffer(buffer, _), Some(spare)) = (&mut results[result], spare) {
+                    std::mem::swap(buffer, spare);
+                    pointers[self.results[result]] = buffer.start();
+                }
+            }
+            for (input, clock) in (carried.len()..self.inputs).zip(clocks) {
+                pointers[input] = self.admit(input, Datum::Number(clock), workspace);
+            }
+            // SAFETY: the caller's promise; and a result shares an input's memory only where that is harmless.
+            unsafe { self.turn(pointers, workspace, results)? };
+            let Some(next) = again(results) else { return Ok(()) };
+            clocks = next;
+        }
+    }
+
+    /// Whether each element of slot `read` is read for the last time before that of `written` is written.
+    fn may_overwrite(&self, read: usize, written: usize) -> bool {
+        let last_read = self.kernels.iter().rposition(|kernel| kernel.slots().contains(&read));
+        let first_write = self.kernels.iter().position(|kernel| kernel.slots().contains(&written));
+        match last_read.zip(first_write) {
+            Some((time, same)) if time == same => {
+                matches!(&self.kernels[time], Kernel::Sweep(sweep) if sweep.may_overwrite(read, written))
+            }
+            _ => last_read < first_write,
+        }
     }
 
     /// Checks an input against all that is read of it, and gives its first element.

@@ -133,11 +133,18 @@ impl SweepTask {
     pub fn sort_axes(&mut self) {
         let free = self.space.len() - usize::from(self.whole_rows);
         let mut order: SmallVec<[usize; 8]> = (0..free).filter(|&axis| self.space[axis] != 1).collect();
-        order.sort_by_key(|&axis| {
-            // Writes count twice: a scattered write costs more than a scattered read.
+        // Writes count twice: a scattered write costs more than a scattered read.
+        let leaps = |axis: usize, longest: usize| {
             let accesses = self.accesses().chain(self.writes.iter().map(|write| &write.to));
-            std::cmp::Reverse(accesses.map(|access| access.strides[axis].unsigned_abs()).sum::<usize>())
-        });
+            accesses.map(|access| access.strides[axis].unsigned_abs().min(longest)).sum::<usize>()
+        };
+        order.sort_by_key(|&axis| std::cmp::Reverse(leaps(axis, usize::MAX)));
+        // From one column to the next, all leaps past a cache line cost the same.
+        if let Some(best) =
+            (0..order.len()).rev().min_by_key(|&place| leaps(order[place], 16)).filter(|_| !self.whole_rows)
+        {
+            order[best..].rotate_left(1);
+        }
         order.extend(free..self.space.len());
         self.reorder(&order);
     }

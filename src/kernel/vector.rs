@@ -1,5 +1,7 @@
 //! Loads and stores of whole and partial vectors, and the choice of instruction set.
 
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64 as x86;
 use std::sync::LazyLock;
 
 use fearless_simd::{Fallback, Level, Simd, SimdBase, SimdFloat, SimdFloatElement, prelude::*};
@@ -33,6 +35,9 @@ pub(super) type Vector<S, T> = <T as SimdFloatElement>::Native<S>;
 
 /// An instruction set that kernels are compiled for.
 pub(super) trait Isa: Simd {
+    /// Whether it can load and store part of a vector at full speed.
+    const HAS_MASKS: bool = cfg!(target_arch = "x86_64") && size_of::<Self::f32s>() == 64;
+
     /// # Safety
     /// This processor must have the instruction set. `with_isa!` names only such a one.
     unsafe fn assume() -> Self;
@@ -115,14 +120,14 @@ pub(super) unsafe fn store<S: Simd, V: SimdBase<S>>(to: *mut V::Element, vector:
     unsafe { to.cast::<V::Array>().write_unaligned(vector.to_array()) }
 }
 
-/// Copies fewer than `width` numbers, in pieces of fixed size: masked stores are slow on many processors.
+/// Copies fewer than `width` numbers, in pieces of fixed size: before AVX-512, masked stores are often slow.
 ///
 /// # Safety
 /// `count` numbers must be readable at `from` and writable at `to`, apart from each other.
 #[inline(always)]
-pub(super) unsafe fn copy_few<T>(from: *const T, to: *mut T, count: usize, width: usize) {
+unsafe fn copy_few<T>(from: *const T, to: *mut T, count: usize, width: usize) {
     let mut done = 0;
-    for piece in [8, 4, 2, 1] {
+    for piece in [4, 2, 1] {
         if piece < width && count & piece != 0 {
             // SAFETY: the pieces add up to `count`.
             unsafe { to.add(done).copy_from_nonoverlapping(from.add(done), piece) };
@@ -131,15 +136,100 @@ pub(super) unsafe fn copy_few<T>(from: *const T, to: *mut T, count: usize, width
     }
 }
 
-/// Stores the first `count` lanes, fewer than all.
+/// A bit for each four bytes of `count` numbers.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn mask_of<T>(count: usize) -> u16 {
+    ((1u32 << (count * size_of::<T>() / 4)) - 1) as u16
+}
+
+/// Stores the first `count` lanes, and touches nothing after them.
 ///
 /// # Safety
-/// `count` numbers must be writable at `to`.
+/// `count` numbers, a vector's at most, must be writable at `to`.
 #[inline(always)]
-pub(super) unsafe fn store_few<S: Simd, V: SimdBase<S>>(to: *mut V::Element, vector: V, count: usize) {
-    // SAFETY: the vector has more than `count` lanes.
-    unsafe { copy_few(vector.as_slice().as_ptr(), to, count, V::LEN) }
+pub(super) unsafe fn store_first<S: Isa, V: SimdBase<S>>(to: *mut V::Element, vector: V, count: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if S::HAS_MASKS {
+        let mask = mask_of::<V::Element>(count);
+        // SAFETY: the caller's promise; `S` is AVX-512, so the vector is 64 bytes.
+        return unsafe { x86::_mm512_mask_storeu_ps(to.cast(), mask, std::mem::transmute_copy(&vector)) };
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        if count == V::LEN {
+            store(to, vector)
+        } else {
+            copy_few(vector.as_slice().as_ptr(), to, count, V::LEN)
+        }
+    }
 }
+
+/// The first `count` numbers, then zeros. It reads nothing after them, where another thread may be writing.
+///
+/// # Safety
+/// `count` numbers, a vector's at most, must be readable at `from`.
+#[inline(always)]
+pub(super) unsafe fn load_only<S: Isa, V: SimdBase<S, Element: Float>>(
+    simd: S,
+    from: *const V::Element,
+    count: usize,
+) -> V {
+    #[cfg(target_arch = "x86_64")]
+    if S::HAS_MASKS {
+        let mask = mask_of::<V::Element>(count);
+        // SAFETY: the caller's promise; `S` is AVX-512, so the vector is 64 bytes.
+        return unsafe { std::mem::transmute_copy(&x86::_mm512_maskz_loadu_ps(mask, from.cast())) };
+    }
+    // SAFETY: the caller's promise; and `held` is as long as any vector.
+    unsafe {
+        if count == V::LEN {
+            return load(simd, from);
+        }
+        let mut held = [V::Element::default(); WIDEST];
+        copy_few(from, held.as_mut_ptr(), count, V::LEN);
+        load(simd, held.as_ptr())
+    }
+}
+
+/// Like `load_only`, but it may read the whole vector, which is quicker without masks.
+///
+/// # Safety
+/// A whole vector must be readable at `from`.
+#[inline(always)]
+pub(super) unsafe fn load_first<S: Isa, T: Float>(simd: S, from: *const T, count: usize) -> Vector<S, T> {
+    let zero = Vector::<S, T>::splat(simd, T::default());
+    // SAFETY: the caller's promise.
+    unsafe {
+        if S::HAS_MASKS {
+            load_only(simd, from, count)
+        } else {
+            first_lanes::<S, T, Vector<S, T>>(simd, count).select(load(simd, from), zero)
+        }
+    }
+}
+
+/// Asks for a line of memory that will be needed soon. Any address will do.
+#[inline(always)]
+pub(super) fn prefetch<T>(_at: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and every x86-64 has it.
+    unsafe {
+        x86::_mm_prefetch::<{ x86::_MM_HINT_T0 }>(_at.cast())
+    };
+}
+
+/// Writes `$body` out for each index below a constant. Arrays stay in registers only if their indices are constant,
+/// and the compiler will not always unroll a loop.
+macro_rules! unrolled {
+    ($index:ident in [$($value:literal)*] below $count:expr => $body:expr) => {{$(
+        if const { $value < $count } {
+            let $index: usize = $value;
+            $body;
+        }
+    )*}};
+}
+pub(super) use unrolled;
 
 /// True in the first `count` lanes.
 #[inline(always)]
@@ -151,18 +241,14 @@ pub(super) fn first_lanes<S: Simd, T: Float, V: SimdFloat<S, Element = T>>(simd:
 #[inline(always)]
 pub(super) fn transpose<S: Simd, V: SimdBase<S>>(read: impl Fn(usize) -> V, mut write: impl FnMut(usize, V)) {
     let mut rows = [read(0); WIDEST];
-    for (i, row) in rows.iter_mut().enumerate().take(V::LEN).skip(1) {
-        *row = read(i);
-    }
-    for _ in 0..V::LEN.ilog2() {
+    unrolled!(i in [1 2 3 4 5 6 7 8 9 10 11 12 13 14 15] below V::LEN => rows[i] = read(i));
+    unrolled!(_round in [0 1 2 3] below V::LEN.ilog2() => {
         let before = rows;
-        for i in 0..V::LEN / 2 {
+        unrolled!(i in [0 1 2 3 4 5 6 7] below V::LEN / 2 => {
             (rows[2 * i], rows[2 * i + 1]) = before[i].interleave(before[i + V::LEN / 2]);
-        }
-    }
-    for (i, row) in rows.into_iter().enumerate().take(V::LEN) {
-        write(i, row);
-    }
+        });
+    });
+    unrolled!(i in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15] below V::LEN => write(i, rows[i]));
 }
 
 /// The larger of each pair, or NaN if either is.
@@ -177,8 +263,8 @@ pub(super) fn smaller<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
     (a.simd_lt(b) | a.is_nan()).select(a, b)
 }
 
-/// Zero in place of each negative number. NaN stays.
+/// `floor` in place of each number that is not above it. NaN stays.
 #[inline(always)]
-pub(super) fn rectified<S: Simd, V: SimdFloat<S>>(x: V, zero: V) -> V {
-    x.simd_le(zero).select(zero, x)
+pub(super) fn rectified<S: Simd, V: SimdFloat<S>>(x: V, floor: V) -> V {
+    x.simd_le(floor).select(floor, x)
 }

@@ -76,12 +76,8 @@ impl Revisions<'_> {
         let (end, mut stretch) = (self.at.number.saturating_add(revs), CHECKED_EVERY);
         while self.at.number < end {
             let sound = self.at.clone();
-            let steps = stretch.min(end - sound.number);
-            let losses_are_finite = (0..steps).all(|_| {
-                self.advance();
-                self.at.loss.is_finite()
-            });
-            match (losses_are_finite, first_not_finite(&self.descent.deflate(&self.at.state))) {
+            self.advance(stretch.min(end - sound.number), f64::is_finite);
+            match (self.at.loss.is_finite(), first_not_finite(&self.descent.deflate(&self.at.state))) {
                 (true, None) => {}
                 (_, index) if self.at.number == sound.number + 1 => {
                     let (revision, theta) = (self.at.number, self.descent.deflate(&sound.state));

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::descent::Descent;
 use super::revision::{Outcome, Revision};
-use crate::compile::Programs;
+use crate::compile::{Again, Programs};
 use crate::error::{Error, OrPanic};
 use crate::gradient::parameters;
+use crate::op::{Kind, Scalar};
 use crate::ops::Key;
 use crate::tensor::Tensor;
 
@@ -117,32 +118,52 @@ impl Revisions<'_> {
         self
     }
 
-    pub(super) fn advance(&mut self) {
-        let Revisions { descent, obj, programs, at, .. } = self;
-        let (Key { stream, position }, revision) = (self.key.at(at.number), Tensor::from(at.number as f64));
-        let step = |state: &[Tensor], key: Key, revision: &Tensor| {
+    /// Makes `revs` revisions, or fewer if one has a loss that is not `acceptable`.
+    pub(super) fn advance(&mut self, revs: usize, acceptable: impl Fn(f64) -> bool) {
+        let Revisions { descent, obj, programs, at, key } = self;
+        let (end, stream) = (at.number.saturating_add(revs), key.at(0).stream);
+        let clocks = |number: usize| {
+            [Scalar::integer(Kind::I64, number as i64), Scalar::float(Kind::PlainFloat, number as f64)]
+        };
+        let step = |state: &[Tensor], position: &Tensor, revision: &Tensor| {
+            let key = Key { stream: stream.clone(), position: position.clone() };
             descent.origin.call(&[[]; 0], || descent.step(|theta| obj(theta, &key), state, revision))
         };
-        let mut next = if descent.is_compiled {
-            let on_list = |args: &[Tensor]| {
-                let [state @ .., stream, position, revision] = args else {
-                    unreachable!("they were put there")
+        while at.number < end {
+            let ([position, revision], mut earlier) = (clocks(at.number).map(Tensor::Scalar), Vec::new());
+            let mut number = at.number + 1;
+            let mut next = if descent.is_compiled {
+                let on_list = |args: &[Tensor]| {
+                    let [state @ .., position, revision] = args else { unreachable!("they were put there") };
+                    step(state, position, revision)
                 };
-                step(state, Key { stream: stream.clone(), position: position.clone() }, revision)
+                let mut again = |loss: f64| {
+                    (number < end && acceptable(loss)).then(|| {
+                        earlier.extend(at.history.is_some().then_some(loss));
+                        number += 1;
+                        clocks(number - 1)
+                    })
+                };
+                let again = (at.number + 1 < end).then_some(&mut again as &mut Again<'_>);
+                programs
+                    .repeat([0; 3], at.state.iter().chain([&position, &revision]), &on_list, again)
+                    .unwrap_or_else(|error| descent.origin.call(&[[]; 0], || error.raise()))
+            } else {
+                step(&at.state, &position, &revision)
             };
-            programs
-                .call([0; 3], at.state.iter().chain([&stream, &position, &revision]), &on_list)
-                .unwrap_or_else(|error| descent.origin.call(&[[]; 0], || error.raise()))
-        } else {
-            step(&at.state, Key { stream, position }, &revision)
-        };
-        let loss = next.pop().expect("the loss comes last").visible("gradient_descent").or_panic().item();
-        match Arc::get_mut(&mut at.state) {
-            Some(state) => *state = next,
-            None => at.state = Arc::new(next),
+            let loss = next.pop().expect("the loss comes last").visible("gradient_descent").or_panic().item();
+            match Arc::get_mut(&mut at.state) {
+                Some(state) => *state = next,
+                None => at.state = Arc::new(next),
+            }
+            (at.number, at.loss) = (number, loss);
+            if let Some(history) = &mut at.history {
+                history.extend(earlier.into_iter().chain([loss]));
+            }
+            if !acceptable(loss) {
+                return;
+            }
         }
-        (at.number, at.loss) = (at.number + 1, loss);
-        at.history.iter_mut().for_each(|history| history.push_back(loss));
     }
 
     pub(super) fn revision(&self) -> Revision {
@@ -159,7 +180,7 @@ impl Iterator for Revisions<'_> {
     }
 
     fn nth(&mut self, skipped: usize) -> Option<Revision> {
-        (0..=skipped).for_each(|_| self.advance());
+        self.advance(skipped.saturating_add(1), |_| true);
         Some(self.revision())
     }
 

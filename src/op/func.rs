@@ -102,13 +102,26 @@ impl Func {
     /// The answer for single floats, where the standard library has it. Inlined, it is plain arithmetic.
     #[inline(always)]
     pub fn on_numbers<const N: usize>(&self, args: [Scalar; N]) -> Option<Scalar> {
+        // The commonest case comes first, as it needs no conversion.
+        let is_double = |arg: &Scalar| matches!(arg.kind, Kind::F64 | Kind::PlainFloat | Kind::PlainInteger);
+        if args.iter().all(is_double) {
+            let kind =
+                if args.iter().any(|arg| arg.kind == Kind::F64) { Kind::F64 } else { Kind::PlainFloat };
+            return Some(Scalar::float(kind, self.on_floats(args.map(Scalar::to_f64))?));
+        }
         let kind = Kind::join_all(args.map(|arg| arg.kind));
-        if kind == Kind::I64 {
+        if kind != Kind::F32 {
             return None;
         }
-        let at = |k: usize| args[k.min(N - 1)].cast(kind).map_or(f64::NAN, Scalar::to_f64);
+        let single = |arg: Scalar| arg.cast(Kind::F32).map_or(f64::NAN, Scalar::to_f64);
+        Some(Scalar::float(kind, self.on_floats(args.map(single))?))
+    }
+
+    #[inline(always)]
+    fn on_floats<const N: usize>(&self, args: [f64; N]) -> Option<f64> {
+        let at = |k: usize| args[k.min(N - 1)];
         let (a, b) = (at(0), at(1));
-        let value = match self {
+        Some(match self {
             Func::Neg => -a,
             Func::Abs => a.abs(),
             Func::Sqr => a * a,
@@ -135,8 +148,7 @@ impl Func {
             Func::Select if a != 0.0 => b,
             Func::Select => at(2),
             _ => return None,
-        };
-        Some(Scalar::float(kind, value))
+        })
     }
 
     /// Its rough cost, in additions.

@@ -1,6 +1,7 @@
 //! Functions of single numbers, applied to every number. Operands broadcast.
 
 use std::borrow::Cow;
+use std::mem::ManuallyDrop;
 
 use smallvec::SmallVec;
 
@@ -10,19 +11,34 @@ use crate::op::{Func, Kind, Op, Scalar};
 use crate::shape::broadcast;
 use crate::tensor::Tensor;
 
-/// Inlined, so that arithmetic on scalars under `ext` is plain arithmetic.
 #[inline(always)]
-pub(crate) fn apply<const N: usize>(func: Func, args: [&Tensor; N]) -> Result<Tensor> {
+fn on_scalars<const N: usize>(func: &Func, args: [&Tensor; N]) -> Option<Scalar> {
     let mut numbers = [Scalar::float(Kind::F64, 0.0); N];
     for (number, arg) in numbers.iter_mut().zip(args) {
-        match arg {
-            Tensor::Scalar(scalar) => *number = *scalar,
-            _ => return apply_to_tensors(func, &args),
-        }
+        let Tensor::Scalar(scalar) = arg else { return None };
+        *number = *scalar;
     }
-    match func.on_numbers(numbers) {
-        Some(number) => Ok(Tensor::Scalar(number)),
-        None => apply_to_tensors(func, &args),
+    func.on_numbers(numbers)
+}
+
+#[inline]
+pub(crate) fn apply<const N: usize>(func: Func, args: [&Tensor; N]) -> Result<Tensor> {
+    on_scalars(&func, args).map_or_else(|| apply_to_tensors(func, &args), |number| Ok(Tensor::Scalar(number)))
+}
+
+/// Inlined, and with no `Result` to copy out of, so that arithmetic on scalars under `ext` is plain arithmetic.
+#[inline(always)]
+#[track_caller]
+fn apply_or_panic<const N: usize>(func: Func, args: [&Tensor; N]) -> Tensor {
+    #[inline(never)]
+    #[track_caller]
+    fn on_tensors(func: ManuallyDrop<Func>, args: &[&Tensor]) -> Tensor {
+        apply_to_tensors(ManuallyDrop::into_inner(func), args).or_panic()
+    }
+    let func = ManuallyDrop::new(func);
+    match on_scalars(&func, args) {
+        Some(number) => Tensor::Scalar(number),
+        None => on_tensors(func, &args),
     }
 }
 
@@ -48,7 +64,7 @@ macro_rules! unary {
             #[inline]
             #[track_caller]
             pub fn $name(&self) -> Tensor {
-                apply(Func::$func, [self]).or_panic()
+                apply_or_panic(Func::$func, [self])
             }
         )*}
     };

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
 use crate::error::Result;
-use crate::kernel::{Buffer, Datum, Element, short, with_element};
+use crate::kernel::{Buffer, Datum, Element, Feedback, short, with_element};
 use crate::op::{DType, Func, Graph, Kind, Op, Placement, Scalar, Source};
 use crate::plan::{InputLayout, Origin, Plan};
 use crate::shape::{Layout, checked_size, reshaped_strides};
@@ -37,7 +37,7 @@ thread_local! {
 pub(super) fn evaluate(op: &Op, args: &[&Tensor]) -> Result<Tensor> {
     let mut result = shortcut(op, args)?;
     if result.is_none() {
-        run_plan(&plan_for(op, args)?.plan, args, |tensor| result = Some(tensor))?;
+        run_plan(&plan_for(op, args)?.plan, args, None, |tensor| result = Some(tensor))?;
     }
     Ok(result.expect("an operation has one result"))
 }
@@ -205,17 +205,19 @@ fn datum(tensor: &Tensor) -> Datum<&Buffer> {
 
 /// Runs `plan` on inputs with the layouts that it was made for, and hands each result to `give`.
 #[inline]
-pub(crate) fn run_plan(plan: &Plan, inputs: &[&Tensor], mut give: impl FnMut(Tensor)) -> Result<()> {
+pub(crate) fn run_plan(
+    plan: &Plan,
+    inputs: &[&Tensor],
+    feedback: Option<Feedback<'_>>,
+    mut give: impl FnMut(Tensor),
+) -> Result<()> {
     let mut computed = SmallVec::<[_; 8]>::new();
-    plan.routine.run(inputs.iter().map(|input| datum(input)), &mut computed)?;
+    plan.routine.run(inputs.iter().map(|input| datum(input)), &mut computed, feedback)?;
     for output in &plan.outputs {
         let source = match output.of {
             Origin::Input(index) => datum(inputs[index]),
             Origin::Number(number) => Datum::Number(number),
-            Origin::Computed(index) => match &computed[index] {
-                Datum::Number(number) => Datum::Number(*number),
-                Datum::Buffer(buffer, offset) => Datum::Buffer(buffer, *offset),
-            },
+            Origin::Computed(index) => computed[index].borrowed(),
         };
         let typed = |number: Scalar| number.cast(output.kind).expect("a result is stored in its own type");
         let start = |offset: usize| offset.wrapping_add_signed(output.offset);

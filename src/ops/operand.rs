@@ -58,6 +58,11 @@ macro_rules! numbers {
             fn as_tensor(&self) -> Cow<'_, Tensor> {
                 Cow::Owned(Tensor::Scalar(self.plain()))
             }
+
+            #[inline(always)]
+            fn as_scalar(&self) -> Option<Scalar> {
+                Some(self.plain())
+            }
         }
     )*};
 }
@@ -76,6 +81,9 @@ numbers! {
 pub trait Operand {
     #[doc(hidden)]
     fn as_tensor(&self) -> Cow<'_, Tensor>;
+
+    #[doc(hidden)]
+    fn as_scalar(&self) -> Option<Scalar>;
 }
 
 impl Operand for Tensor {
@@ -83,12 +91,22 @@ impl Operand for Tensor {
     fn as_tensor(&self) -> Cow<'_, Tensor> {
         Cow::Borrowed(self)
     }
+
+    #[inline(always)]
+    fn as_scalar(&self) -> Option<Scalar> {
+        if let Tensor::Scalar(number) = self { Some(*number) } else { None }
+    }
 }
 
 impl<T: Operand> Operand for &T {
     #[inline]
     fn as_tensor(&self) -> Cow<'_, Tensor> {
         (**self).as_tensor()
+    }
+
+    #[inline(always)]
+    fn as_scalar(&self) -> Option<Scalar> {
+        (**self).as_scalar()
     }
 }
 

@@ -1,11 +1,18 @@
 //! `+`, `-`, `*` and `/`, on owned tensors, borrowed tensors and numbers.
 
+use std::mem::ManuallyDrop;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::{Operand, apply};
 use crate::error::OrPanic;
 use crate::op::Func;
 use crate::tensor::Tensor;
+
+#[inline(never)]
+#[track_caller]
+fn on_tensors(func: Func, a: impl Operand, b: impl Operand) -> Tensor {
+    apply(func, [&a.as_tensor(), &b.as_tensor()]).or_panic()
+}
 
 macro_rules! operator {
     ($Op:ident $method:ident, [$($generics:tt)*] $left:ty, $right:ty) => {
@@ -15,7 +22,14 @@ macro_rules! operator {
             #[inline(always)]
             #[track_caller]
             fn $method(self, other: $right) -> Tensor {
-                apply(Func::$Op, [&self.as_tensor(), &other.as_tensor()]).or_panic()
+                // Owned scalars need no dropping, and saying so spares a call.
+                if let (Some(a), Some(b)) = (self.as_scalar(), other.as_scalar())
+                    && let Some(number) = Func::$Op.on_numbers([a, b])
+                {
+                    let _ = ManuallyDrop::new((self, other));
+                    return Tensor::Scalar(number);
+                }
+                on_tensors(Func::$Op, self, other)
             }
         }
     };

@@ -203,6 +203,11 @@ impl Lowering {
 
     fn map(&mut self, func: &Func, args: Args, shape: &Shape, dtype: DType) -> Lazy {
         let args: Args = args.into_iter().map(|arg| arg.stretched(shape)).collect();
+        // The gradient of a sum starts as ones.
+        let is_one = |arg: &Lazy| matches!(arg.root(), Term::Number(number) if number.to_f64() == 1.0);
+        if let (Func::Mul, Some(one)) = (func, args.iter().position(is_one)) {
+            return args[1 - one].clone();
+        }
         let varies: AxisSet =
             (0..shape.len()).filter(|&axis| args.iter().any(|arg| arg.varies_along(axis))).collect();
         let ready = |arg: Lazy| {

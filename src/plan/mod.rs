@@ -11,6 +11,8 @@ mod simplify;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 pub(crate) use describe::describe;
 
 use crate::kernel::Routine;
@@ -45,6 +47,23 @@ impl Plan {
     pub fn new(graph: &Graph, inputs: &[InputLayout]) -> Plan {
         let lower::Lowered { tasks, slots, results, outputs } = optimised(graph, inputs);
         Plan { routine: Routine::new(tasks, slots, inputs.len(), results), outputs }
+    }
+
+    /// The routine's results behind the outputs, if each output but the last can stand in for the input in its place.
+    pub fn carried(&self, inputs: &[InputLayout]) -> Option<Vec<usize>> {
+        let whole = |(index, output): (usize, &Output)| {
+            let is_alike = index + 1 == self.outputs.len()
+                || inputs[index]
+                    .1
+                    .as_ref()
+                    .map_or(output.layout.shape.is_empty(), |layout| *layout == output.layout);
+            match output.of {
+                Origin::Computed(result) if is_alike && output.offset == 0 => Some(result),
+                _ => None,
+            }
+        };
+        let results: Vec<usize> = self.outputs.iter().enumerate().map(whole).collect::<Option<_>>()?;
+        results.iter().all_unique().then_some(results)
     }
 }
 

@@ -1,9 +1,13 @@
 //! Sums and extremes of floats: along rows, down columns, and into a destination.
 
+use std::mem::MaybeUninit;
+
 use fearless_simd::prelude::*;
 
 use super::{Action, Lane, Tile};
-use crate::kernel::vector::{Float, Isa, Vector, first_lanes, larger, load, smaller, store, store_few};
+use crate::kernel::vector::{
+    Float, Isa, Vector, WIDEST, first_lanes, larger, load, load_only, smaller, store_first, unrolled,
+};
 use crate::op::Fold;
 
 // `Fold` as a constant parameter.
@@ -51,6 +55,28 @@ fn combine_four<S: Isa, V: SimdFloat<S>, const HOW: u8>([a, b, c, d]: [V; 4]) ->
     combine::<S, V, HOW>(combine::<S, V, HOW>(a, b), combine::<S, V, HOW>(c, d))
 }
 
+/// A vector whose lane `i` is the fold of `at(i)`, below `count`. Folding many at once takes far fewer steps for each.
+#[inline(always)]
+fn fold_each<S: Isa, V: SimdFloat<S>, const HOW: u8>(count: usize, at: impl Fn(usize) -> V) -> V {
+    let mut level = [at(0); WIDEST];
+    macro_rules! halve {
+        ($to:expr, $a:expr, $b:expr) => {{
+            let (even, odd) = level[$a].deinterleave(level[$b]);
+            level[$to] = combine::<S, V, HOW>(even, odd);
+        }};
+    }
+    if count == 1 {
+        unrolled!(_round in [0 1 2 3] below V::LEN.ilog2() => halve!(0, 0, 0));
+        return level[0];
+    }
+    unrolled!(i in [1 2 3 4 5 6 7 8 9 10 11 12 13 14 15] below V::LEN => level[i] = at(i.min(count - 1)));
+    unrolled!(i in [0 1 2 3 4 5 6 7] below V::LEN / 2 => halve!(i, 2 * i, 2 * i + 1));
+    unrolled!(i in [0 1 2 3] below V::LEN / 4 => halve!(i, 2 * i, 2 * i + 1));
+    unrolled!(i in [0 1] below V::LEN / 8 => halve!(i, 2 * i, 2 * i + 1));
+    unrolled!(i in [0] below V::LEN / 16 => halve!(i, 2 * i, 2 * i + 1));
+    level[0]
+}
+
 /// # Safety
 /// The contract of all lanes.
 unsafe fn across<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
@@ -68,44 +94,46 @@ unsafe fn across<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
             let (mut to, to_row, _) = tile.operand::<T>(0);
             let (mut left, left_row, _) = tile.operand::<T>(1);
             let (mut right, right_row, _) = tile.operand::<T>(1 + usize::from(DOT));
-            let inside = first_lanes::<S, T, Vector<S, T>>(simd, cols % width);
-            for _ in 0..rows {
-                macro_rules! at {
-                    ($col:expr) => {{
-                        let x: Vector<S, T> = load(simd, left.add($col));
-                        if DOT { x * load::<S, Vector<S, T>>(simd, right.add($col)) } else { x }
-                    }};
-                }
-                let (mut total, mut done) = (blank, 0);
-                // Short runs in four accumulators hide the latency of each step, and keep sums from drifting.
-                while done + 4 * width <= cols {
-                    let (mut four, end) = ([blank; 4], cols.min(done + 64 * width));
-                    while done + 4 * width <= end {
-                        for partial in &mut four {
-                            *partial = combine::<S, _, HOW>(*partial, at!(done));
-                            done += width;
+            let (inside, tail) = (first_lanes::<S, T, Vector<S, T>>(simd, (cols + width - 1) % width + 1), (cols - 1) / width * width);
+            macro_rules! at {
+                ($col:expr) => {{
+                    let x: Vector<S, T> = load(simd, left.add($col));
+                    if DOT { x * load::<S, Vector<S, T>>(simd, right.add($col)) } else { x }
+                }};
+            }
+            let mut totals = MaybeUninit::<[Vector<S, T>; WIDEST]>::uninit();
+            let (totals, mut rows_left) = (totals.as_mut_ptr().cast::<Vector<S, T>>(), rows);
+            while rows_left >= width && tail == 0 && to_row == 1 && !DOT {
+                let folded = fold_each::<S, _, HOW>(width, #[inline(always)] |row| inside.select(load(simd, left.offset(row as isize * left_row)), blank));
+                store_first(to, folded, width);
+                (to, left, rows_left) = (to.add(width), left.wrapping_offset(left_row * width as isize), rows_left - width);
+            }
+            while rows_left > 0 {
+                let count = rows_left.min(width);
+                for row in 0..count {
+                    let (mut total, mut done) = (inside.select(at!(tail), blank), 0);
+                    // Short runs in four accumulators hide the latency of each step, and keep sums from drifting.
+                    while done + 4 * width <= tail {
+                        let (mut four, end) = ([blank; 4], tail.min(done + 64 * width));
+                        while done + 4 * width <= end {
+                            unrolled!(k in [0 1 2 3] below 4 => four[k] = combine::<S, _, HOW>(four[k], at!(done + k * width)));
+                            done += 4 * width;
                         }
+                        total = combine::<S, _, HOW>(total, combine_four::<S, _, HOW>(four));
                     }
-                    total = combine::<S, _, HOW>(total, combine_four::<S, _, HOW>(four));
+                    unrolled!(k in [0 1 2] below 3 => if done + k * width < tail {
+                        total = combine::<S, _, HOW>(total, at!(done + k * width));
+                    });
+                    totals.add(row).write(total);
+                    (left, right) = (left.wrapping_offset(left_row), right.wrapping_offset(right_row));
                 }
-                for _ in 0..3 {
-                    if done + width > cols {
-                        break;
-                    }
-                    total = combine::<S, _, HOW>(total, at!(done));
-                    done += width;
+                let folded = fold_each::<S, _, HOW>(count, #[inline(always)] |row| *totals.add(row));
+                if to_row == 1 {
+                    store_first(to, folded, count);
+                } else {
+                    folded.as_slice()[..count].iter().zip(0..).for_each(|(&total, row)| *to.offset(row * to_row) = total);
                 }
-                if done < cols {
-                    total = combine::<S, _, HOW>(total, inside.select(at!(done), blank));
-                }
-                *to = match HOW {
-                    SUM => total.reduce_sum(),
-                    _ if total.is_nan().any_true() => T::NAN,
-                    MAX => total.reduce_max(),
-                    _ => total.reduce_min(),
-                };
-                to = to.wrapping_offset(to_row);
-                (left, right) = (left.wrapping_offset(left_row), right.wrapping_offset(right_row));
+                (to, rows_left) = (to.wrapping_offset(to_row * count as isize), rows_left - count);
             }
             true
         },
@@ -136,12 +164,7 @@ unsafe fn down<S: Isa, T: Float, const HOW: u8>(tile: Tile<'_>, rows: usize, col
                     four[0] = combine::<S, _, HOW>(four[0], load(simd, at));
                     at = at.wrapping_offset(from_row);
                 }
-                let (total, left) = (combine_four::<S, _, HOW>(four), cols - done);
-                if left < width {
-                    store_few(to.add(done), total, left)
-                } else {
-                    store(to.add(done), total)
-                }
+                store_first(to.add(done), combine_four::<S, _, HOW>(four), width.min(cols - done));
                 done += width;
             }
             true
@@ -161,13 +184,14 @@ unsafe fn accumulate<S: Isa, T: Float, const HOW: u8>(tile: Tile<'_>, rows: usiz
             let width = Vector::<S, T>::LEN;
             let (mut to, to_row, to_col) = tile.operand::<T>(0);
             let (mut from, from_row, from_col) = tile.operand::<T>(1);
-            let whole = if to_col == 1 && from_col == 1 { cols / width } else { 0 };
+            let vectorised = if to_col == 1 && from_col == 1 { cols } else { 0 };
             for _ in 0..rows {
-                for col in (0..whole).map(|vector| vector * width) {
-                    let held: Vector<S, T> = load(simd, to.add(col));
-                    store(to.add(col), combine::<S, _, HOW>(held, load(simd, from.add(col))));
+                for col in (0..vectorised).step_by(width) {
+                    let count = width.min(cols - col);
+                    let held: Vector<S, T> = load_only(simd, to.add(col), count);
+                    store_first(to.add(col), combine::<S, _, HOW>(held, load(simd, from.add(col))), count);
                 }
-                for col in (whole * width) as isize..cols as isize {
+                for col in vectorised as isize..cols as isize {
                     let (held, x) = (&mut *to.offset(col * to_col), *from.offset(col * from_col));
                     let is_nan = x.partial_cmp(&x).is_none();
                     match HOW {

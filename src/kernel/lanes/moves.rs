@@ -15,7 +15,11 @@ pub(super) unsafe fn copy<S: Isa, T: Float>(tile: Tile<'_>, rows: usize, cols: u
             return vectors::map::<S, T, 1, 4>(tile, rows, cols, |_, [x]| x);
         }
         let (simd, width) = (S::assume(), Vector::<S, T>::LEN as isize);
-        let (rows, cols) = (rows as isize, cols as isize);
+        let mut sides = [(rows as isize, to_row, from_row), (cols as isize, to_col, from_col)];
+        if to_row == 1 && rows > 1 {
+            sides.reverse();
+        }
+        let [(rows, to_row, from_row), (cols, to_col, from_col)] = sides;
         let is_transpose = from_row == 1 && to_col == 1;
         let (square_rows, square_cols) = if is_transpose { (rows / width, cols / width) } else { (0, 0) };
         simd.vectorize(

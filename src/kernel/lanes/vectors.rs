@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use super::{Action, Lane, Tile, folds, scalars};
 use crate::kernel::math::Math;
 use crate::kernel::vector::{
-    Float, Isa, Vector, first_lanes, larger, load, rectified, smaller, store, store_few,
+    Float, Isa, Vector, larger, load, load_first, rectified, smaller, store, store_first,
 };
 use crate::op::Func;
 
@@ -33,6 +33,22 @@ pub(super) unsafe fn map<S: Isa, T: Float, const N: usize, const UNROLL: usize>(
             for (k, from) in from.iter_mut().enumerate() {
                 *from = tile.operand::<T>(k + 1);
             }
+            if UNROLL > 0 && cols <= width {
+                for _ in 0..rows {
+                    let mut args = [zero; N];
+                    for (arg, (first, row, col)) in args.iter_mut().zip(&mut from) {
+                        *arg = if *col == 0 {
+                            Vector::<S, T>::splat(simd, **first)
+                        } else {
+                            load_first(simd, *first, cols)
+                        };
+                        *first = first.wrapping_offset(*row);
+                    }
+                    store_first(to, f(simd, args), cols);
+                    to = to.wrapping_offset(to_row);
+                }
+                return true;
+            }
             let mut repeated = [zero; N];
             let repeated = repeated.as_mut_ptr();
             for _ in 0..rows {
@@ -54,19 +70,21 @@ pub(super) unsafe fn map<S: Isa, T: Float, const N: usize, const UNROLL: usize>(
                     }
                 }
                 while done < cols {
-                    let (mut args, left) = (advance(simd, &mut at, zero), cols - done);
-                    if left < width {
+                    let (mut args, count) = ([zero; N], width.min(cols - done));
+                    for (arg, (pointer, step)) in args.iter_mut().zip(&mut at) {
                         // What lies past the row might be denormal, and slow.
-                        let inside = first_lanes::<S, T, Vector<S, T>>(simd, left);
-                        for arg in &mut args {
-                            *arg = inside.select(*arg, zero);
-                        }
+                        *arg = if count == width {
+                            load(simd, *pointer)
+                        } else {
+                            load_first(simd, *pointer, count)
+                        };
+                        *pointer = pointer.wrapping_add(*step);
                     }
                     let result = f(simd, args);
-                    if left < width {
-                        store_few(to.add(done), result, left)
-                    } else {
+                    if count == width {
                         store(to.add(done), result)
+                    } else {
+                        store_first(to.add(done), result, count)
                     }
                     done += width;
                 }
@@ -124,7 +142,7 @@ pub(super) fn float<S: Isa, T: Math>(action: &Action) -> Lane {
         Func::Neg => lane!(4, |_, [x]| -x),
         Func::Abs => lane!(4, |_, [x]| x.abs()),
         Func::Sqr => lane!(4, |_, [x]| x * x),
-        Func::Sqrt => lane!(0, |_, [x]| x.sqrt()),
+        Func::Sqrt => lane!(2, |_, [x]| x.sqrt()),
         Func::Exp => lane!(0, |s, [x]| T::exp(s, x)),
         Func::Log => lane!(0, |s, [x]| T::log(s, x)),
         Func::Sin => lane!(0, |s, [x]| T::sin(s, x)),
@@ -141,15 +159,15 @@ pub(super) fn float<S: Isa, T: Math>(action: &Action) -> Lane {
         Func::Add => lane!(4, |_, [a, b]| a + b),
         Func::Sub => lane!(4, |_, [a, b]| a - b),
         Func::Mul => lane!(4, |_, [a, b]| a * b),
-        Func::Div => lane!(0, |_, [a, b]| a / b),
+        Func::Div => lane!(2, |_, [a, b]| a / b),
         Func::Max => lane!(4, |_, [a, b]| larger(a, b)),
         Func::Min => lane!(4, |_, [a, b]| smaller(a, b)),
-        Func::Equal => lane!(0, |s, [a, b]| a.simd_eq(b).select(all!(s, 1), all!(s, 0))),
-        Func::NotEqual => lane!(0, |s, [a, b]| a.simd_eq(b).select(all!(s, 0), all!(s, 1))),
-        Func::Less => lane!(0, |s, [a, b]| a.simd_lt(b).select(all!(s, 1), all!(s, 0))),
-        Func::LessEqual => lane!(0, |s, [a, b]| a.simd_le(b).select(all!(s, 1), all!(s, 0))),
+        Func::Equal => lane!(2, |s, [a, b]| a.simd_eq(b).select(all!(s, 1), all!(s, 0))),
+        Func::NotEqual => lane!(2, |s, [a, b]| a.simd_eq(b).select(all!(s, 0), all!(s, 1))),
+        Func::Less => lane!(2, |s, [a, b]| a.simd_lt(b).select(all!(s, 1), all!(s, 0))),
+        Func::LessEqual => lane!(2, |s, [a, b]| a.simd_le(b).select(all!(s, 1), all!(s, 0))),
         Func::Gate => lane!(4, |s, [z, y]| y.simd_gt(all!(s, 0)).select(z, all!(s, 0))),
-        Func::Select => lane!(0, |s, [condition, a, b]| condition.simd_eq(all!(s, 0)).select(b, a)),
+        Func::Select => lane!(2, |s, [condition, a, b]| condition.simd_eq(all!(s, 0)).select(b, a)),
         Func::Pow => scalars::pow::<T>,
         Func::Prim(_) => scalars::prim::<T>,
         Func::Cast(_) | Func::Position(_) | Func::Mix => {

@@ -1,6 +1,7 @@
 //! Sorts a product's axes into batch, rows, columns and depth, and lists their offsets.
 
 use std::cmp::Reverse;
+use std::mem::MaybeUninit;
 
 use smallvec::SmallVec;
 
@@ -62,6 +63,10 @@ impl Group {
         self.innermost().1[operand]
     }
 
+    pub fn moves(&self, operand: usize) -> bool {
+        self.runs.iter().any(|(_, strides)| strides[operand] != 0)
+    }
+
     /// The strides, if the group is one run.
     pub fn single_strides(&self) -> Option<Offsets> {
         (self.runs.len() == 1).then(|| self.innermost().1)
@@ -84,7 +89,7 @@ impl Group {
         len
     }
 
-    /// The offsets of each position from `first` on, without end.
+    /// The offsets of each position from `first` on.
     #[inline(always)]
     pub fn walk(&self, first: usize) -> Walk<'_> {
         let (len, strides) = self.innermost();
@@ -94,11 +99,16 @@ impl Group {
 
     /// The offsets of a position, and how many more follow it in its run, itself included.
     fn locate(&self, position: usize) -> (Offsets, usize) {
-        let (mut at, mut rest) = ([0; 4], position);
-        for &(len, strides) in self.runs.iter().rev() {
-            (at, rest) = (moved(at, strides, rest % len), rest / len);
+        let (len, strides) = self.innermost();
+        let (within, mut rest) = (position % len, position / len);
+        let mut at = moved([0; 4], strides, within);
+        if let [(_, outermost), middle @ .., _] = &self.runs[..] {
+            for &(len, strides) in middle.iter().rev() {
+                (at, rest) = (moved(at, strides, rest % len), rest / len);
+            }
+            at = moved(at, *outermost, rest);
         }
-        (at, self.innermost().0 - position % self.innermost().0)
+        (at, len - within)
     }
 }
 
@@ -120,6 +130,25 @@ impl Walk<'_> {
         (self.at, self.left, self.position) =
             (moved(here, self.strides, 1), self.left - 1, self.position + 1);
         here
+    }
+
+    /// As many steps as there are `places`.
+    #[inline(always)]
+    pub fn fill<'a>(&mut self, places: &'a mut [MaybeUninit<Offsets>]) -> &'a mut [Offsets] {
+        let mut done = 0;
+        while done < places.len() {
+            if self.left == 0 {
+                (self.at, self.left) = self.group.locate(self.position);
+            }
+            let (count, mut at) = (self.left.min(places.len() - done), self.at);
+            for place in &mut places[done..done + count] {
+                at = moved(*place.write(at), self.strides, 1);
+            }
+            (self.at, self.left, self.position, done) =
+                (at, self.left - count, self.position + count, done + count);
+        }
+        // SAFETY: every place has just been written.
+        unsafe { places.assume_init_mut() }
     }
 }
 
@@ -166,12 +195,11 @@ impl<'a> Groups<'a> {
         let run = self.columns.vector_run();
         let vectors = columns / run * run.div_ceil(width);
         let multiply = rows.next_multiple_of(2) * vectors * depth * if vectors == 1 { 5 } else { 4 };
-        let pack =
-            match (self.columns.contiguous_len(RIGHT) >= run, self.depth.contiguous_len(RIGHT) >= width) {
-                (true, _) => vectors * 4,
-                (false, true) => vectors * width * 6,
-                (false, false) => columns * 12,
-            };
+        let pack = match (self.columns.contiguous_len(RIGHT) >= run, self.depth.contiguous_len(RIGHT) > 2) {
+            (true, _) => vectors * 4,
+            (false, true) => vectors * width * 32 / self.depth.contiguous_len(RIGHT).min(width),
+            (false, false) => columns * 12,
+        };
         let store = if self.columns.contiguous_len(OUT) > 1 { vectors * 16 } else { columns * 20 };
         multiply + pack * depth + store * rows * depth.div_ceil(512)
     }
@@ -198,13 +226,17 @@ pub(super) struct Columns {
     pub vectors: Vec<ColumnVector>,
     /// The offsets of each lane, where some vector is not contiguous. Spare lanes repeat the last column.
     pub lanes: Vec<Offsets>,
+    /// Within each vector, and from each to the next.
     pub is_right_contiguous: bool,
+    pub is_right_one_run: bool,
     /// In the result and the bias alike.
     pub is_out_contiguous: bool,
+    /// That, and all rows share the bias.
+    pub is_plain: bool,
 }
 
 impl Columns {
-    pub fn new(group: &Group, width: usize, has_bias: bool) -> Columns {
+    pub fn new(group: &Group, width: usize, has_bias: bool, is_bias_by_row: bool) -> Columns {
         let run = group.vector_run();
         let is_contiguous = |operand| group.contiguous_len(operand) >= run;
         let is_right_contiguous = is_contiguous(RIGHT);
@@ -223,6 +255,9 @@ impl Columns {
                 }
             }
         }
-        Columns { width, vectors, lanes, is_right_contiguous, is_out_contiguous }
+        let is_right_one_run =
+            group.contiguous_len(RIGHT) == group.len && (run == group.len || run.is_multiple_of(width));
+        let is_plain = is_out_contiguous && !(has_bias && is_bias_by_row);
+        Columns { width, vectors, lanes, is_right_contiguous, is_right_one_run, is_out_contiguous, is_plain }
     }
 }

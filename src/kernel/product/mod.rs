@@ -4,6 +4,7 @@
 //! read as one long axis through a table of offsets, so a convolution needs no copy of its patches.
 //! Numbers of the left operand are spread across vectors; the right operand supplies the vectors.
 
+mod blocks;
 mod groups;
 mod tile;
 
@@ -20,11 +21,8 @@ use super::{Pointers, Slots};
 use crate::error::Result;
 use crate::op::{DType, Fold};
 use crate::shape::Shape;
-use groups::{Columns, Group, Groups, LEFT, OUT, Offsets, RIGHT};
-use tile::Routines;
-
-/// The bytes of the right operand that stay in the second-level cache while the rows pass by.
-const BLOCK_BYTES: usize = 192 << 10;
+use blocks::{ROWS_AT_ONCE, Routines};
+use groups::{BIAS, Columns, Group, Groups, LEFT, OUT, Offsets, RIGHT};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Split {
@@ -50,8 +48,9 @@ pub(super) struct Product {
     /// The vectors in a tile's row, and in a block's.
     panel: usize,
     block: usize,
-    packs_left: bool,
-    packs_right: bool,
+    /// Whether each operand is copied before it is read.
+    packs: [bool; 2],
+    is_far: bool,
     has_bias: bool,
     rectify: bool,
     add_into: bool,
@@ -66,9 +65,19 @@ struct Depth {
     len: usize,
     /// How much is summed in registers before it is added to the result.
     block: usize,
-    /// The offsets in each operand: all of them, or one block's if they repeat with these strides.
-    offsets: [Vec<isize>; 2],
+    /// The offsets in both operands: all of them, or one block's if they repeat with these strides.
+    offsets: Vec<[isize; 2]>,
     strides: Option<[isize; 2]>,
+    /// The offsets that tiles follow, where they differ because an operand is packed.
+    steps: Vec<[isize; 2]>,
+    is_right_contiguous: bool,
+}
+
+/// One block of the depth: where it starts in each operand, and its part of the tables.
+struct Stretch<'a> {
+    start: [isize; 2],
+    offsets: &'a [[isize; 2]],
+    steps: &'a [[isize; 2]],
 }
 
 /// What one part does.
@@ -80,20 +89,29 @@ struct Share {
 }
 
 impl Depth {
-    fn new(group: &Group, block: usize) -> Depth {
+    /// `packed` is how far apart the steps lie in each operand that is packed.
+    fn new(group: &Group, block: usize, packed: [Option<usize>; 2]) -> Depth {
         let strides = group.single_strides().map(|strides| [strides[LEFT], strides[RIGHT]]);
         let listed = if strides.is_some() { block } else { group.len };
-        let offsets = [LEFT, RIGHT].map(|operand| group.walk(0).take(listed).map(|at| at[operand]).collect());
-        Depth { len: group.len, block, offsets, strides }
+        let offsets: Vec<_> = group.walk(0).take(listed).map(|at| [at[LEFT], at[RIGHT]]).collect();
+        let step = |(index, at): (usize, &[isize; 2])| {
+            [LEFT, RIGHT].map(|k| packed[k].map_or(at[k], |apart| (index % block * apart) as isize))
+        };
+        let steps =
+            if packed == [None; 2] { Vec::new() } else { offsets.iter().enumerate().map(step).collect() };
+        let is_right_contiguous = strides.is_some_and(|strides| strides[RIGHT] == 1);
+        Depth { len: group.len, block, offsets, strides, steps, is_right_contiguous }
     }
 
-    /// Where a stretch starts in one operand, and the offsets from there.
+    /// `range` must start on a block.
     #[inline(always)]
-    fn stretch(&self, operand: usize, range: Range<usize>) -> (isize, &[isize]) {
-        match self.strides {
-            Some(strides) => (strides[operand] * range.start as isize, &self.offsets[operand][..range.len()]),
-            None => (0, &self.offsets[operand][range]),
-        }
+    fn stretch(&self, range: &Range<usize>) -> Stretch<'_> {
+        let (start, listed) = match self.strides {
+            Some(strides) => (strides.map(|stride| stride * range.start as isize), 0..range.len()),
+            None => ([0; 2], range.clone()),
+        };
+        let steps = if self.steps.is_empty() { &self.offsets } else { &self.steps };
+        Stretch { start, offsets: &self.offsets[listed.clone()], steps: &steps[listed] }
     }
 }
 
@@ -107,7 +125,7 @@ pub(crate) fn splits_its_sum(task: &ProductTask) -> bool {
 /// The product, and the sweeps that finish it.
 pub(super) fn plan(task: &ProductTask, slots: &mut Slots) -> (Product, Vec<Sweep>) {
     let dtype = task.to.dtype;
-    let Routines { width, widest_panel, run_share } = with_isa!(S => match (dtype, task.summand) {
+    let Routines { width, broadest, block_bytes, run_share } = with_isa!(S => match (dtype, task.summand) {
         (DType::F32, Summand::Product) => Routines::of::<S, f32, false>(),
         (DType::F32, Summand::SquaredDifference) => Routines::of::<S, f32, true>(),
         (DType::F64, Summand::Product) => Routines::of::<S, f64, false>(),
@@ -115,31 +133,40 @@ pub(super) fn plan(task: &ProductTask, slots: &mut Slots) -> (Product, Vec<Sweep
         (DType::I64, _) => unreachable!("products of integers are sweeps"),
     });
     let Groups { accesses, batch, rows, columns, depth } = Groups::cheapest(task, width);
-    let columns = Columns::new(&columns, width, task.bias.is_some());
+    let columns = Columns::new(&columns, width, task.bias.is_some(), rows.moves(BIAS));
     let vectors = columns.vectors.len();
-    let panel = widest_panel.min(1 << vectors.ilog2());
-    let row_bytes = vectors * width * dtype.bytes();
-    let deepest = (BLOCK_BYTES / row_bytes).clamp(256, 1024);
+    // Five vectors are better cut into three and two than into four and one.
+    let panel = vectors.div_ceil(vectors.div_ceil(broadest));
+    let deepest = if splits_its_sum(task) {
+        256
+    } else {
+        (block_bytes / (vectors * width * dtype.bytes())).clamp((block_bytes >> 10).max(256), 1024)
+    };
     let depth_block = depth.len.div_ceil(depth.len.div_ceil(deepest)).next_multiple_of(16).min(depth.len);
-    let widest_block = (BLOCK_BYTES / (depth_block * width * dtype.bytes())).clamp(panel, 256);
+    let widest_block = (block_bytes / (depth_block * width * dtype.bytes())).clamp(panel, 256);
     let block = vectors.div_ceil(vectors.div_ceil(widest_block)).next_multiple_of(panel);
 
     let work = batch.len * rows.len * vectors * (depth.len + 8) * 6;
     let (split, parts) = choose_split(task, [&batch, &rows, &depth], vectors / panel, parts_for(work), slots);
     let far_apart =
         |operand: usize| depth.innermost_stride(operand).unsigned_abs() * dtype.bytes() >= 16 * LINE;
-    // Rows that lie far apart, above all by a power of two, would evict each other from the cache.
-    let packs_left = far_apart(LEFT) && depth_block > 64 && vectors >= 4 * panel;
-    let packs_right = far_apart(RIGHT) && depth_block > 16 && rows.len > 12;
+    // Steps that lie far apart, above all by a power of two, would evict each other from the cache.
+    let packs = [
+        far_apart(LEFT) && depth_block > 64 && vectors >= 2 * panel,
+        !columns.is_right_one_run || (far_apart(RIGHT) && depth_block > 32 && rows.len > ROWS_AT_ONCE),
+    ];
+    let packed = [packs[LEFT].then_some(ROWS_AT_ONCE), packs[RIGHT].then_some(panel * width)];
     let mut product = Product {
         slots: accesses.map(|access| access.slot),
         start: accesses.map(|access| access.offset),
-        packs_left,
-        packs_right: packs_right || packs_left || !columns.is_right_contiguous,
+        packs,
+        is_far: slots.len(task.to.slot) * dtype.bytes() > 256 << 10
+            && columns.is_out_contiguous
+            && depth_block >= 16,
         has_bias: task.bias.is_some(),
         rectify: task.rectify,
         add_into: task.add_into,
-        depth: Depth::new(&depth, depth_block),
+        depth: Depth::new(&depth, depth_block, packed),
         element_bytes: dtype.bytes(),
         batch,
         rows,
@@ -189,7 +216,7 @@ fn choose_split(
     } else if panels >= 4 * few && panels * 32 > rows.len {
         (Split::Columns, wanted.min(few.max(panels / 16 / few * few)))
     } else {
-        (Split::Rows { granule: if rows.len >= 96 * few { 24 } else { 2 } }, few)
+        (Split::Rows { granule: if rows.len >= 96 * few { 24 } else { 4 } }, few)
     }
 }
 
@@ -199,14 +226,17 @@ impl Product {
     }
 
     pub fn table_bytes(&self) -> usize {
-        2 * size_of_val(&self.depth.offsets[0][..]) + size_of_val(&self.columns.lanes[..])
+        2 * size_of_val(&self.depth.offsets[..]) + size_of_val(&self.columns.lanes[..])
     }
 
-    /// A packed block of the right operand, and a packed tile's rows of the left with their offsets.
+    fn packed_right_len(&self) -> usize {
+        if self.packs[RIGHT] { self.block * self.columns.width * self.depth.block } else { 0 }
+    }
+
+    /// A packed block of the right operand, and then some packed rows of the left.
     pub fn scratch_bytes(&self) -> usize {
-        let right = if self.packs_right { self.block * self.columns.width * self.element_bytes } else { 0 };
-        let left = if self.packs_left { tile::TALLEST * self.element_bytes } else { 0 };
-        (right + left) * self.depth.block
+        let left = if self.packs[LEFT] { ROWS_AT_ONCE * self.depth.block } else { 0 };
+        (self.packed_right_len() + left) * self.element_bytes
     }
 
     fn share(&self, part: usize) -> Share {
@@ -226,7 +256,7 @@ impl Product {
             Split::Batch => Share { batch: cut(self.batch.len, 1), ..all },
             Split::Rows { granule } => Share { rows: cut(self.rows.len, granule), ..all },
             Split::Columns => Share { vectors: cut(vectors, self.panel), ..all },
-            Split::Depth { .. } => Share { depth: cut(self.depth.len, 1), ..all },
+            Split::Depth { .. } => Share { depth: cut(self.depth.len, self.depth.block), ..all },
         }
     }
 

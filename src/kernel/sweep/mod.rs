@@ -8,6 +8,7 @@ mod tiling;
 
 use std::mem::MaybeUninit;
 
+use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
 use super::lanes::Tile;
@@ -31,6 +32,8 @@ struct Stream {
     steps: Strides,
     /// Each part of a split reduction has results of its own.
     part_step: isize,
+    /// The strides of an access that meets each element once, if it could share memory with another.
+    pattern: Option<Strides>,
 }
 
 pub(super) struct Sweep {
@@ -65,10 +68,21 @@ pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
             slots,
         ));
     }
+    let may_share = program::may_read_what_it_writes(&task, &tiling)
+        && task.writes.iter().all(|write| write.mode != Mode::AddInto);
     let stream = |(access, part_step): (&Access, isize)| {
         let bytes = access.dtype.bytes() as isize;
         let steps = tiling.loops.iter().map(|pass| access.strides[pass.axis] * pass.block as isize * bytes);
-        Stream { slot: access.slot, offset: access.offset * bytes, steps: steps.collect(), part_step }
+        let meets_once =
+            task.space.iter().zip(&access.strides).all(|(&len, &stride)| len == 1 || stride != 0);
+        let pattern = (may_share && meets_once).then(|| access.strides.clone());
+        Stream {
+            slot: access.slot,
+            offset: access.offset * bytes,
+            steps: steps.collect(),
+            part_step,
+            pattern,
+        }
     };
     let part_steps = task.loads().map(|_| 0).chain(part_steps);
     let streams: Vec<_> = task.accesses().zip(part_steps).map(stream).collect();
@@ -99,6 +113,17 @@ fn gather_partials(
 impl Sweep {
     pub fn slots(&self) -> impl Iterator<Item = usize> {
         self.streams.iter().map(|stream| stream.slot)
+    }
+
+    /// Whether slot `written` could lie in the very memory of slot `read`, of the same type.
+    pub fn may_overwrite(&self, read: usize, written: usize) -> bool {
+        let only = |slot: usize| self.slots().positions(|own| own == slot).exactly_one().ok();
+        only(read).zip(only(written)).is_some_and(|(read, written)| {
+            let (from, to) = (&self.streams[read], &self.streams[written]);
+            let are_aligned =
+                from.pattern.is_some() && (&from.pattern, from.offset) == (&to.pattern, to.offset);
+            are_aligned && self.program.reads_before_writing(read, written)
+        })
     }
 
     /// # Safety

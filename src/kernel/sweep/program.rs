@@ -80,10 +80,7 @@ impl Program {
             .collect();
         let targets: SmallVec<[Value; 4]> = streams.collect();
         let actions = Actions::new(task);
-        // Reading back a result reads one vector too far, where another thread may be writing.
-        let may_read_back = tiling.parts == 1
-            || task.space[task.space.len() - 1].is_multiple_of(16)
-            || task.space.size() == task.space[task.space.len() - 1];
+        let may_read_back = may_read_what_it_writes(task, tiling);
         for (index, term) in task.terms.iter().enumerate().filter(|(index, _)| actions.readers[*index] > 0) {
             let mut writes = task.writes.iter().zip(&targets).filter(|(write, _)| write.term == index);
             let value = match (term, actions.of(index)) {
@@ -115,6 +112,20 @@ impl Program {
         }
         builder.assign_registers()
     }
+
+    /// Whether no instruction reads one stream after another has been written.
+    pub fn reads_before_writing(&self, read: usize, written: usize) -> bool {
+        let is_in = |operand: &Operand, stream: usize| operand.base == Program::FIRST_STREAM + stream;
+        let mut later =
+            self.instructions.iter().skip_while(|step| !is_in(&step.operands.all[0], written)).skip(1);
+        !later.any(|step| step.operands.all.iter().any(|operand| is_in(operand, read)))
+    }
+}
+
+/// A read goes one vector too far, which must not be where another thread is writing.
+pub(super) fn may_read_what_it_writes(task: &SweepTask, tiling: &Tiling) -> bool {
+    let cols = task.space[task.space.len() - 1];
+    tiling.parts == 1 || cols.is_multiple_of(16) || task.space.size() == cols
 }
 
 /// Decides which terms share an instruction: a product that only a sum reads joins that sum.

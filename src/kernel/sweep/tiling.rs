@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::kernel::task::{Access, Mode, SweepTask, Term, separates};
+use crate::kernel::task::{Access, Mode, SweepTask, Term, Write, separates};
 use crate::kernel::threads::parts_for;
+use crate::op::{DType, Fold, Func};
 
 /// Bytes in a tile when instructions hand it on to each other, and when one does all the work.
 const SMALL_TILE: usize = 2 << 10;
@@ -113,7 +114,13 @@ fn tile_size(task: &SweepTask) -> [usize; 2] {
     let row_axis = task.space.len() - 2;
     let steps = task.terms.iter().filter(|term| !term.args().is_empty()).count();
     let folds = task.writes.iter().filter(|write| write.mode != Mode::Store).count();
-    let is_alone = task.writes.len() == 1 && steps + folds <= 1;
+    let Write { term, to, mode } = &task.writes[0];
+    let is_dot =
+        matches!((&task.terms[*term], mode), (Term::Apply(Func::Mul | Func::Sqr, _), Mode::Fold(Fold::Sum)))
+            && to.strides[row_axis + 1] == 0
+            && to.dtype != DType::I64
+            && task.loads().all(|load| load.strides[row_axis + 1] == 1);
+    let is_alone = task.writes.len() == 1 && steps + folds <= 1 + usize::from(is_dot);
     let budget = match leaping(task) {
         Some(_) => 4 * SMALL_TILE,
         None if is_alone => LARGE_TILE,
