@@ -1,0 +1,12 @@
+//! Count the revisions that plain descent needs to bring the loss below `goal`. If `theta` is that
+//! good already, the answer is 0. The goal can always be reached.
+
+use little_tensor::prelude::*;
+
+fn patience(obj: &dyn Fn(&[Tensor]) -> Tensor, theta: &[Tensor], alpha: f64, goal: f64) -> usize {
+    todo!()
+}
+
+pub fn main() -> checks::Verdict {
+    checks::patience(patience)
+}
