@@ -16,6 +16,10 @@ from .workers import BENCHES, OURS, PYTHON_PEERS, ROOT, RUST_PEERS, Worker, Work
 
 LINES = (BENCHES / "workloads.txt").read_text().splitlines()
 WORKLOADS = {line.split()[0]: " ".join(line.split()[1:]) for line in LINES if line and line[0] != "#"}
+LEGEND = """\
+Times are µs for a call, or for a step of warm training: the lower quartile of samples taken in turns.
+A ratio is the peer's time over the better of ours, so above 1 little-tensor is faster.
+"""
 
 
 def select(wanted: list[str]) -> list[str]:
@@ -77,10 +81,7 @@ def run(workers: list[Worker], names: list[str], threads: int) -> dict[str, Any]
     rows = (row(name, result) for name, result in results.items())
     print_table("Times", [*header, "ndarray or candle", "Ratio"], rows)
     if results:
-        print(
-            "Median µs for a call, or for a step of warm training. A ratio is the peer's time over the better"
-        )
-        print("of ours, so above 1 we are faster.\n")
+        print(LEGEND)
     sizes = ([f"`{name}`", who, figure(peak / 1e6)] for name in peaks for who, peak in peaks[name].items())
     print_table("Peak memory", ["Workload", "Library", "MB"], sizes, words=2)
     return {

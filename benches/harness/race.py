@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import statistics
 import time
 from dataclasses import dataclass, field
 
@@ -32,7 +31,7 @@ class Timing:
     library: str
     variant: str
     seconds: float
-    """The median for a call, or for a step of warm training."""
+    """For a call, or for a step of warm training."""
 
 
 @dataclass
@@ -60,6 +59,10 @@ class Runner:
 
     def sample(self) -> float:
         return float(self.worker.ask(f"time {self.label} {self.repeats}")) / self.repeats
+
+    def typical(self) -> float:
+        """The lower quartile: whatever else runs on the machine can only add time."""
+        return sorted(self.samples)[len(self.samples) // 4]
 
     def prepare(self, spec: Spec, pace: Pace) -> None:
         with self.worker.turn():
@@ -114,9 +117,7 @@ def race(workers: list[Worker], line: str, pace: Pace, ours: str = "") -> Result
     steps = 1 if spec.cold else spec.steps or 1
     for runner in runners:
         reference = min(runners, key=lambda r: (r.worker.name != "torch", r.worker.name == OURS))
-        result.timings.append(
-            Timing(runner.worker.name, runner.label, statistics.median(runner.samples) / steps)
-        )
+        result.timings.append(Timing(runner.worker.name, runner.label, runner.typical() / steps))
         if difference := disagreement(runner.digest, reference.digest, spec):
             names = [f"{r.worker.name} ({r.label})" for r in (runner, reference)]
             result.problems.append(f"{names[0]} disagrees with {names[1]}: {difference}")
