@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::error::{Error, OrPanic, Result};
-use crate::kernel::{Buffer, Element, with_element};
+use crate::kernel::{Buffer, with_element};
 use crate::op::Kind;
 use crate::ops::{nest, room_for};
 use crate::shape::{Shape, checked_size};
@@ -44,8 +44,15 @@ impl Cells {
         // A scalar owns nothing, and saying so spares each one a call to `drop`.
         let cell = std::mem::ManuallyDrop::new(cell);
         match (&*cell, &mut self.packed) {
-            (Tensor::Scalar(number), Some(packed)) if Some(number.kind) == self.scalars => {
-                with_element!(number.kind.stored(), T => packed.values_mut::<T>()[self.count] = T::from_scalar(*number));
+            (Tensor::Scalar(number), Some(packed))
+                if number.kind == Kind::F64 && self.scalars == Some(Kind::F64) =>
+            {
+                packed.values_mut()[self.count] = number.to_f64();
+            }
+            (Tensor::Scalar(number), Some(packed))
+                if number.kind == Kind::F32 && self.scalars == Some(Kind::F32) =>
+            {
+                packed.values_mut()[self.count] = number.to_f64() as f32;
             }
             _ => self.push_any(std::mem::ManuallyDrop::into_inner(cell)),
         }

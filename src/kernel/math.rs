@@ -6,7 +6,7 @@
 use elem_simd_math::{f32x, f64x};
 use fearless_simd::{Simd, prelude::*};
 
-use super::vector::{Float, Vector};
+use super::vector::{Float, Vector, rectified};
 
 pub(super) trait Math: Float {
     fn exp<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
@@ -112,15 +112,25 @@ impl Math for f32 {
         (grown / (grown + 2.0)).copysign(x)
     }
 
-    /// Formula 26.2.17 of Abramowitz and Stegun, whose error is under 7.5e-8.
+    /// The tail beyond `|x|` is 2 to the power of a polynomial, fitted for an error under 2e-7.
     #[inline(always)]
     fn normal_cdf<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-        const SERIES: [f64; 5] = [1.330274429, -1.821255978, 1.781477937, -0.356563782, 0.319381530];
-        let density_at_0 = 0.5 * std::f64::consts::FRAC_2_SQRT_PI * std::f64::consts::FRAC_1_SQRT_2;
-        let one = S::f32s::splat(simd, 1.0);
-        let t = one / x.abs().mul_add(0.231_641_9, one);
-        let series = polynomial(simd, t, SERIES.map(|coefficient| (coefficient * density_at_0) as f32));
-        let tail = series * t * <Self as Math>::exp(simd, x * x * -0.5);
-        x.is_sign_negative().select(tail, one - tail)
+        const LOG_TAIL: [f32; 9] = [
+            -1.2864598e-6,
+            2.1732798e-5,
+            -1.0732476e-4,
+            -3.1327465e-4,
+            7.2718635e-3,
+            -0.052622296,
+            -0.45917377,
+            -1.1511083,
+            -1.0,
+        ];
+        const EXP2: [f32; 6] = [1.3218698e-3, 9.671744e-3, 0.055508934, 0.24022238, 0.6931469, 1.0];
+        // 2⁻¹²⁷ comes out as exactly 0.
+        let exponent = rectified(polynomial(simd, x.abs(), LOG_TAIL), S::f32s::splat(simd, -127.0));
+        let shifted = exponent + ROUNDER;
+        let tail = polynomial(simd, exponent - (shifted - ROUNDER), EXP2) * power_of_two::<S>(shifted);
+        x.is_sign_negative().select(tail, S::f32s::splat(simd, 1.0) - tail)
     }
 }

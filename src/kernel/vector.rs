@@ -35,6 +35,8 @@ pub(super) type Vector<S, T> = <T as SimdFloatElement>::Native<S>;
 
 /// An instruction set that kernels are compiled for.
 pub(super) trait Isa: Simd {
+    /// Its vectors are only arrays. Long vector code would gain nothing, and take minutes to compile.
+    const IS_SCALAR: bool = false;
     /// Whether it can load and store part of a vector at full speed.
     const HAS_MASKS: bool = cfg!(target_arch = "x86_64") && size_of::<Self::f32s>() == 64;
 
@@ -44,6 +46,8 @@ pub(super) trait Isa: Simd {
 }
 
 impl Isa for Fallback {
+    const IS_SCALAR: bool = true;
+
     #[inline(always)]
     unsafe fn assume() -> Self {
         Fallback::new()

@@ -99,26 +99,27 @@ impl Func {
             )
     }
 
-    /// The answer for single floats, where the standard library has it. Inlined, it is plain arithmetic.
-    #[inline(always)]
+    /// The answer for single numbers that combine to a float, where the standard library has it.
     pub fn on_numbers<const N: usize>(&self, args: [Scalar; N]) -> Option<Scalar> {
-        // The commonest case comes first, as it needs no conversion.
-        let is_double = |arg: &Scalar| matches!(arg.kind, Kind::F64 | Kind::PlainFloat | Kind::PlainInteger);
-        if args.iter().all(is_double) {
-            let kind =
-                if args.iter().any(|arg| arg.kind == Kind::F64) { Kind::F64 } else { Kind::PlainFloat };
-            return Some(Scalar::float(kind, self.on_floats(args.map(Scalar::to_f64))?));
-        }
         let kind = Kind::join_all(args.map(|arg| arg.kind));
-        if kind != Kind::F32 {
-            return None;
+        self.on_floats(args.map(|arg| arg.cast(kind).unwrap_or(arg)))
+    }
+
+    /// The same, if all are floats already. Inlined, it is plain arithmetic.
+    #[inline(always)]
+    pub fn on_floats<const N: usize>(&self, args: [Scalar; N]) -> Option<Scalar> {
+        let (mut kind, mut floats) = (Kind::PlainFloat, [0.0; N]);
+        for (float, arg) in floats.iter_mut().zip(args) {
+            (kind, *float) = (kind.join_floats(arg.kind), arg.as_float()?);
         }
-        let single = |arg: Scalar| arg.cast(Kind::F32).map_or(f64::NAN, Scalar::to_f64);
-        Some(Scalar::float(kind, self.on_floats(args.map(single))?))
+        if kind == Kind::F32 {
+            return Some(Scalar::float(Kind::F32, self.on_f64(floats.map(|x| f64::from(x as f32)))?));
+        }
+        Some(Scalar::float(kind, self.on_f64(floats)?))
     }
 
     #[inline(always)]
-    fn on_floats<const N: usize>(&self, args: [f64; N]) -> Option<f64> {
+    fn on_f64<const N: usize>(&self, args: [f64; N]) -> Option<f64> {
         let at = |k: usize| args[k.min(N - 1)];
         let (a, b) = (at(0), at(1));
         Some(match self {

@@ -34,6 +34,8 @@ impl fmt::Display for DType {
 
 /// An element type, or a plain Rust number that has not adopted one yet. Two kinds combine to the later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+// A whole word, because a byte that is stored and then loaded with its padding stalls the processor.
+#[repr(u64)]
 pub(crate) enum Kind {
     PlainInteger,
     I64,
@@ -47,9 +49,14 @@ impl Kind {
     pub fn join(self, other: Kind) -> Kind {
         match (self, other) {
             (Kind::I64, Kind::PlainFloat) | (Kind::PlainFloat, Kind::I64) => Kind::F64,
-            _ if (self as u8) < other as u8 => other,
-            _ => self,
+            _ => self.join_floats(other),
         }
+    }
+
+    /// `join`, where neither is `I64`.
+    #[inline(always)]
+    pub fn join_floats(self, other: Kind) -> Kind {
+        if (self as u8) < other as u8 { other } else { self }
     }
 
     /// The kind of an operation on all of `kinds`, whatever their order.
@@ -149,6 +156,11 @@ impl Scalar {
     #[inline]
     pub(crate) fn as_integer(self) -> Option<i64> {
         (self.kind.stored() == DType::I64).then_some(self.bits as i64)
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_float(self) -> Option<f64> {
+        (self.kind as u8 >= Kind::PlainFloat as u8).then_some(f64::from_bits(self.bits))
     }
 
     #[inline]

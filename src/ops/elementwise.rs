@@ -18,7 +18,7 @@ fn on_scalars<const N: usize>(func: &Func, args: [&Tensor; N]) -> Option<Scalar>
         let Tensor::Scalar(scalar) = arg else { return None };
         *number = *scalar;
     }
-    func.on_numbers(numbers)
+    func.on_floats(numbers)
 }
 
 #[inline]

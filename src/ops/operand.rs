@@ -60,8 +60,8 @@ macro_rules! numbers {
             }
 
             #[inline(always)]
-            fn as_scalar(&self) -> Option<Scalar> {
-                Some(self.plain())
+            fn beside_a_float(&self) -> Option<Scalar> {
+                Some(Scalar::float(Kind::PlainFloat, self.plain().to_f64()))
             }
         }
     )*};
@@ -82,8 +82,9 @@ pub trait Operand {
     #[doc(hidden)]
     fn as_tensor(&self) -> Cow<'_, Tensor>;
 
+    /// Its one number, with a Rust integer as the float that it would become.
     #[doc(hidden)]
-    fn as_scalar(&self) -> Option<Scalar>;
+    fn beside_a_float(&self) -> Option<Scalar>;
 }
 
 impl Operand for Tensor {
@@ -93,7 +94,7 @@ impl Operand for Tensor {
     }
 
     #[inline(always)]
-    fn as_scalar(&self) -> Option<Scalar> {
+    fn beside_a_float(&self) -> Option<Scalar> {
         if let Tensor::Scalar(number) = self { Some(*number) } else { None }
     }
 }
@@ -105,8 +106,8 @@ impl<T: Operand> Operand for &T {
     }
 
     #[inline(always)]
-    fn as_scalar(&self) -> Option<Scalar> {
-        (**self).as_scalar()
+    fn beside_a_float(&self) -> Option<Scalar> {
+        (**self).beside_a_float()
     }
 }
 

@@ -23,8 +23,8 @@ macro_rules! operator {
             #[track_caller]
             fn $method(self, other: $right) -> Tensor {
                 // Owned scalars need no dropping, and saying so spares a call.
-                if let (Some(a), Some(b)) = (self.as_scalar(), other.as_scalar())
-                    && let Some(number) = Func::$Op.on_numbers([a, b])
+                if let (Some(a), Some(b)) = (self.beside_a_float(), other.beside_a_float())
+                    && let Some(number) = Func::$Op.on_floats([a, b])
                 {
                     let _ = ManuallyDrop::new((self, other));
                     return Tensor::Scalar(number);

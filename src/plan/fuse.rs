@@ -1,11 +1,14 @@
 //! Joins tasks that can share a pass over memory, and drops what nobody reads any more.
 
+use smallvec::smallvec;
+
 use super::lazy::intern;
 use crate::kernel::{
     Access, LONGEST_ROW, MOST_ACCESSES, Mode, ProductTask, Slots, SweepTask, Task, Term, Write,
     splits_its_sum,
 };
 use crate::op::Func;
+use crate::shape::Strides;
 
 /// How far back a sweep looks for one to join, so that planning stays linear.
 const LOOK_BACK: usize = 32;
@@ -67,13 +70,14 @@ fn finished_by(
     let bias = match bias {
         None => product.bias.clone(),
         Some(bias) => {
-            let stride = |(&len, &stride): (&usize, &isize)| match stride {
-                0 => Some(0),
-                _ => (0..sweep.space.len())
-                    .find(|&a| (sweep.space[a], sums.strides[a]) == (len, stride))
-                    .map(|a| bias.strides[a]),
-            };
-            let strides = product.space.iter().zip(&product.to.strides).map(stride).collect::<Option<_>>()?;
+            // The sweep may have cut the other axes up, but each that the bias moves along must be the product's too.
+            let mut strides: Strides = smallvec![0; product.space.len()];
+            for axis in (0..sweep.space.len()).filter(|&axis| bias.strides[axis] != 0) {
+                let is_same = |own: &usize| {
+                    (product.space[*own], product.to.strides[*own]) == (sweep.space[axis], sums.strides[axis])
+                };
+                strides[(0..product.space.len()).find(is_same)?] = bias.strides[axis];
+            }
             Some(Access { strides, ..*bias })
         }
     };

@@ -160,6 +160,18 @@ fn through_f64<T: Element, const N: usize>(args: [T; N], f: impl Fn([f64; N]) ->
 
 /// # Safety
 /// The contract of all lanes.
+pub(super) unsafe fn one_by_one<T: Element>(
+    tile: Tile<'_>,
+    rows: usize,
+    cols: usize,
+    f: fn(f64) -> f64,
+) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { map::<Fallback, T, T, 1>(tile, rows, cols, |args| through_f64(args, |[x]| f(x))) }
+}
+
+/// # Safety
+/// The contract of all lanes.
 pub(super) unsafe fn pow<T: Element>(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
     let power = |[a, b]: [f64; 2]| match T::DTYPE {
         DType::F32 => (a as f32).powf(b as f32).into(),

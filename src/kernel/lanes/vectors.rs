@@ -1,5 +1,7 @@
 //! Functions of floats, a vector at a time.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use fearless_simd::prelude::*;
 
 use super::{Action, Lane, Tile, folds, scalars};
@@ -33,7 +35,7 @@ pub(super) unsafe fn map<S: Isa, T: Float, const N: usize, const UNROLL: usize>(
             for (k, from) in from.iter_mut().enumerate() {
                 *from = tile.operand::<T>(k + 1);
             }
-            if UNROLL > 0 && cols <= width {
+            if const { UNROLL > 0 && !S::IS_SCALAR } && cols <= width {
                 for _ in 0..rows {
                     let mut args = [zero; N];
                     for (arg, (first, row, col)) in args.iter_mut().zip(&mut from) {
@@ -63,7 +65,7 @@ pub(super) unsafe fn map<S: Isa, T: Float, const N: usize, const UNROLL: usize>(
                     *first = first.wrapping_offset(*row);
                 }
                 let mut done = 0;
-                while UNROLL > 0 && done + UNROLL * width <= cols {
+                while const { UNROLL > 0 && !S::IS_SCALAR } && done + UNROLL * width <= cols {
                     for _ in 0..UNROLL {
                         store(to.add(done), f(simd, advance(simd, &mut at, zero)));
                         done += width;
@@ -127,6 +129,16 @@ pub(super) fn float<S: Isa, T: Math>(action: &Action) -> Lane {
             }
         };
     }
+    macro_rules! costly {
+        ($on_vectors:ident, $on_numbers:expr) => {
+            if const { S::IS_SCALAR } {
+                // SAFETY: the contract of all lanes passes on.
+                |tile, rows, cols| unsafe { scalars::one_by_one::<T>(tile, rows, cols, $on_numbers) }
+            } else {
+                lane!(0, |s, [x]| T::$on_vectors(s, x))
+            }
+        };
+    }
     macro_rules! all {
         ($simd:ident, $value:literal) => {
             Vector::<S, T>::splat($simd, T::from($value as u8))
@@ -143,14 +155,14 @@ pub(super) fn float<S: Isa, T: Math>(action: &Action) -> Lane {
         Func::Abs => lane!(4, |_, [x]| x.abs()),
         Func::Sqr => lane!(4, |_, [x]| x * x),
         Func::Sqrt => lane!(2, |_, [x]| x.sqrt()),
-        Func::Exp => lane!(0, |s, [x]| T::exp(s, x)),
-        Func::Log => lane!(0, |s, [x]| T::log(s, x)),
-        Func::Sin => lane!(0, |s, [x]| T::sin(s, x)),
-        Func::Cos => lane!(0, |s, [x]| T::cos(s, x)),
-        Func::Tanh => lane!(0, |s, [x]| T::tanh(s, x)),
-        Func::Sigmoid => lane!(0, |s, [x]| T::sigmoid(s, x)),
-        Func::Softplus => lane!(0, |s, [x]| T::softplus(s, x)),
-        Func::NormalCdf => lane!(0, |s, [x]| T::normal_cdf(s, x)),
+        Func::Exp => costly!(exp, |x| x.exp()),
+        Func::Log => costly!(log, |x| x.ln()),
+        Func::Sin => costly!(sin, |x| x.sin()),
+        Func::Cos => costly!(cos, |x| x.cos()),
+        Func::Tanh => costly!(tanh, |x| x.tanh()),
+        Func::Sigmoid => costly!(sigmoid, |x| 1.0 / (1.0 + (-x).exp())),
+        Func::Softplus => costly!(softplus, |x| x.max(0.0) + (-x.abs()).exp().ln_1p()),
+        Func::NormalCdf => costly!(normal_cdf, |x| 0.5 * libm::erfc(-x * FRAC_1_SQRT_2)),
         Func::Rectify => lane!(4, |s, [x]| rectified(x, all!(s, 0))),
         Func::Flush => lane!(4, |s, [x]| x
             .abs()

@@ -7,6 +7,9 @@ use smallvec::SmallVec;
 
 use crate::kernel::task::{Access, ProductTask};
 
+/// A product of fewer multiplications is not worth a second thread.
+const SMALL: usize = 400_000;
+
 pub(super) const LEFT: usize = 0;
 pub(super) const RIGHT: usize = 1;
 pub(super) const OUT: usize = 2;
@@ -34,12 +37,16 @@ impl Group {
         space: &[usize],
         accesses: [&Access; 4],
         sort_by: usize,
+        is_reversed: bool,
         belongs: impl Fn(Offsets) -> bool,
     ) -> Group {
         let strides = |axis: usize| accesses.map(|access| access.strides[axis]);
         let axes = space.iter().copied().enumerate().filter(|&(axis, len)| len > 1 && belongs(strides(axis)));
         let mut axes: SmallVec<[_; 4]> = axes.collect();
         axes.sort_by_key(|&(axis, _)| Reverse(strides(axis)[sort_by].unsigned_abs()));
+        if is_reversed {
+            axes.reverse();
+        }
         let mut runs: SmallVec<[(usize, Offsets); 3]> = SmallVec::new();
         for &(axis, len) in &axes {
             match runs.last_mut() {
@@ -178,14 +185,17 @@ impl<'a> Groups<'a> {
 
     fn new(task: &'a ProductTask, left: &'a Access, right: &'a Access) -> Groups<'a> {
         let accesses = [left, right, &task.to, task.bias.as_ref().unwrap_or(&task.to)];
-        let group =
-            |sort_by, belongs: fn(Offsets) -> bool| Group::new(&task.space, accesses, sort_by, belongs);
+        let group = |sort_by, is_reversed, belongs: fn(Offsets) -> bool| {
+            Group::new(&task.space, accesses, sort_by, is_reversed, belongs)
+        };
+        // A row that overlaps the one before must wait for its store, so in a small product other rows go between.
+        let spreads_rows = task.add_into && task.space.size() < SMALL;
         Groups {
             accesses,
-            batch: group(OUT, |s| s[OUT] != 0 && s[LEFT] != 0 && s[RIGHT] != 0),
-            rows: group(OUT, |s| s[OUT] != 0 && s[RIGHT] == 0),
-            columns: group(OUT, |s| s[OUT] != 0 && s[LEFT] == 0 && s[RIGHT] != 0),
-            depth: group(LEFT, |s| s[OUT] == 0),
+            batch: group(OUT, false, |s| s[OUT] != 0 && s[LEFT] != 0 && s[RIGHT] != 0),
+            rows: group(OUT, spreads_rows, |s| s[OUT] != 0 && s[RIGHT] == 0),
+            columns: group(OUT, false, |s| s[OUT] != 0 && s[LEFT] == 0 && s[RIGHT] != 0),
+            depth: group(LEFT, false, |s| s[OUT] == 0),
         }
     }
 

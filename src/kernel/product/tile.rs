@@ -15,7 +15,11 @@ const SHORT: usize = 4;
 
 /// The most vectors in a tile's row.
 pub(super) const fn broadest<S: Isa, T: Float, const DISTANCE: bool>() -> usize {
-    if has_many_registers::<S, T>() && !DISTANCE { 4 } else { 2 }
+    match S::IS_SCALAR {
+        true => 1,
+        false if has_many_registers::<S, T>() && !DISTANCE => 4,
+        false => 2,
+    }
 }
 
 pub(super) const fn has_many_registers<S: Isa, T: Float>() -> bool {
@@ -77,7 +81,9 @@ pub(super) unsafe fn cover<S: Isa, T: Float, const DISTANCE: bool>(
             }
         }};
     }
-    if breadth == 1 {
+    if const { S::IS_SCALAR } {
+        cover_with!(4, 1)
+    } else if breadth == 1 {
         cover_with!(8, 1)
     } else if const { broadest::<S, T, DISTANCE>() == 2 } {
         cover_with!(6, 2)

@@ -12,9 +12,10 @@ use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
 use super::lanes::Tile;
-use super::memory::with_scratch;
+use super::memory::{LINE, with_scratch};
 use super::task::{Access, MOST_ACCESSES, Mode, SweepTask, Term, Write};
 use super::threads::{for_each, share_of};
+use super::vector::prefetch;
 use super::{Pointers, Slots};
 use crate::error::Result;
 use crate::op::{DType, Fold, Func};
@@ -24,12 +25,15 @@ use tiling::Tiling;
 
 /// How many `f32` sums may follow each other before their rounding errors show.
 const SHORT_SUM: usize = 16;
+/// A space this large will not be waiting in the cache.
+const FETCHED_AHEAD_FROM: usize = 1 << 16;
 
 /// An access, as the bytes that it moves from tile to tile.
 struct Stream {
     slot: usize,
     offset: isize,
     steps: Strides,
+    innermost_step: isize,
     /// Each part of a split reduction has results of its own.
     part_step: isize,
     /// The strides of an access that meets each element once, if it could share memory with another.
@@ -73,13 +77,15 @@ pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
     let stream = |(access, part_step): (&Access, isize)| {
         let bytes = access.dtype.bytes() as isize;
         let steps = tiling.loops.iter().map(|pass| access.strides[pass.axis] * pass.block as isize * bytes);
+        let steps: Strides = steps.collect();
         let meets_once =
             task.space.iter().zip(&access.strides).all(|(&len, &stride)| len == 1 || stride != 0);
         let pattern = (may_share && meets_once).then(|| access.strides.clone());
         Stream {
             slot: access.slot,
             offset: access.offset * bytes,
-            steps: steps.collect(),
+            innermost_step: steps.last().copied().unwrap_or(0),
+            steps,
             part_step,
             pattern,
         }
@@ -87,7 +93,17 @@ pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
     let part_steps = task.loads().map(|_| 0).chain(part_steps);
     let streams: Vec<_> = task.accesses().zip(part_steps).map(stream).collect();
     assert!(streams.len() <= MOST_ACCESSES, "a sweep has a base pointer for each access");
-    before.push(Sweep { program: Program::new(&task, &tiling), tiling, streams });
+    let mut program = Program::new(&task, &tiling);
+    if task.space.size() >= FETCHED_AHEAD_FROM {
+        let [rows, cols] = tiling.tile;
+        let next_tiles = task.accesses().zip(&streams).enumerate().filter_map(|(index, (access, stream))| {
+            let [.., row, col] = access.strides[..] else { unreachable!("a tiled space has two axes") };
+            let is_one_run = col == 1 && (rows == 1 || row == cols as isize) && stream.innermost_step > 0;
+            is_one_run.then(|| (index, stream.innermost_step as usize, rows * cols * access.dtype.bytes()))
+        });
+        program.fetch_ahead(&next_tiles.collect_vec());
+    }
+    before.push(Sweep { program, tiling, streams });
     before.append(&mut after);
     before
 }
@@ -177,9 +193,18 @@ impl Sweep {
                 let offset = stream.offset + stream.part_step * part as isize + moved;
                 base.write(slots.get(stream.slot).wrapping_offset(offset));
             }
-            // SAFETY: the tile at `position` lies within the space.
-            unsafe { self.run_tile(bases.as_ptr().cast(), self.tiling.tile_at(position))? };
-            let Some(turning) = (0..loops.len()).rfind(|&i| position[i] + 1 < ranges[i].end) else {
+            let last = loops.len() - 1;
+            for at in ranges[last].clone() {
+                position[last] = at;
+                // SAFETY: the tile at `position` lies within the space, and each stream's base has been set.
+                unsafe {
+                    self.run_tile(bases.as_ptr().cast(), self.tiling.tile_at(position))?;
+                    for (base, stream) in bases[Program::FIRST_STREAM..].iter_mut().zip(&self.streams) {
+                        base.write(base.assume_init().wrapping_offset(stream.innermost_step));
+                    }
+                }
+            }
+            let Some(turning) = (0..last).rfind(|&i| position[i] + 1 < ranges[i].end) else {
                 return Ok(());
             };
             position[turning] += 1;
@@ -193,6 +218,11 @@ impl Sweep {
     unsafe fn run_tile(&self, bases: *const *mut u8, [rows, cols]: [usize; 2]) -> Result<()> {
         let lengths = Extent::lengths(rows, cols);
         for instruction in &self.program.instructions {
+            let (base, bytes) = &instruction.ahead;
+            for offset in bytes.clone().step_by(LINE) {
+                // SAFETY: the base is a stream's.
+                prefetch(unsafe { *bases.add(*base) }.wrapping_add(offset));
+            }
             let tile = Tile { operands: &instruction.operands, bases };
             let [rows, cols] = instruction.extent.map(|extent| lengths[extent as usize]);
             // SAFETY: the program was made for this tiling, with strides that each lane accepts.

@@ -3,6 +3,8 @@
 //! A value that does not change along rows or columns is computed once for them.
 //! Loads are read where they lie, and a term that is stored is computed straight into its place.
 
+use std::ops::Range;
+
 use smallvec::{SmallVec, smallvec};
 
 use super::tiling::Tiling;
@@ -32,6 +34,8 @@ pub(super) struct Instruction {
     pub lane: Lane,
     pub extent: [Extent; 2],
     pub operands: Operands,
+    /// A base pointer, and the bytes after it to ask the cache for first.
+    pub ahead: (usize, Range<usize>),
 }
 
 #[derive(Default)]
@@ -111,6 +115,25 @@ impl Program {
             builder.write(write, &factors, *to);
         }
         builder.assign_registers()
+    }
+
+    /// Spreads requests for the next tile over the instructions, so that memory works while they compute.
+    /// Each of `next_tiles` is a stream, how far ahead its next tile lies, and its bytes.
+    pub fn fetch_ahead(&mut self, next_tiles: &[(usize, usize, usize)]) {
+        let pieces = self.instructions.len() / next_tiles.len().max(1);
+        // A lone instruction streams through memory by itself.
+        if self.instructions.len() < 2 || next_tiles.iter().any(|&(.., bytes)| bytes > 16 << 10) {
+            return;
+        }
+        let piece = |&(stream, ahead, bytes): &(usize, usize, usize)| {
+            let len = bytes.div_ceil(pieces.max(1)).next_multiple_of(LINE);
+            (0..bytes).step_by(len).map(move |start| {
+                (Program::FIRST_STREAM + stream, ahead + start..ahead + bytes.min(start + len))
+            })
+        };
+        for (instruction, ahead) in self.instructions.iter_mut().zip(next_tiles.iter().flat_map(piece)) {
+            instruction.ahead = ahead;
+        }
     }
 
     /// Whether no instruction reads one stream after another has been written.
@@ -350,7 +373,7 @@ impl Builder<'_> {
         if let Action::Apply(func) = action {
             operands.func = Some(func);
         }
-        self.program.instructions.push(Instruction { lane, extent, operands });
+        self.program.instructions.push(Instruction { lane, extent, operands, ahead: (0, 0..0) });
     }
 
     /// Gives each register its place in scratch memory, reusing those that are no longer read.
