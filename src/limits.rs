@@ -17,3 +17,6 @@ pub const MAX_INFLATED_BYTES: u64 = 8 << 30;
 
 /// The most bytes that a gzipped table may inflate to: 1 GiB. No header gives this size beforehand.
 pub const MAX_INFLATED_TABLE_BYTES: u64 = 1 << 30;
+
+/// The most cells in one row of a table: about a million.
+pub const MAX_COLUMNS: usize = 1 << 20;

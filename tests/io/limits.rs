@@ -3,7 +3,7 @@
 use std::io::{Cursor, Write};
 
 use little_tensor::io;
-use little_tensor::limits::{MAX_HEADER_BYTES, MAX_INFLATED_BYTES, MAX_INFLATED_TABLE_BYTES};
+use little_tensor::limits::{MAX_COLUMNS, MAX_HEADER_BYTES, MAX_INFLATED_BYTES, MAX_INFLATED_TABLE_BYTES};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
@@ -101,4 +101,15 @@ fn no_member_of_an_archive_hides_another() {
         equal[at + 1] = b'e';
     }
     assert_refused(io::load_named(scratch.file("b.npz", equal)), &["same name"]);
+}
+
+#[test]
+fn a_row_past_the_limit_is_refused() {
+    let scratch = Scratch::new();
+    let row = "1 ".repeat(MAX_COLUMNS + 1) + "\n";
+    assert_refused(io::load_table(scratch.file("t.txt", row.repeat(2))), &["line 1,", "limit of 1048576"]);
+    assert_refused(
+        io::save(scratch.path("t.csv"), &little_tensor::Tensor::zeros([1, MAX_COLUMNS + 1])),
+        &["limit"],
+    );
 }

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 
 use crate::io::fault::{Fault, Outcome};
+use crate::limits::MAX_COLUMNS;
 
 /// As a separator, it stands for any run of spaces and tabs.
 pub(super) const SPACES: u8 = b' ';
@@ -53,7 +54,16 @@ impl<'a> Rows<'a> {
             }
             row.start = self.position;
             row.cells.clear();
-            while self.read_cell(row)? {}
+            while self.read_cell(row)? {
+                if row.cells.len() == MAX_COLUMNS {
+                    let cause = format!("the row is past the limit of {MAX_COLUMNS} cells");
+                    return Err(Fault::new(cause, "save it as .npy").at(place(
+                        self.text,
+                        row.start,
+                        MAX_COLUMNS,
+                    )));
+                }
+            }
             // pandas writes the missing value of a lone column as `""`, which is no blank line.
             let is_quoted = || self.text[row.start..self.position].contains('"');
             if row.extent() > 0 || (row.cells.len() == 1 && is_quoted()) {
@@ -72,6 +82,8 @@ impl<'a> Rows<'a> {
         {
             rows.push(std::mem::take(&mut row));
         }
+        // A row that is too long still shows its separator. Under another, it would pass for one label.
+        rows.extend((row.cells.len() == MAX_COLUMNS).then_some(row));
         rows
     }
 

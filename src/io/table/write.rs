@@ -10,11 +10,16 @@ use super::{Table, cell};
 use crate::io::atomic;
 use crate::io::fault::{Fault, Outcome};
 use crate::kernel::{Element, with_element};
+use crate::limits::MAX_COLUMNS;
 
 pub(in crate::io) fn write(path: &Path, table: &Table, separator: char) -> Outcome<()> {
     if table.data.size() == 0 {
         let cause =
             format!("a table of shape {} has no cells, and could not be read back", table.data.shape());
+        return Err(Fault::new(cause, "save it as .npy"));
+    }
+    if table.labels.len() > MAX_COLUMNS {
+        let cause = format!("{} columns are past the limit of {MAX_COLUMNS}", table.labels.len());
         return Err(Fault::new(cause, "save it as .npy"));
     }
     if table.names.is_none() && table.labels.iter().all(Option::is_some) {
