@@ -8,6 +8,8 @@
 //! | [`gradient_of`] | The gradient of the function at some parameters. |
 //! | [`compile`](compile()) | Record the function once for each set of shapes, and replay it as fused flat kernels. |
 
+#[cfg(feature = "check")]
+pub mod check;
 #[cfg(feature = "io")]
 pub mod io;
 pub mod limits;
@@ -16,6 +18,7 @@ mod compile;
 mod error;
 mod ext;
 mod gradient;
+mod interop;
 mod kernel;
 mod learn;
 mod nn;

@@ -1,0 +1,83 @@
+//! What `compile` does not allocate, as a counting allocator sees it.
+//!
+//! The library reuses freed blocks, which the allocator never hears of. So each temporary that must not exist is
+//! too large for that pool or too small for it, and each test shows that the eager form is seen to make it.
+
+use std::alloc::System;
+use std::sync::{Mutex, PoisonError};
+
+use little_tensor::prelude::*;
+use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+/// The allocator counts for all threads, so the tests take turns.
+static TURN: Mutex<()> = Mutex::new(());
+
+fn bytes_allocated<T>(work: impl FnOnce() -> T) -> (usize, T) {
+    let region = Region::new(ALLOCATOR);
+    let result = work();
+    (region.change().bytes_allocated, result)
+}
+
+fn draw(seed: u64, shape: &[usize]) -> Tensor {
+    Key::new(seed).normal(shape).cast(DType::F32)
+}
+
+type Function<'a> = &'a dyn Fn(&[Tensor]) -> Tensor;
+
+/// Compiled in any order, `lifted` allocates a fraction of the `temporary` numbers that `broadcast` does,
+/// and gives the value and gradient of `built_in`.
+fn needs_no_temporary(temporary: usize, [lifted, broadcast, built_in]: [Function; 3], x: &[Tensor]) {
+    let temporary = temporary * size_of::<f32>();
+    for _ in 0..2 {
+        assert!(bytes_allocated(|| broadcast(x)).0 >= temporary, "the pool hides a temporary of this size");
+    }
+    // Through `tanh`, each result has a gradient of its own, which cannot be folded away.
+    let slopes = |f: Function, x: &[Tensor]| gradient_of(|x| (f(x) / 100).tanh(), x);
+    let (value, gradient) = (vec![built_in(x)], slopes(built_in, x));
+    for (name, (bytes, got), want) in [
+        ("forward", bytes_allocated(|| vec![compile(lifted)(x)]), &value),
+        ("gradient_of over compile", bytes_allocated(|| slopes(&compile(lifted), x)), &gradient),
+        ("compile over gradient_of", bytes_allocated(|| compile(|x| slopes(lifted, x))(x)), &gradient),
+    ] {
+        assert!(bytes < temporary / 4, "{name} allocated {bytes} bytes, and the temporary has {temporary}");
+        got.iter().zip(want).for_each(|(got, want)| assert_close!(got, want, 1e-3));
+    }
+}
+
+#[test]
+fn all_pairs_of_distances_need_no_temporary() {
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let all_pairs = ext2(ext2(|p, q| sum(&sqr(&(p - q))), 1, 1), 1, 2);
+    let expanded = |x: &[Tensor]| sqr(&x[0]).sum(keep(1)) + sum(&sqr(&x[1])) - 2 * x[0].matmul(&x[1].t());
+    needs_no_temporary(
+        1000 * 1000 * 64,
+        [&|x| all_pairs(&x[0], &x[1]), &|x| sum(&(x[0].unsqueeze(1) - &x[1])), &expanded],
+        &[draw(0, &[1000, 64]), draw(1, &[1000, 64])],
+    );
+}
+
+#[test]
+fn a_dense_layer_written_with_ext_needs_no_temporary() {
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let dots = ext2(ext2(|w, t| sum(&(w * t)), 1, 1), 2, 1);
+    needs_no_temporary(
+        256 * 256 * 784,
+        [&|x| dots(&x[1], &x[0]) + &x[2], &|x| sum(&star_2_1(&x[1], &x[0])), &|x| linear(&x[0], &x[1..])],
+        &[draw(0, &[256, 784]), draw(1, &[256, 784]), draw(2, &[256])],
+    );
+}
+
+#[test]
+fn a_replay_allocates_only_its_results() {
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let deep = |x: &[Tensor]| revise(|t| t.matmul(&x[1]).softmax(), 20, x[0].clone());
+    let (compiled, x) = (compile(deep), [draw(0, &[24, 24]), draw(1, &[24, 24])]);
+    // The least of a few calls: the first makes the plan, and the test harness allocates now and then.
+    let least = |f: Function| (0..5).map(|_| bytes_allocated(|| f(&x)).0).min().unwrap();
+    assert!(least(&deep) > 20 * x[0].bytes());
+    let replay = least(&compiled);
+    assert!(replay < 2 * x[0].bytes(), "a replay allocated {replay} bytes for a result of {}", x[0].bytes());
+}

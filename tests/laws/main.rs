@@ -1,0 +1,14 @@
+//! Laws: what must hold for every input. All are seeded, so a failure repeats. `LAW_CASES=50` tries 50 times as many.
+
+mod accuracy;
+mod algebra;
+mod checks;
+mod descent;
+mod interop;
+mod machines;
+mod operations;
+mod oracle;
+mod programs;
+mod random;
+mod sizes;
+mod support;

@@ -1,0 +1,114 @@
+//! Random programs mean the same eager and compiled, in every order of `gradient_of`, `ext` and `compile`.
+
+mod program;
+mod run;
+
+use little_tensor::check::Representation;
+use little_tensor::prelude::*;
+use program::Program;
+use run::{Room, run};
+
+use crate::support::{Verdict, about, holds, joined, weighted, within};
+
+type Function<'a> = Box<dyn Fn(&Tensor, &Tensor) -> Tensor + 'a>;
+
+/// A program on inputs of some size.
+struct Trial {
+    program: Program,
+    room: Room,
+    x: Tensor,
+    w: Tensor,
+}
+
+impl Trial {
+    /// Lengths come from a few, so that they often coincide.
+    fn new(program: Program, lengths: &[usize], numbers: usize, dtype: DType) -> Trial {
+        let mut dice = program.dice.clone();
+        let few = [0; 3].map(|_| dice.pick(lengths));
+        let [x, w] = [1, 0].map(|least_rank| {
+            let mut shape: Vec<usize> = (0..least_rank + dice.below(3)).map(|_| dice.pick(&few)).collect();
+            while shape.iter().product::<usize>() > numbers {
+                shape.remove(0);
+            }
+            dice.pick(&Representation::ALL).of(&dice.reals(&shape).cast(dtype))
+        });
+        Trial { program, room: Room { numbers, cells: 24, gradients: 0 }, x, w }
+    }
+
+    /// The program under combinators, outermost first: `g` is `gradient_of`, `e` is `ext2`, and `c` is `compile2`.
+    fn under(&self, combinators: &str) -> Function<'_> {
+        let room = Room { gradients: combinators.matches('g').count(), ..self.room };
+        let plain: Function = Box::new(move |x, w| run(&self.program.steps, &[w.clone(), x.clone()], room));
+        combinators.chars().rev().fold(plain, |f, combinator| match combinator {
+            'c' => Box::new(compile2(f)),
+            'e' => Box::new(ext2(f, self.x.rank(), self.w.rank())),
+            _ => Box::new(move |x, w| joined(&gradient_of(|t| weighted(&f(&t[0], &t[1]).tanh()), &[x.clone(), w.clone()]))),
+        })
+    }
+
+    /// A `compile` in any place among the combinators changes nothing, on the first call or a later one.
+    fn compiles_anywhere(&self, combinators: &str, tolerance: f64) -> Verdict {
+        let x = if combinators.contains('e') { tensor![self.x, self.x.cos(), -&self.x] } else { self.x.clone() };
+        let (eager, other) = (self.under(combinators), 0.75 * &x);
+        let want = [&x, &other].map(|x| eager(x, &self.w));
+        (0..=combinators.len()).try_for_each(|place| {
+            let order = format!("{}c{}", &combinators[..place], &combinators[place..]);
+            about(format_args!("{order} on {} and {}", x.shape(), self.w.shape()), || {
+                let compiled = self.under(&order);
+                within(tolerance, &compiled(&x, &self.w), &want[0])?;
+                about("called again", || within(tolerance, &compiled(&other, &self.w), &want[1]))
+            })
+        })
+    }
+}
+
+fn small(program: Program, dtype: DType) -> Trial {
+    Trial::new(program, &[1, 2, 2, 3, 3, 4, 5], 200, dtype)
+}
+
+#[test]
+fn compiled_equals_eager_in_values_and_gradients() {
+    holds(400, 11, |program| {
+        let trial = small(program, DType::F64);
+        ["", "g"].iter().try_for_each(|combinators| trial.compiles_anywhere(combinators, 1e-9))
+    });
+}
+
+#[test]
+fn compile_goes_anywhere_among_ext_and_gradient_of() {
+    holds(100, 12, |program| {
+        let trial = small(program, DType::F64);
+        ["e", "ge", "eg", "gg"].iter().try_for_each(|combinators| trial.compiles_anywhere(combinators, 1e-9))
+    });
+}
+
+#[test]
+fn compiled_equals_eager_in_f32() {
+    holds(150, 13, |program| {
+        let trial = Trial::new(program, &[1, 2, 3, 8, 16, 19], 600, DType::F32);
+        ["", "g"].iter().try_for_each(|combinators| trial.compiles_anywhere(combinators, 1e-3))
+    });
+}
+
+#[test]
+fn compiled_equals_eager_past_a_tile_and_on_threads() {
+    holds(40, 14, |program| {
+        let trial = Trial::new(program, &[3, 10, 33, 64, 70, 257, 600], 150_000, DType::F64);
+        ["", "g"].iter().try_for_each(|combinators| trial.compiles_anywhere(combinators, 1e-9))
+    });
+}
+
+#[test]
+fn a_gradient_foretells_a_small_move() {
+    holds(300, 15, |program: Program| {
+        let mut dice = program.dice.clone();
+        let trial = small(program, DType::F64);
+        let (dx, dw) = (dice.reals(&trial.x.shape()), dice.reals(&trial.w.shape()));
+        let room = Room { gradients: 1, ..trial.room };
+        let moved = |by: &[Tensor]| {
+            weighted(&run(&trial.program.steps, &[&trial.w + &by[0] * &dw, &trial.x + &by[0] * &dx], room)).sum(..)
+        };
+        let at = |by: f64| moved(&[by.into()]);
+        within(1e-5, &gradient_of(moved, &[0.0.into()])[0], &((at(1e-7) - at(-1e-7)) / 2e-7))
+    });
+}
