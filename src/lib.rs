@@ -7,6 +7,78 @@
 //! | [`ext1`], [`ext2`] | Descend to the base ranks, and call the function on each cell. |
 //! | [`gradient_of`] | The gradient of the function at some parameters. |
 //! | [`compile`](compile()) | Record the function once for each set of shapes, and replay it as fused flat kernels. |
+//!
+//! They nest in every order. Nothing is ever mutated, and randomness comes from a [`Key`].
+//!
+//! ```
+//! use little_tensor::prelude::*;
+//!
+//! // A plane, written for one point and extended to any batch of points.
+//! fn my_plane(t: &Tensor, theta: &[Tensor]) -> Tensor {
+//!     ext1(|point| sum(&(&theta[0] * point)) + &theta[1], 1)(t)
+//! }
+//!
+//! let xs = tensor![[0, 0], [1, 0], [0, 1], [1, 1]];
+//! let ys = tensor![1, 3, 4, 6];
+//! let obj = l2_loss(my_plane)(&xs, &ys);
+//!
+//! let start = [tensor![0, 0], 0.into()];
+//! assert_eq!(gradient_of(&obj, &start)[0], tensor![-18, -20]);
+//!
+//! let theta = naked_gradient_descent(0.1).compiled().fit(&obj, &start, 1000);
+//! assert_close!(theta[0], tensor![2, 3]);
+//! assert_close!(theta[1], 1);
+//! ```
+//!
+//! # A map of the API
+//!
+//! The book's vocabulary is free functions, which can be handed to `ext1` and `ext2`. The wider array vocabulary
+//! is methods of [`Tensor`]. The search box also knows the names of NumPy, PyTorch and the book.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Make a tensor | [`tensor!`], [`Tensor::from_vec`], [`Tensor::from_fn`], [`Tensor::zeros`], [`Tensor::arange`], [`Tensor::one_hot`], [`Key`] |
+//! | Take one apart | [`Tensor::view`], [`Tensor::tref`], [`Tensor::slice`], [`Tensor::take`], [`Tensor::item`], [`Tensor::to_vec`] |
+//! | Rearrange | [`Tensor::reshape`], [`Tensor::permute`], [`Tensor::concat`], [`Tensor::stack`], [`Tensor::pad`], [`Tensor::updated`] |
+//! | Compute | `+`, `-`, `*`, `/`, [`select`], [`Tensor::sum`], [`dot`], [`correlate`], [`Tensor::matmul`] |
+//! | Compute a network | [`Tensor::softmax`], [`Tensor::gelu`], [`Tensor::conv2d`], [`Tensor::max_pool2d`], [`Tensor::layer_norm`] |
+//! | Differentiate | [`gradient_of`], [`value_and_gradient_of`], [`detach`], [`prim1`], [`custom_gradient`], [`nabla`] |
+//! | Compile | [`compile1`], [`compile2`], [`Descent::compiled`], [`plan_of`] |
+//! | Describe a model | [`line()`], [`plane`], [`relu`], [`recu`], [`Block`], [`stack_blocks`], [`init_theta`] |
+//! | Say how wrong it is | [`l2_loss`], [`softmax_cross_entropy_loss`], [`sampling_obj`], [`epoch_obj`], [`accuracy`] |
+//! | Train it | [`gradient_descent`], [`adam_gradient_descent`], [`Descent::fit`], [`Descent::revisions`], [`Schedule`], [`grid_search`] |
+//! | Test | `==`, [`assert_close!`] |
+//!
+//! # Element types
+//!
+//! A tensor's [`DType`] lives in its value. Literals are `F64`, integer ones too. Indices and labels are `I64`.
+//!
+//! | Operands | Result |
+//! |---|---|
+//! | A tensor and a Rust number | The tensor's type, except that `I64` with a float gives `F64` |
+//! | `F32` and `F64` | `F64` |
+//! | `I64` and a float type | That float type |
+//! | `I64` under `/`, `mean`, `exp` and their kin | `F64` |
+//!
+//! To train in `F32`, give the data that type and call [`cast_theta`]. Nothing then widens.
+//!
+//! # Errors
+//!
+//! A mistake in shapes panics at the caller's line, with the operation, the shapes and the likely fix. Inside a
+//! combinator, the message also says where that was built. The `try_` forms give the same text as an [`Error`].
+//! Whatever is past the [`limits`] is refused.
+//!
+//! ```text
+//! dot: cannot combine shapes [2] and [4]
+//!   rows of 2 on the left meet rows of 4 on the right
+//!   in the ext2 built at src/main.rs:7:17, called on shapes [3, 2] and [5, 4]
+//!   help: give the right side rows of 2
+//! ```
+//!
+//! # Threads
+//!
+//! Large operations are shared among the threads of the current `rayon` pool. On one machine, the same key and
+//! inputs give the same bits with any number of threads.
 
 #[cfg(feature = "check")]
 pub mod check;

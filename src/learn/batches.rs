@@ -12,6 +12,14 @@ pub trait Expectant {
     type Outcome: Into<Outcome>;
 
     /// The loss of `theta` on these rows.
+    ///
+    /// ```
+    /// use little_tensor::Expectant;
+    /// use little_tensor::prelude::*;
+    ///
+    /// let loss = l2_loss(line).loss(&tensor![1, 2], &tensor![3, 5], &[2.into(), 0.into()], &Key::new(0));
+    /// assert_eq!(loss, 2);
+    /// ```
     fn loss(&self, xs: &Tensor, ys: &Tensor, theta: &[Tensor], key: &Key) -> Self::Outcome;
 }
 
@@ -24,6 +32,14 @@ impl<F: Fn(&Tensor, &Tensor) -> O, O: Fn(&[Tensor]) -> Tensor> Expectant for F {
 }
 
 /// `count` indices below `len`, drawn evenly and with replacement, as `I64`.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let picks = samples(3, 100, &Key::new(1));
+/// assert_eq!(picks.shape(), [100]);
+/// assert!(picks.max(..) < 3);
+/// ```
 ///
 /// # Panics
 /// If `len` is 0.
@@ -69,6 +85,14 @@ fn batched<E: Expectant>(
 
 /// An objective of theta and a key: the loss on the `batch` rows that [`samples`] draws with that key.
 ///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let obj = sampling_obj(l2_loss(line), &tensor![0, 1, 2], &tensor![1, 3, 5], 2);
+/// let theta = naked_gradient_descent(0.05).fit_keyed(obj, &[0.into(), 0.into()], 1000, &Key::new(1));
+/// assert_close!(theta[0], 2);
+/// ```
+///
 /// # Panics
 /// If `batch` is 0, or `xs` and `ys` have no rows or differ in how many.
 #[doc(alias("sampling-obj", "minibatch"))]
@@ -87,6 +111,15 @@ pub fn sampling_obj<E: Expectant>(
 ///
 /// `key.at(n)`, which is what a descent gives revision `n`, picks the `n`th batch. Each epoch is shuffled afresh,
 /// and a batch may straddle two, so no row is dropped and every batch is full.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// // With theta at 0 the loss is the sum of the squared ys, and two batches cover them all.
+/// let obj = epoch_obj(l2_loss(line), &tensor![0, 0, 0, 0], &tensor![1, 2, 3, 4], 2);
+/// let (theta, key) = ([0.into(), 0.into()], Key::new(1));
+/// assert_eq!(obj(&theta, &key.at(0)) + obj(&theta, &key.at(1)), 1 + 4 + 9 + 16);
+/// ```
 ///
 /// # Panics
 /// Where `sampling_obj` would.

@@ -46,6 +46,15 @@ pub fn block(
 ///
 /// `training` also gets a fresh key. It gives its result, and new values for any of its parameters that are
 /// running statistics, each with its index among them.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let noise = training_block(|t, _| t.clone(), |t, _, key| (t + key.normal(t.shape()), vec![]), []);
+/// let xs = tensor![[1, 2]];
+/// assert_eq!(noise.target()(&xs, &[]), xs);
+/// assert!(sampling_obj(noise.training(l2_loss), &xs, &xs, 1)(&[], &Key::new(1)).loss.sum(..) > 0);
+/// ```
 #[track_caller]
 pub fn training_block(
     inference: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'static,
@@ -92,6 +101,14 @@ fn combined(blocks: Vec<Block>, wire: fn(&[Block], &Tensor, &mut Pass<'_>) -> Te
 }
 
 /// One block after another. Their parameters follow each other in theta.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let net = stack_blocks([dense_block(4, 8), linear_block(8, 3)]);
+/// let theta = init_theta(net.shapes(), &Key::new(1));
+/// assert_eq!(net.target()(&Tensor::ones([5, 4]), &theta).shape(), [5, 3]);
+/// ```
 #[doc(alias("stack-blocks", "Sequential"))]
 #[track_caller]
 pub fn stack_blocks(blocks: impl IntoIterator<Item = Block>) -> Block {
@@ -101,6 +118,13 @@ pub fn stack_blocks(blocks: impl IntoIterator<Item = Block>) -> Block {
 }
 
 /// Two blocks side by side on one input, with their results added. The parameters of `main` come first.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let both = skip_block(activation_block(sqr), activation_block(abs));
+/// assert_eq!(both.target()(&tensor![-3], &[]), tensor![9 + 3]);
+/// ```
 #[doc(alias = "skip-block")]
 #[track_caller]
 pub fn skip_block(main: Block, shortcut: Block) -> Block {
@@ -108,6 +132,12 @@ pub fn skip_block(main: Block, shortcut: Block) -> Block {
 }
 
 /// A block with its input added to its result.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_eq!(residual_block(activation_block(sqr)).target()(&tensor![3], &[]), tensor![9 + 3]);
+/// ```
 #[track_caller]
 pub fn residual_block(main: Block) -> Block {
     skip_block(main, stack_blocks([]))
@@ -115,6 +145,13 @@ pub fn residual_block(main: Block) -> Block {
 
 impl Block {
     /// Like [`block`], with a [`Parameter`] that says how each member of theta starts.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let scale = Block::new(|t, theta| t * &theta[0], [Parameter::constant([2], 1.0)]);
+    /// assert_eq!(init_theta(scale.shapes(), &Key::new(1)), [tensor![1, 1]]);
+    /// ```
     #[track_caller]
     pub fn new(
         layer: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'static,
@@ -132,12 +169,26 @@ impl Block {
     }
 
     /// The shape of each of its parameters, with how it starts. Running statistics are among them.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let layer = dense_block(4, 8);
+    /// assert_eq!(layer.shapes(), [Parameter::new([8, 4]), Parameter::new([8])]);
+    /// ```
     #[doc(alias("block-ls", "parameters"))]
     pub fn shapes(&self) -> &[Parameter] {
         &self.shapes
     }
 
     /// The block as a target, at inference: dropout does nothing, and batch norm uses its running statistics.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let target = linear_block(2, 1).target();
+    /// assert_eq!(target(&tensor![1, 2], &[tensor![[10, 1]], tensor![100]]), tensor![112]);
+    /// ```
     ///
     /// # Panics
     /// The target panics unless theta has the block's shapes.

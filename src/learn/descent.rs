@@ -23,6 +23,12 @@ pub fn revise<T>(mut f: impl FnMut(T) -> T, revs: usize, theta: T) -> T {
 
 /// A running average: `decay * average + (1 - decay) * g`.
 ///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_close!(smooth(0.9, &tensor![10], &tensor![20]), tensor![11]);
+/// ```
+///
 /// # Panics
 /// If the shapes do not broadcast.
 #[doc(alias("ema", "lerp"))]
@@ -91,6 +97,13 @@ pub fn gradient_descent<'a, const N: usize>(
 }
 
 /// [`gradient_descent`], whose `update` is also told how many revisions came before, as a scalar.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let slowing = scheduled_gradient_descent(|p| [p.clone()], |[p]| p.clone(), |[p], g, n| [p - g / (n + 1)]);
+/// assert_close!(slowing.fit(|theta| theta[0].clone(), &[0.into()], 3)[0], -(1.0 + 1.0 / 2.0 + 1.0 / 3.0));
+/// ```
 #[track_caller]
 pub fn scheduled_gradient_descent<'a, const N: usize>(
     inflate: impl Fn(&Tensor) -> [Tensor; N] + Send + Sync + 'a,
@@ -106,6 +119,15 @@ impl<'a> Descent<'a> {
     /// The same descent, with sampling, loss, gradient and update [compiled](crate::compile()) into one plan.
     ///
     /// The objective and the update are then recorded once, and may not look at values.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let obj = l2_loss(line)(&tensor![0, 1, 2], &tensor![1, 3, 5]);
+    /// let adam = adam_gradient_descent(0.01, 0.9, 0.999);
+    /// let start = [0.into(), 0.into()];
+    /// assert_close!(adam.compiled().fit(&obj, &start, 100)[0], adam.fit(&obj, &start, 100)[0]);
+    /// ```
     pub fn compiled(&self) -> Descent<'a> {
         Descent { is_compiled: true, ..self.clone() }
     }

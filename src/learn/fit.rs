@@ -22,11 +22,25 @@ pub struct Divergence {
 
 impl Divergence {
     /// The revision at which it happened, counted from 1.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let error = naked_gradient_descent(0.1).try_fit(|theta| log(&theta[0]), &[0.into()], 10).unwrap_err();
+    /// assert_eq!(error.revision(), 1);
+    /// ```
     pub fn revision(&self) -> usize {
         self.revision
     }
 
     /// Theta before that revision: the last finite one, unless the run started from one that was not.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let error = naked_gradient_descent(10.0).try_fit(|theta| sqr(&theta[0]), &[1.into()], 1000).unwrap_err();
+    /// assert!(error.theta()[0].item().is_finite());
+    /// ```
     pub fn theta(&self) -> &[Tensor] {
         &self.theta
     }
@@ -54,6 +68,13 @@ fn first_not_finite(theta: &[Tensor]) -> Option<usize> {
 impl Revisions<'_> {
     /// Makes `revs` more revisions, and gives the last.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let last = naked_gradient_descent(0.25).revisions(|theta| sqr(&theta[0]), &[8.into()]).run(3);
+    /// assert_eq!(last.theta(), [1]);
+    /// ```
+    ///
     /// # Panics
     /// If the loss or theta stops being finite.
     #[track_caller]
@@ -62,6 +83,13 @@ impl Revisions<'_> {
     }
 
     /// [`run`](Revisions::run), with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let revisions = naked_gradient_descent(10.0).revisions(|theta| sqr(&theta[0]), &[1.into()]);
+    /// assert!(revisions.try_run(1000).is_err());
+    /// ```
     ///
     /// # Errors
     /// If the loss or theta stops being finite.
@@ -132,6 +160,14 @@ impl Descent<'_> {
 
     /// [`fit`](Descent::fit), for an objective that is random. After `n` revisions it gets `key.at(n)`.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let noisy = |theta: &[Tensor], key: &Key| sqr(&(&theta[0] - 3 + key.normal([])));
+    /// let theta = naked_gradient_descent(0.001).fit_keyed(noisy, &[0.into()], 5000, &Key::new(1));
+    /// assert_close!(theta[0], 3, 0.05);
+    /// ```
+    ///
     /// # Panics
     /// Where `fit` would.
     #[track_caller]
@@ -147,6 +183,13 @@ impl Descent<'_> {
 
     /// [`fit`](Descent::fit), with an error in place of a panic where training diverges.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let error = naked_gradient_descent(10.0).try_fit(|theta| sqr(&theta[0]), &[1.into()], 1000).unwrap_err();
+    /// assert!(error.to_string().contains("try a smaller alpha"));
+    /// ```
+    ///
     /// # Errors
     /// If the loss or theta stops being finite. The error holds the last finite theta.
     #[track_caller]
@@ -160,6 +203,14 @@ impl Descent<'_> {
     }
 
     /// [`fit_keyed`](Descent::fit_keyed), with an error in place of a panic where training diverges.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let obj = sampling_obj(l2_loss(line), &tensor![0, 1, 2], &tensor![1, 3, 5], 2);
+    /// let tried = naked_gradient_descent(10.0).try_fit_keyed(obj, &[0.into(), 0.into()], 1000, &Key::new(1));
+    /// assert!(tried.is_err());
+    /// ```
     ///
     /// # Errors
     /// Where [`try_fit`](Descent::try_fit) has one.

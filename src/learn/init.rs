@@ -21,6 +21,13 @@ enum Start {
 impl Parameter {
     /// The book's rule: zeros up to rank 1. Otherwise normal with variance 2 / fan-in,
     /// which is the product of all lengths but the first.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Parameter::new([3]), Parameter::constant([3], 0.0));
+    /// assert_eq!(Parameter::new([3, 8]), Parameter::normal([3, 8], 0.5));
+    /// ```
     #[doc(alias("kaiming_normal", "he_normal"))]
     pub fn new(shape: impl AsRef<[usize]>) -> Parameter {
         match shape.as_ref() {
@@ -33,22 +40,49 @@ impl Parameter {
     }
 
     /// One number throughout.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(init_theta(&[Parameter::constant([2], 1.0)], &Key::new(1)), [tensor![1, 1]]);
+    /// ```
     pub fn constant(shape: impl AsRef<[usize]>, number: f64) -> Parameter {
         Parameter { shape: Shape::of(shape.as_ref()), start: Start::Constant(number) }
     }
 
     /// Normal numbers with mean 0 and this standard deviation.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let theta = init_theta(&[Parameter::normal([100, 100], 0.02)], &Key::new(1));
+    /// assert_close!(theta[0].std(.., 0), 0.02, 1e-3);
+    /// ```
     pub fn normal(shape: impl AsRef<[usize]>, deviation: f64) -> Parameter {
         Parameter { shape: Shape::of(shape.as_ref()), start: Start::Normal { deviation } }
     }
 
     /// Its shape.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(*Parameter::new([8, 4]).shape(), [8, 4]);
+    /// ```
     pub fn shape(&self) -> &Shape {
         &self.shape
     }
 }
 
 /// A starting theta for a block's [`shapes`](crate::Block::shapes), as `F64`.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let theta = init_theta(dense_block(4, 2).shapes(), &Key::new(1));
+/// assert_eq!(theta[0].shape(), [2, 4]);
+/// assert_eq!(theta[1], tensor![0, 0]);
+/// ```
 #[doc(alias = "init-theta")]
 #[track_caller]
 pub fn init_theta(shapes: &[Parameter], key: &Key) -> Vec<Tensor> {
@@ -63,6 +97,13 @@ pub fn init_theta(shapes: &[Parameter], key: &Key) -> Vec<Tensor> {
 }
 
 /// Each member of `theta`, [`cast`](Tensor::cast) to one element type. Training keeps it.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let theta = cast_theta(&init_theta(dense_block(4, 2).shapes(), &Key::new(1)), DType::F32);
+/// assert!(theta.iter().all(|parameter| parameter.dtype() == DType::F32));
+/// ```
 pub fn cast_theta(theta: &[Tensor], dtype: DType) -> Vec<Tensor> {
     theta.iter().map(|parameter| parameter.cast(dtype)).collect()
 }

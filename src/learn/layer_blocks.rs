@@ -12,6 +12,14 @@ const NORM_EPSILON: f64 = 1e-5;
 const NORM_MOMENTUM: f64 = 0.1;
 
 /// A [`relu`] layer from `inputs` numbers to `outputs`.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let layer = dense_block(4, 8);
+/// let theta = init_theta(layer.shapes(), &Key::new(1));
+/// assert_eq!(layer.target()(&Tensor::ones([5, 4]), &theta).shape(), [5, 8]);
+/// ```
 #[doc(alias = "dense-block")]
 #[track_caller]
 pub fn dense_block(inputs: usize, outputs: usize) -> Block {
@@ -19,24 +27,54 @@ pub fn dense_block(inputs: usize, outputs: usize) -> Block {
 }
 
 /// A [`linear`] layer from `inputs` numbers to `outputs`. Most networks end with one.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let layer = linear_block(4, 3);
+/// let theta = init_theta(layer.shapes(), &Key::new(1));
+/// assert_eq!(layer.target()(&Tensor::ones([5, 4]), &theta).shape(), [5, 3]);
+/// ```
 #[track_caller]
 pub fn linear_block(inputs: usize, outputs: usize) -> Block {
     block(linear, &[&[outputs, inputs], &[outputs]])
 }
 
 /// A [`recu`] layer from signals of `depth` to signals of depth `filters`.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let layer = recu_block(1, 4, 3);
+/// let theta = init_theta(layer.shapes(), &Key::new(1));
+/// assert_eq!(layer.target()(&Tensor::ones([16, 1]), &theta).shape(), [16, 4]);
+/// ```
 #[track_caller]
 pub fn recu_block(depth: usize, filters: usize, width: usize) -> Block {
     block(recu, &[&[filters, width, depth], &[filters]])
 }
 
 /// A function with no parameters, such as [`rectify`](crate::rectify) or [`Tensor::gelu`].
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_eq!(activation_block(rectify).target()(&tensor![-1, 2], &[]), tensor![0, 2]);
+/// ```
 #[track_caller]
 pub fn activation_block(f: impl Fn(&Tensor) -> Tensor + Send + Sync + 'static) -> Block {
     block(move |t, _| f(t), &[])
 }
 
 /// [`conv2d`](Tensor::conv2d) from `channels` to `filters`, with a bias for each filter.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let layer = conv2d_block(3, 16, [3, 3], [2, 2], [1, 1]);
+/// let theta = init_theta(layer.shapes(), &Key::new(1));
+/// assert_eq!(layer.target()(&Tensor::ones([5, 3, 8, 8]), &theta).shape(), [5, 16, 4, 4]);
+/// ```
 #[track_caller]
 pub fn conv2d_block(
     channels: usize,
@@ -52,18 +90,36 @@ pub fn conv2d_block(
 }
 
 /// [`max_pool2d`](Tensor::max_pool2d).
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_eq!(max_pool2d_block([2, 2], [2, 2]).target()(&tensor![[1, 2], [3, 4]], &[]), tensor![[4]]);
+/// ```
 #[track_caller]
 pub fn max_pool2d_block(window: [usize; 2], stride: [usize; 2]) -> Block {
     activation_block(move |t| t.max_pool2d(window, stride))
 }
 
 /// [`avg_pool2d`](Tensor::avg_pool2d).
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_eq!(avg_pool2d_block([2, 2], [2, 2]).target()(&tensor![[1, 2], [3, 4]], &[]), tensor![[2.5]]);
+/// ```
 #[track_caller]
 pub fn avg_pool2d_block(window: [usize; 2], stride: [usize; 2]) -> Block {
     activation_block(move |t| t.avg_pool2d(window, stride))
 }
 
 /// Lays the last `axes` axes end to end: 3 turns images of `[channels, height, width]` into rows.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_eq!(flatten_block(3).target()(&Tensor::ones([5, 2, 3, 4]), &[]).shape(), [5, 24]);
+/// ```
 #[track_caller]
 pub fn flatten_block(axes: usize) -> Block {
     activation_block(move |t| {
@@ -79,12 +135,28 @@ fn gain_and_shift(len: usize) -> [Parameter; 2] {
 }
 
 /// [`layer_norm`](Tensor::layer_norm) of rows of `len`, with an `eps` of 1e-5.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let layer = layer_norm_block(2);
+/// let theta = init_theta(layer.shapes(), &Key::new(1));
+/// assert_close!(layer.target()(&tensor![10, 30], &theta), tensor![-1, 1], 1e-6);
+/// ```
 #[track_caller]
 pub fn layer_norm_block(len: usize) -> Block {
     Block::new(|t, theta| t.layer_norm(&theta[0], &theta[1], NORM_EPSILON), gain_and_shift(len))
 }
 
 /// [`group_norm`](Tensor::group_norm), with an `eps` of 1e-5.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let layer = group_norm_block(2, 4);
+/// let theta = init_theta(layer.shapes(), &Key::new(1));
+/// assert_close!(layer.target()(&tensor![[10, 30, 90, 50]], &theta), tensor![[-1, 1, 1, -1]], 1e-6);
+/// ```
 #[track_caller]
 pub fn group_norm_block(groups: usize, channels: usize) -> Block {
     Block::new(
@@ -96,6 +168,13 @@ pub fn group_norm_block(groups: usize, channels: usize) -> Block {
 /// [`batch_norm`](Tensor::batch_norm), with an `eps` of 1e-5 and a momentum of 0.1. Train it with [`Block::training`].
 ///
 /// Its parameters are gamma, beta, and the running mean and variance, which follow no gradient.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let theta = init_theta(batch_norm_block(1).shapes(), &Key::new(1));
+/// assert_eq!(theta, [tensor![1], tensor![0], tensor![0], tensor![1]]);
+/// ```
 #[track_caller]
 pub fn batch_norm_block(channels: usize) -> Block {
     let [ones, zeros] = gain_and_shift(channels);
@@ -117,6 +196,12 @@ pub fn batch_norm_block(channels: usize) -> Block {
 }
 
 /// [`dropout`](crate::Key::dropout) under [`Block::training`], and nothing at inference.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_eq!(dropout_block(0.5).target()(&tensor![1, 2], &[]), tensor![1, 2]);
+/// ```
 #[track_caller]
 pub fn dropout_block(rate: f64) -> Block {
     training_block(|t, _| t.clone(), move |t, _, key| (key.dropout(t, rate), Vec::new()), [])

@@ -52,6 +52,13 @@ pub fn l2_loss<'a>(
 /// The book's cross-entropy of probabilities: `-dot(ys, log(predictions))`, over the number of classes.
 ///
 /// 0 · log 0 counts as 0. To train a classifier, [`softmax_cross_entropy_loss`] is more accurate.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let obj = cross_entropy_loss(softmax)(&tensor![0, 0], &tensor![1, 0]);
+/// assert_close!(obj(&[]), -0.5_f64.ln() / 2.0);
+/// ```
 #[doc(alias = "cross-entropy-loss")]
 #[track_caller]
 pub fn cross_entropy_loss<'a>(
@@ -64,6 +71,13 @@ pub fn cross_entropy_loss<'a>(
 }
 
 /// The Kullback-Leibler divergence, `sum(predictions * log(predictions / ys))`. 0 · log 0 counts as 0.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let obj = kl_loss(softmax)(&tensor![0, 0], &tensor![0.5, 0.5]);
+/// assert_close!(obj(&[]), 0);
+/// ```
 #[doc(alias("kl-loss", "kl_div"))]
 #[track_caller]
 pub fn kl_loss<'a>(
@@ -76,6 +90,13 @@ pub fn kl_loss<'a>(
 }
 
 /// [`Tensor::softmax_cross_entropy`] of each row, for a target that gives scores and not probabilities.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let obj = softmax_cross_entropy_loss(linear)(&tensor![[1]], &Tensor::one_hot([1], 2));
+/// assert_close!(obj(&[tensor![[1000], [0]], tensor![0, 0]]), tensor![1000]);
+/// ```
 #[track_caller]
 pub fn softmax_cross_entropy_loss<'a>(
     target: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'a,

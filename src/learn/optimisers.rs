@@ -57,6 +57,13 @@ fn flushed(average: Tensor) -> Tensor {
 }
 
 /// Plain gradient descent: `p - alpha * g`.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let descent = naked_gradient_descent(0.1);
+/// assert_close!(descent.fit(|theta| sqr(&(&theta[0] - 3)), &[0.into()], 1000)[0], 3, 1e-3);
+/// ```
 #[doc(alias("naked-gradient-descent", "SGD"))]
 #[track_caller]
 pub fn naked_gradient_descent<'a>(alpha: impl Schedule + 'a) -> Descent<'a> {
@@ -64,6 +71,13 @@ pub fn naked_gradient_descent<'a>(alpha: impl Schedule + 'a) -> Descent<'a> {
 }
 
 /// Descent with momentum: `v = mu * v - alpha * g`, and then `p + v`.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let descent = velocity_gradient_descent(0.01, 0.9);
+/// assert_close!(descent.fit(|theta| sqr(&(&theta[0] - 3)), &[0.into()], 1000)[0], 3, 1e-3);
+/// ```
 ///
 /// # Panics
 /// Unless `mu` is at least 0 and less than 1.
@@ -78,6 +92,13 @@ pub fn velocity_gradient_descent<'a>(alpha: impl Schedule + 'a, mu: f64) -> Desc
 }
 
 /// Descent that slows where gradients are large: `r = smooth(beta, r, g²)`, and then `p - alpha * g / (√r + 1e-8)`.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let descent = rms_gradient_descent(cosine_schedule(0.05, 1000), 0.9);
+/// assert_close!(descent.fit(|theta| sqr(&(&theta[0] - 3)), &[0.into()], 1000)[0], 3, 1e-3);
+/// ```
 ///
 /// # Panics
 /// Unless `beta` is at least 0 and less than 1.
@@ -99,6 +120,13 @@ fn moments(mu: f64, beta: f64, v: &Tensor, r: &Tensor, g: &Tensor) -> (Tensor, T
 ///
 /// Nothing corrects for the averages starting at 0. [`adamw_gradient_descent`] does.
 ///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let descent = adam_gradient_descent(0.01, 0.9, 0.999);
+/// assert_close!(descent.fit(|theta| sqr(&(&theta[0] - 3)), &[0.into()], 1000)[0], 3, 1e-3);
+/// ```
+///
 /// # Panics
 /// Unless `mu` and `beta` are at least 0 and less than 1.
 #[doc(alias("adam-gradient-descent", "Adam"))]
@@ -115,6 +143,14 @@ pub fn adam_gradient_descent<'a>(alpha: impl Schedule + 'a, mu: f64, beta: f64) 
 /// AdamW as PyTorch defines it: Adam with bias correction, after shrinking each parameter by `alpha * decay` of itself.
 ///
 /// With a `decay` of 0 it is PyTorch's Adam.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// // With no gradient, only the decay is left.
+/// let descent = adamw_gradient_descent(0.1, 0.9, 0.999, 0.5);
+/// assert_close!(descent.fit(|theta| 0 * &theta[0], &[tensor![100]], 1)[0], tensor![95]);
+/// ```
 ///
 /// # Panics
 /// Unless `mu` and `beta` are at least 0 and less than 1.

@@ -33,16 +33,37 @@ pub struct Revision {
 
 impl Revision {
     /// The revised parameters.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let mut revisions = naked_gradient_descent(0.25).revisions(|theta| sqr(&theta[0]), &[8.into()]);
+    /// assert_eq!(revisions.next().unwrap().theta(), [4]);
+    /// ```
     pub fn theta(&self) -> &[Tensor] {
         &self.theta
     }
 
     /// The loss whose gradient this revision followed: that of the theta before it. With no revision yet, it is NaN.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let mut revisions = naked_gradient_descent(0.25).revisions(|theta| sqr(&theta[0]), &[8.into()]);
+    /// assert_eq!(revisions.next().unwrap().loss(), 64.0);
+    /// ```
     pub fn loss(&self) -> f64 {
         self.loss
     }
 
     /// How many revisions have been made, this one included.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let revisions = naked_gradient_descent(0.25).revisions(|theta| sqr(&theta[0]), &[8.into()]);
+    /// assert_eq!(revisions.run(3).number(), 3);
+    /// ```
     pub fn number(&self) -> usize {
         self.number
     }
@@ -50,6 +71,13 @@ impl Revision {
     /// The loss of each revision so far, if [`with_history`](crate::Revisions::with_history) asked for it.
     ///
     /// The vector is persistent, so all revisions share one copy.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let revisions = naked_gradient_descent(0.25).revisions(|theta| sqr(&theta[0]), &[8.into()]);
+    /// assert_eq!(revisions.with_history().run(3).history().unwrap()[2], 4.0);
+    /// ```
     pub fn history(&self) -> Option<&im::Vector<f64>> {
         self.history.as_ref()
     }

@@ -51,6 +51,14 @@ impl<'a> Descent<'a> {
 
     /// [`revisions`](Descent::revisions), for an objective that is random. After `n` revisions it gets `key.at(n)`.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let obj = sampling_obj(l2_loss(line), &tensor![0, 1, 2], &tensor![1, 3, 5], 2);
+    /// let mut revisions = naked_gradient_descent(0.05).revisions_keyed(obj, &[0.into(), 0.into()], &Key::new(1));
+    /// assert_close!(revisions.nth(999).unwrap().theta()[0], 2);
+    /// ```
+    ///
     /// # Panics
     /// If a parameter is `I64`.
     #[track_caller]
@@ -66,6 +74,15 @@ impl<'a> Descent<'a> {
 
     /// The revisions that follow `from`. With the same descent and objective, they have the same bits as an unbroken run.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let obj = l2_loss(line)(&tensor![0, 1, 2], &tensor![1, 3, 5]);
+    /// let (adam, start) = (adam_gradient_descent(0.01, 0.9, 0.999), [0.into(), 0.into()]);
+    /// let halfway = adam.revisions(&obj, &start).run(50);
+    /// assert_eq!(adam.resume(&obj, &halfway).run(50).theta(), adam.fit(&obj, &start, 100));
+    /// ```
+    ///
     /// # Panics
     /// If `from` was made by a descent with another number of accompaniments.
     #[track_caller]
@@ -74,6 +91,16 @@ impl<'a> Descent<'a> {
     }
 
     /// [`resume`](Descent::resume), for an objective that is random. `key` is the one that the run began with.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let obj = sampling_obj(l2_loss(line), &tensor![0, 1, 2], &tensor![1, 3, 5], 2);
+    /// let (naked, start, key) = (naked_gradient_descent(0.01), [0.into(), 0.into()], Key::new(1));
+    /// let halfway = naked.revisions_keyed(&obj, &start, &key).run(50);
+    /// let last = naked.resume_keyed(&obj, &halfway, &key).run(50);
+    /// assert_eq!(last.theta(), naked.fit_keyed(&obj, &start, 100, &key));
+    /// ```
     ///
     /// # Panics
     /// Where `resume` would.
@@ -112,6 +139,14 @@ impl<'a> Descent<'a> {
 
 impl Revisions<'_> {
     /// Makes each revision carry the losses from here on. See [`Revision::history`].
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let revisions = naked_gradient_descent(0.25).revisions(|theta| sqr(&theta[0]), &[8.into()]);
+    /// let last = revisions.with_history().run(3);
+    /// assert!(last.history().unwrap().iter().eq(&[64.0, 16.0, 4.0]));
+    /// ```
     #[must_use]
     pub fn with_history(mut self) -> Self {
         self.at.history.get_or_insert_default();

@@ -12,6 +12,15 @@ use crate::tensor::Tensor;
 #[doc(alias = "lr_scheduler")]
 pub trait Schedule: Send + Sync {
     /// The rate after so many revisions.
+    ///
+    /// ```
+    /// use little_tensor::Schedule;
+    /// use little_tensor::prelude::*;
+    ///
+    /// let slowing = |revision: &Tensor| 1 / (revision + 1);
+    /// assert_eq!(slowing.at(&3.into()), 0.25);
+    /// assert_eq!(0.01.at(&3.into()), 0.01);
+    /// ```
     fn at(&self, revision: &Tensor) -> Tensor;
 }
 
@@ -37,6 +46,12 @@ fn period(op: &'static str, revs: usize) -> f64 {
 
 /// Falls from `alpha` to 0 along half a cosine in `revs` revisions, and stays there.
 ///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_close!(cosine_schedule(0.1, 100)(&tensor![0, 50, 100, 200]), tensor![0.1, 0.05, 0, 0]);
+/// ```
+///
 /// # Panics
 /// If `revs` is 0.
 #[doc(alias = "CosineAnnealingLR")]
@@ -47,12 +62,24 @@ pub fn cosine_schedule(alpha: f64, revs: usize) -> impl Fn(&Tensor) -> Tensor + 
 }
 
 /// Starts at `alpha`, and is multiplied by `factor` at each revision.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_close!(exponential_schedule(8.0, 0.5)(&tensor![0, 1, 2]), tensor![8, 4, 2]);
+/// ```
 #[doc(alias = "ExponentialLR")]
 pub fn exponential_schedule(alpha: f64, factor: f64) -> impl Fn(&Tensor) -> Tensor + Copy {
     move |revision| alpha * Tensor::from(factor).pow(revision)
 }
 
 /// Starts at `alpha`, and is multiplied by `factor` after every `revs` revisions.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_close!(step_schedule(8.0, 0.5, 10)(&tensor![0, 9, 10, 25]), tensor![8, 8, 4, 2]);
+/// ```
 ///
 /// # Panics
 /// If `revs` is 0.
@@ -68,6 +95,12 @@ pub fn step_schedule(alpha: f64, factor: f64, revs: usize) -> impl Fn(&Tensor) -
 }
 
 /// Rises evenly to the first rate of `then` in `revs` revisions, and then follows it from its start.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_close!(warmup_schedule(4, 0.1)(&tensor![0, 1, 3, 100]), tensor![0.025, 0.05, 0.1, 0.1]);
+/// ```
 ///
 /// # Panics
 /// If `revs` is 0.

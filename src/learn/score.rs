@@ -13,6 +13,13 @@ use crate::tensor::Tensor;
 pub type Hyperparameters = im::OrdMap<String, f64>;
 
 /// A target with its theta fixed: a function from inputs to predictions.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let double = model(line, &[2.into(), 0.into()]);
+/// assert_eq!(double(&tensor![1, 5]), tensor![2, 10]);
+/// ```
 pub fn model<T: Fn(&Tensor, &[Tensor]) -> Tensor>(
     target: T,
     theta: &[Tensor],
@@ -24,6 +31,13 @@ pub fn model<T: Fn(&Tensor, &[Tensor]) -> Tensor>(
 /// The share of rows in which the model's largest prediction is where that of `ys` is.
 ///
 /// A row whose predictions hold a NaN counts as wrong.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let scores = tensor![[0.9, 0.1], [0.2, 0.8], [0.6, 0.4], [0.3, 0.7]];
+/// assert_eq!(accuracy(Tensor::clone, &scores, &Tensor::one_hot([0, 1, 1, 1], 2)), 0.75);
+/// ```
 ///
 /// # Panics
 /// If the predictions and `ys` are scalars, or differ in shape. Class numbers go through `one_hot` first.

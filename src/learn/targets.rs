@@ -16,6 +16,12 @@ fn first<'a, const N: usize>(op: &'static str, theta: &'a [Tensor]) -> Result<&'
 
 /// `w * x + b`, where theta is `[w, b]`.
 ///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_eq!(line(&tensor![0, 1, 2], &[2.into(), 1.into()]), tensor![1, 3, 5]);
+/// ```
+///
 /// # Panics
 /// Like every target, if theta is too short or its shapes do not fit the input.
 #[track_caller]
@@ -25,6 +31,12 @@ pub fn line(x: &Tensor, theta: &[Tensor]) -> Tensor {
 }
 
 /// `a * x² + b * x + c`, where theta is `[a, b, c]`.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_eq!(quad(&tensor![10], &[1.into(), 2.into(), 3.into()]), tensor![123]);
+/// ```
 #[track_caller]
 pub fn quad(x: &Tensor, theta: &[Tensor]) -> Tensor {
     let [a, b, c] = first("quad", theta).or_panic();
@@ -32,6 +44,12 @@ pub fn quad(x: &Tensor, theta: &[Tensor]) -> Tensor {
 }
 
 /// `dot(w, t) + b`, where theta is `[w, b]`.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_eq!(plane(&tensor![[1, 2], [3, 4]], &[tensor![10, 1], 100.into()]), tensor![112, 134]);
+/// ```
 #[track_caller]
 pub fn plane(t: &Tensor, theta: &[Tensor]) -> Tensor {
     let [w, b] = first("plane", theta).or_panic();
@@ -39,6 +57,12 @@ pub fn plane(t: &Tensor, theta: &[Tensor]) -> Tensor {
 }
 
 /// `dot_2_1(w, t) + b`, where theta is `[w, b]`, of shapes `[outputs, inputs]` and `[outputs]`.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_eq!(linear(&tensor![1, 2], &[tensor![[10, 1], [0, -1]], tensor![100, 0]]), tensor![112, -2]);
+/// ```
 #[doc(alias("Linear", "affine"))]
 #[track_caller]
 pub fn linear(t: &Tensor, theta: &[Tensor]) -> Tensor {
@@ -47,12 +71,25 @@ pub fn linear(t: &Tensor, theta: &[Tensor]) -> Tensor {
 }
 
 /// A layer of neurons: [`linear`], rectified.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_eq!(relu(&tensor![1, 2], &[tensor![[10, 1], [0, -1]], tensor![100, 0]]), tensor![112, 0]);
+/// ```
 #[track_caller]
 pub fn relu(t: &Tensor, theta: &[Tensor]) -> Tensor {
     linear(t, first::<2>("relu", theta).or_panic()).rectify()
 }
 
 /// `correlate(bank, t) + b`, where theta is `[bank, b]`, of shapes `[filters, width, depth]` and `[filters]`.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let theta = [tensor![[[-1], [0], [1]]], tensor![1]];
+/// assert_eq!(corr(&tensor![[1], [2], [4]], &theta), tensor![[3], [4], [-1]]);
+/// ```
 #[track_caller]
 pub fn corr(t: &Tensor, theta: &[Tensor]) -> Tensor {
     let [bank, b] = first("corr", theta).or_panic();
@@ -60,6 +97,13 @@ pub fn corr(t: &Tensor, theta: &[Tensor]) -> Tensor {
 }
 
 /// A layer of filters: [`corr`], rectified.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let theta = [tensor![[[-1], [0], [1]]], tensor![1]];
+/// assert_eq!(recu(&tensor![[1], [2], [4]], &theta), tensor![[3], [4], [0]]);
+/// ```
 #[track_caller]
 pub fn recu(t: &Tensor, theta: &[Tensor]) -> Tensor {
     corr(t, first::<2>("recu", theta).or_panic()).rectify()
@@ -83,6 +127,13 @@ fn chained(
 }
 
 /// The target of `k` [`relu`] layers, each taking the next two parameters.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let theta = [tensor![[2]], tensor![1], tensor![[10]], tensor![0]];
+/// assert_eq!(k_relu(2)(&tensor![3], &theta), tensor![70]);
+/// ```
 #[doc(alias = "k-relu")]
 #[track_caller]
 pub fn k_relu(k: usize) -> impl Fn(&Tensor, &[Tensor]) -> Tensor + Copy {
@@ -90,6 +141,13 @@ pub fn k_relu(k: usize) -> impl Fn(&Tensor, &[Tensor]) -> Tensor + Copy {
 }
 
 /// The target of `k` [`recu`] layers, each taking the next two parameters.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let theta = [tensor![[[2]]], tensor![1], tensor![[[10]]], tensor![0]];
+/// assert_eq!(k_recu(2)(&tensor![[3], [-3]], &theta), tensor![[70], [0]]);
+/// ```
 #[doc(alias = "k-recu")]
 #[track_caller]
 pub fn k_recu(k: usize) -> impl Fn(&Tensor, &[Tensor]) -> Tensor + Copy {
@@ -97,12 +155,24 @@ pub fn k_recu(k: usize) -> impl Fn(&Tensor, &[Tensor]) -> Tensor + Copy {
 }
 
 /// [`Tensor::softmax`] as a layer, with no parameters.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_close!(softmax(&tensor![3, 3], &[]), tensor![0.5, 0.5]);
+/// ```
 #[track_caller]
 pub fn softmax(t: &Tensor, _theta: &[Tensor]) -> Tensor {
     t.softmax()
 }
 
 /// The mean segment of a signal of shape `[segments, depth]`, as a layer with no parameters.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// assert_eq!(signal_avg(&tensor![[1, 10], [3, 30]], &[]), tensor![2, 20]);
+/// ```
 #[doc(alias = "signal-avg")]
 #[track_caller]
 pub fn signal_avg(t: &Tensor, _theta: &[Tensor]) -> Tensor {

@@ -10,12 +10,24 @@ use crate::tensor::Tensor;
 
 impl Tensor {
     /// `x/2 * (1 + erf(x / sqrt(2)))` of each number.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![-1, 0, 1].gelu(), tensor![-0.158655, 0, 0.841345], 1e-6);
+    /// ```
     #[track_caller]
     pub fn gelu(&self) -> Tensor {
         fused!([], [self], |[x]| &x * apply(Func::NormalCdf, [&x]).or_panic())
     }
 
     /// The tanh form of [`gelu`](Tensor::gelu): `x/2 * (1 + tanh(sqrt(2/π) * (x + 0.044715 x³)))`.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![-1, 0, 1].gelu_tanh(), tensor![-0.158808, 0, 0.841192], 1e-6);
+    /// ```
     #[track_caller]
     pub fn gelu_tanh(&self) -> Tensor {
         // (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative u.
@@ -24,6 +36,12 @@ impl Tensor {
     }
 
     /// `x * sigmoid(x)` of each number.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![-1, 0, 1].silu(), tensor![-0.268941, 0, 0.731059], 1e-6);
+    /// ```
     #[doc(alias = "swish")]
     #[track_caller]
     pub fn silu(&self) -> Tensor {

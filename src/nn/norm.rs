@@ -37,6 +37,13 @@ fn per_channel(row: &Tensor, x: &Tensor) -> Tensor {
 impl Tensor {
     /// Gives each innermost row mean 0 and variance 1, then scales it by `gamma` and moves it by `beta`.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let (gamma, beta) = (tensor![1, 1], tensor![0, 0]);
+    /// assert_close!(tensor![[1, 3], [50, 10]].layer_norm(&gamma, &beta, 0.0), tensor![[-1, 1], [1, -1]]);
+    /// ```
+    ///
     /// # Panics
     /// If it is a scalar, or `gamma` or `beta` is not shaped like a row.
     #[track_caller]
@@ -51,6 +58,13 @@ impl Tensor {
 
     /// For shape `[samples, channels, ..]`: standardises each sample's `groups` runs of consecutive channels,
     /// then scales and moves each channel.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let (gamma, beta) = (Tensor::ones([4]), Tensor::zeros([4]));
+    /// assert_close!(tensor![[1, 3, 50, 10]].group_norm(2, &gamma, &beta, 0.0), tensor![[-1, 1, 1, -1]]);
+    /// ```
     ///
     /// # Panics
     /// If its rank is below 2, `groups` does not divide the channels, or `gamma` or `beta` is not `[channels]`.
@@ -73,6 +87,13 @@ impl Tensor {
     /// For shape `[samples, channels, ..]`: standardises each channel by a given `mean` and `var`,
     /// then scales and moves it.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let [gamma, beta, mean, var] = [tensor![1], tensor![0], tensor![10], tensor![4]];
+    /// assert_close!(tensor![[8], [14]].batch_norm(&gamma, &beta, &mean, &var, 0.0), tensor![[-1], [2]]);
+    /// ```
+    ///
     /// # Panics
     /// If its rank is below 2, or another argument is not `[channels]`.
     #[track_caller]
@@ -90,6 +111,15 @@ impl Tensor {
     ///
     /// As in PyTorch, each running statistic moves the share `momentum` of the way to the batch's, and the running
     /// variance is the unbiased one.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let [gamma, beta, mean, var] = [tensor![1], tensor![0], tensor![0], tensor![1]];
+    /// let [y, mean, var] = tensor![[8], [12]].batch_norm_training(&gamma, &beta, &mean, &var, 0.1, 0.0);
+    /// assert_close!(y, tensor![[-1], [1]]);
+    /// assert_close!(tensor![mean, var], tensor![[1], [1.7]]);
+    /// ```
     ///
     /// # Panics
     /// Where `batch_norm` would, or if a channel has fewer than two numbers.

@@ -28,6 +28,12 @@ fn shifted(scores: &Tensor) -> Tensor {
 impl Tensor {
     /// Each innermost row as probabilities: `exp(x) / sum(exp(x))`, without overflow. A score of -∞ gets 0.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![[1000, 1000], [0, f64::NEG_INFINITY]].softmax(), tensor![[0.5, 0.5], [1, 0]]);
+    /// ```
+    ///
     /// # Panics
     /// If it is a scalar.
     #[track_caller]
@@ -41,6 +47,12 @@ impl Tensor {
 
     /// The logarithm of [`softmax`](Tensor::softmax), accurate also where that rounds to 0.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![1000, 0].log_softmax(), tensor![0, -1000]);
+    /// ```
+    ///
     /// # Panics
     /// If it is a scalar.
     #[track_caller]
@@ -53,6 +65,13 @@ impl Tensor {
     }
 
     /// For each row of scores, `-sum(targets * log_softmax(scores))`. A class whose target is 0 may score -∞.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let scores = tensor![[1000, 0], [1000, 0]];
+    /// assert_close!(scores.softmax_cross_entropy(&Tensor::one_hot([0, 1], 2)), tensor![0, 1000]);
+    /// ```
     ///
     /// # Panics
     /// If it is a scalar, or the targets have another shape.

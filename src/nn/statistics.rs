@@ -17,6 +17,13 @@ impl Tensor {
     ///
     /// `ddof` is 0 for NumPy's default, and 1 for PyTorch's.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![1, 3].var(.., 0), 1);
+    /// assert_close!(tensor![1, 3].var(.., 1), 2);
+    /// ```
+    ///
     /// # Panics
     /// If an axis is out of range or repeated.
     #[doc(alias = "variance")]
@@ -26,6 +33,12 @@ impl Tensor {
     }
 
     /// The square root of [`var`](Tensor::var).
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![[1, 10], [5, 30]].std(0, 0), tensor![2, 10]);
+    /// ```
     ///
     /// # Panics
     /// If an axis is out of range or repeated.
@@ -43,6 +56,12 @@ impl Tensor {
     }
 
     /// `log(sum(exp(x)))` along `axes`, without overflow. That of nothing is -∞.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![1000, 1000].logsumexp(..), 1000.0 + std::f64::consts::LN_2);
+    /// ```
     ///
     /// # Panics
     /// If an axis is out of range or repeated.

@@ -39,6 +39,13 @@ impl Tensor {
     ///
     /// As in PyTorch, the filters are not flipped. To add a bias, give it the shape `[filters, 1, 1]`.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let image = tensor![[[1, 2, 3], [4, 5, 6]]];
+    /// assert_eq!(image.conv2d(&Tensor::ones([1, 1, 2, 2]), [1, 1], [0, 0]), tensor![[[12, 16]]]);
+    /// ```
+    ///
     /// # Panics
     /// If a rank is wrong, the channels differ, a stride is 0, or the kernel is larger than the padded image.
     #[doc(alias("convolution", "Conv2d"))]
@@ -77,6 +84,12 @@ impl Tensor {
 
     /// The mean of each `window` of the last two axes, `stride` apart. Partial windows are dropped.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 2, 3, 4], [5, 6, 7, 8]].avg_pool2d([2, 2], [2, 2]), tensor![[3.5, 5.5]]);
+    /// ```
+    ///
     /// # Panics
     /// If its rank is below 2, a stride is 0, or the window is larger than the image.
     #[doc(alias = "AvgPool2d")]
@@ -88,6 +101,12 @@ impl Tensor {
 
     /// The largest number of each `window` of the last two axes, `stride` apart. Partial windows are dropped,
     /// and ties share the gradient evenly.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 2, 3, 4], [5, 6, 7, 8]].max_pool2d([2, 2], [2, 2]), tensor![[6, 8]]);
+    /// ```
     ///
     /// # Panics
     /// If its rank is below 2, a stride is 0, or the window is larger than the image.

@@ -8,7 +8,14 @@ use crate::op::{DType, Func, Kind, Op, Scalar};
 use crate::tensor::Tensor;
 
 impl Tensor {
-    /// The nearest numbers of another element type. Halves round to the even integer.
+    /// The nearest numbers of another element type. Halves round to the even integer, and integers have no gradient.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![0.5, 1.5, 2.7].cast(DType::I64), tensor![0, 2, 3]);
+    /// assert_eq!(tensor![0.1].cast(DType::F32).to_vec::<f32>(), [0.1]);
+    /// ```
     ///
     /// # Panics
     /// If `dtype` is `I64` and a number is NaN, infinite or too large.
@@ -19,6 +26,14 @@ impl Tensor {
     }
 
     /// Like [`cast`](Tensor::cast), but only a float may round, and only to another float.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let odd = Tensor::from([16_777_217_i64]);
+    /// assert!(odd.try_cast(DType::F64).is_ok());
+    /// assert!(odd.try_cast(DType::F32).is_err());
+    /// ```
     ///
     /// # Errors
     /// If an integer is one that the float type cannot hold, or a float is not an integer that `I64` can.

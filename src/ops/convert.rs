@@ -109,6 +109,12 @@ fn from_slice<N: Number>(shape: &[usize], numbers: &[N]) -> Result<Tensor> {
 impl Tensor {
     /// A tensor of `shape` with these numbers in row-major order. [`Number`] gives its element type.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::from_vec([2, 2], vec![1.0, 2.0, 3.0, 4.0]), tensor![[1, 2], [3, 4]]);
+    /// ```
+    ///
     /// # Panics
     /// If the shape holds another count of numbers.
     #[doc(alias("from_shape_vec", "array"))]
@@ -119,6 +125,12 @@ impl Tensor {
 
     /// [`from_vec`](Tensor::from_vec), with an error in place of a panic.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(Tensor::try_from_vec([2, 2], vec![1.0, 2.0, 3.0]).is_err());
+    /// ```
+    ///
     /// # Errors
     /// If the shape holds another count of numbers, or is past the [limits](crate::limits).
     pub fn try_from_vec<N: Number>(shape: impl AsRef<[usize]>, numbers: Vec<N>) -> Result<Tensor> {
@@ -126,6 +138,12 @@ impl Tensor {
     }
 
     /// A tensor with these elements: numbers, tensors, or vectors nested to any depth.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::from_nested(vec![vec![1, 2], vec![3, 4]]), tensor![[1, 2], [3, 4]]);
+    /// ```
     ///
     /// # Panics
     /// If they differ in shape.
@@ -136,6 +154,13 @@ impl Tensor {
     }
 
     /// [`from_nested`](Tensor::from_nested), with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let error = Tensor::try_from_nested(vec![vec![1], vec![2, 3]]).unwrap_err();
+    /// assert!(error.to_string().contains("element 1 has shape [2]"));
+    /// ```
     ///
     /// # Errors
     /// If the elements differ in shape, or the result is past the [limits](crate::limits).

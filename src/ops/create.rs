@@ -39,6 +39,12 @@ fn one_hot(labels: &dyn Indices, classes: usize, dtype: DType) -> Result<Tensor>
 impl Tensor {
     /// Zeros of `shape`, as `F64`.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::zeros([2, 1]), tensor![[0], [0]]);
+    /// ```
+    ///
     /// # Panics
     /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
     #[doc(alias = "zero-tensor")]
@@ -49,6 +55,12 @@ impl Tensor {
 
     /// [`zeros`](Tensor::zeros), with an error in place of a panic.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(Tensor::try_zeros([usize::MAX, 2]).is_err());
+    /// ```
+    ///
     /// # Errors
     /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
     pub fn try_zeros(shape: impl AsRef<[usize]>) -> Result<Tensor> {
@@ -56,6 +68,12 @@ impl Tensor {
     }
 
     /// Ones of `shape`, as `F64`.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::ones([3]), tensor![1, 1, 1]);
+    /// ```
     ///
     /// # Panics
     /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
@@ -66,6 +84,12 @@ impl Tensor {
 
     /// [`ones`](Tensor::ones), with an error in place of a panic.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(Tensor::try_ones([usize::MAX, 2]).is_err());
+    /// ```
+    ///
     /// # Errors
     /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
     pub fn try_ones(shape: impl AsRef<[usize]>) -> Result<Tensor> {
@@ -73,6 +97,13 @@ impl Tensor {
     }
 
     /// One number at every position of `shape`. [`Number`] gives its element type.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::full([2], 7), tensor![7, 7]);
+    /// assert_eq!(Tensor::full([2], 0.5_f32).dtype(), DType::F32);
+    /// ```
     ///
     /// # Panics
     /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
@@ -84,6 +115,12 @@ impl Tensor {
 
     /// [`full`](Tensor::full), with an error in place of a panic.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(Tensor::try_full([usize::MAX, 2], 7).is_err());
+    /// ```
+    ///
     /// # Errors
     /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
     pub fn try_full(shape: impl AsRef<[usize]>, number: impl Number) -> Result<Tensor> {
@@ -91,6 +128,12 @@ impl Tensor {
     }
 
     /// The identity matrix with `len` rows, as `F64`.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::eye(2), tensor![[1, 0], [0, 1]]);
+    /// ```
     ///
     /// # Panics
     /// If it is past the [limits](crate::limits), or memory cannot hold it.
@@ -101,6 +144,12 @@ impl Tensor {
     }
 
     /// [`eye`](Tensor::eye), with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(Tensor::try_eye(1_000_000).is_err());
+    /// ```
     ///
     /// # Errors
     /// If it is past the [limits](crate::limits), or memory cannot hold it.
@@ -114,6 +163,12 @@ impl Tensor {
 
     /// A tensor whose number at each position is `f` of that position. [`Number`] gives its element type.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::from_fn([2, 3], |at| 10 * at[0] + at[1]), tensor![[0, 1, 2], [10, 11, 12]]);
+    /// ```
+    ///
     /// # Panics
     /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
     #[doc(alias("build-tensor", "fromfunction", "from_shape_fn"))]
@@ -123,6 +178,12 @@ impl Tensor {
     }
 
     /// [`from_fn`](Tensor::from_fn), with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(Tensor::try_from_fn([usize::MAX, 2], |at| at[0]).is_err());
+    /// ```
     ///
     /// # Errors
     /// If the shape is past the [limits](crate::limits), or memory cannot hold it.
@@ -146,6 +207,13 @@ impl Tensor {
 
     /// The numbers from `start` up to, but not including, `stop`, `step` apart. [`Number`] gives their type.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::arange(0, 10, 3), tensor![0, 3, 6, 9]);
+    /// assert_eq!(Tensor::arange(1.0, 0.0, -0.5), tensor![1, 0.5]);
+    /// ```
+    ///
     /// # Panics
     /// If the step is 0, an argument is not finite, or there would be too many.
     #[doc(alias = "range")]
@@ -155,6 +223,12 @@ impl Tensor {
     }
 
     /// [`arange`](Tensor::arange), with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(Tensor::try_arange(0, 10, 0).is_err());
+    /// ```
     ///
     /// # Errors
     /// If the step is 0, an argument is not finite, or there would be too many.
@@ -179,6 +253,12 @@ impl Tensor {
 
     /// `count` evenly spaced numbers from `start` to `stop`, both included, as `F64`.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::linspace(0, 1, 5), tensor![0, 0.25, 0.5, 0.75, 1]);
+    /// ```
+    ///
     /// # Panics
     /// If there would be too many.
     #[track_caller]
@@ -187,6 +267,12 @@ impl Tensor {
     }
 
     /// [`linspace`](Tensor::linspace), with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(Tensor::try_linspace(0, 1, usize::MAX).is_err());
+    /// ```
     ///
     /// # Errors
     /// If there would be too many.
@@ -198,6 +284,12 @@ impl Tensor {
 
     /// A row for each class number, with 1 at that class and 0 elsewhere, as `F64`.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::one_hot([2, 0], 3), tensor![[0, 0, 1], [1, 0, 0]]);
+    /// ```
+    ///
     /// # Panics
     /// If a class number is negative, not whole, or not below `classes`.
     #[track_caller]
@@ -207,6 +299,12 @@ impl Tensor {
 
     /// [`one_hot`](Tensor::one_hot), with an error in place of a panic.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(Tensor::try_one_hot([1, 2, 3], 3).is_err());
+    /// ```
+    ///
     /// # Errors
     /// If a class number is negative, not whole, or not below `classes`.
     pub fn try_one_hot(labels: impl Indices, classes: usize) -> Result<Tensor> {
@@ -214,6 +312,12 @@ impl Tensor {
     }
 
     /// [`one_hot`](Tensor::one_hot) in another element type.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::one_hot_as([1], 2, DType::F32).to_vec::<f32>(), [0.0, 1.0]);
+    /// ```
     ///
     /// # Panics
     /// If a class number is negative, not whole, or not below `classes`.
@@ -223,18 +327,36 @@ impl Tensor {
     }
 
     /// Zeros of its shape and element type.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 2]].zeros_like(), tensor![[0, 0]]);
+    /// ```
     #[track_caller]
     pub fn zeros_like(&self) -> Tensor {
         self.full_like(0)
     }
 
     /// Ones of its shape and element type.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[5, 6]].ones_like(), tensor![[1, 1]]);
+    /// ```
     #[track_caller]
     pub fn ones_like(&self) -> Tensor {
         self.full_like(1)
     }
 
     /// One number at every position of its shape, [`cast`](Tensor::cast) to its element type.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 2]].full_like(7), tensor![[7, 7]]);
+    /// ```
     ///
     /// # Panics
     /// Where `cast` would.

@@ -148,6 +148,14 @@ impl fmt::Debug for Tensor {
 
 impl Tensor {
     /// Shows it in an evcxr notebook, which calls this by itself.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let t = tensor![[1, 2.5], [30, 4]];
+    /// t.evcxr_display(); // The text below, and then "f64 of shape [2, 2]".
+    /// assert_eq!(t.to_string(), "[[ 1.0,  2.5],\n [30.0,  4.0]]");
+    /// ```
     pub fn evcxr_display(&self) {
         println!(
             "EVCXR_BEGIN_CONTENT text/plain\n{self}\n{} of shape {}\nEVCXR_END_CONTENT",

@@ -92,6 +92,18 @@ pub(super) fn position(op: &'static str, index: i64, axis: usize, shape: &[usize
 
 impl Tensor {
     /// Takes it apart: it is a scalar, or a list of elements. Gradients flow through both.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// fn total(t: &Tensor) -> Tensor {
+    ///     match t.view() {
+    ///         View::Scalar(number) => number,
+    ///         View::Nested(elements) => elements.iter().map(total).sum(),
+    ///     }
+    /// }
+    /// assert_eq!(total(&tensor![[1, 2], [3, 4]]), 10);
+    /// ```
     #[track_caller]
     pub fn view(&self) -> View {
         if self.is_scalar() {
@@ -103,6 +115,12 @@ impl Tensor {
 
     /// How many elements it has: the length of its first axis.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 2, 3], [4, 5, 6]].tlen(), 2);
+    /// ```
+    ///
     /// # Panics
     /// If it is a scalar.
     #[doc(alias = "len")]
@@ -113,6 +131,14 @@ impl Tensor {
 
     /// The element at `index`, in O(1).
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let t = tensor![[1, 2], [3, 4]];
+    /// assert_eq!(t.tref(0), tensor![1, 2]);
+    /// assert_eq!(t.tref(-1).tref(0), 3);
+    /// ```
+    ///
     /// # Panics
     /// If it is a scalar, or the index is out of range.
     #[doc(alias("get", "index"))]
@@ -122,6 +148,12 @@ impl Tensor {
     }
 
     /// [`tref`](Tensor::tref), with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(tensor![1, 2].try_tref(2).is_err());
+    /// ```
     ///
     /// # Errors
     /// If it is a scalar, or the index is out of range.
@@ -144,6 +176,12 @@ impl Tensor {
 
     /// The elements at `indices`, which may repeat.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![10, 20, 30].trefs([2, 0, 0]), tensor![30, 10, 10]);
+    /// ```
+    ///
     /// # Panics
     /// If it is a scalar, or an index is out of range.
     #[track_caller]
@@ -152,6 +190,12 @@ impl Tensor {
     }
 
     /// [`trefs`](Tensor::trefs), with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(tensor![1, 2].try_trefs([0, 2]).is_err());
+    /// ```
     ///
     /// # Errors
     /// If it is a scalar, or an index is out of range.
@@ -165,6 +209,12 @@ impl Tensor {
 
     /// The entries at `indices` along `axis`. That axis gives way to the shape of the indices.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 2, 3], [4, 5, 6]].take(1, [2, 0]), tensor![[3, 1], [6, 4]]);
+    /// ```
+    ///
     /// # Panics
     /// If the axis or an index is out of range.
     #[doc(alias("index_select", "gather", "embedding"))]
@@ -174,6 +224,12 @@ impl Tensor {
     }
 
     /// [`take`](Tensor::take), with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(tensor![[1, 2, 3]].try_take(1, [3]).is_err());
+    /// ```
     ///
     /// # Errors
     /// If the axis or an index is out of range.
@@ -196,6 +252,13 @@ impl Tensor {
     }
 
     /// Its elements, in order.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let upside_down: Tensor = tensor![[1, 2], [3, 4]].iter().rev().collect();
+    /// assert_eq!(upside_down, tensor![[3, 4], [1, 2]]);
+    /// ```
     ///
     /// # Panics
     /// If it is a scalar.

@@ -72,32 +72,104 @@ macro_rules! unary {
 
 unary! {
     /// Each number with its sign turned.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, -2].neg(), tensor![-1, 2]);
+    /// ```
     #[doc(alias = "negative")]
     neg => Neg;
     /// The size of each number. Its gradient at 0 is 0.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![-3, 4].abs(), tensor![3, 4]);
+    /// ```
     abs => Abs;
     /// The square of each number.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![-3, 4].sqr(), tensor![9, 16]);
+    /// ```
     #[doc(alias = "square")]
     sqr => Sqr;
     /// The square root of each number.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![9, 16].sqrt(), tensor![3, 4]);
+    /// ```
     sqrt => Sqrt;
     /// `e` to the power of each number.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![0, 1].exp(), tensor![1, std::f64::consts::E]);
+    /// ```
     exp => Exp;
     /// The natural logarithm of each number.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![1, 2].log(), tensor![0, std::f64::consts::LN_2]);
+    /// ```
     #[doc(alias = "ln")]
     log => Log;
     /// The sine of each number, in radians.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![0, std::f64::consts::FRAC_PI_2].sin(), tensor![0, 1]);
+    /// ```
     sin => Sin;
     /// The cosine of each number, in radians.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![0, std::f64::consts::PI].cos(), tensor![1, -1]);
+    /// ```
     cos => Cos;
     /// The hyperbolic tangent of each number.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![-1000, 0, 1000].tanh(), tensor![-1, 0, 1]);
+    /// ```
     tanh => Tanh;
     /// `1 / (1 + exp(-x))` of each number.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![-1000, 0, 1000].sigmoid(), tensor![0, 0.5, 1]);
+    /// ```
     #[doc(alias("logistic", "expit"))]
     sigmoid => Sigmoid;
     /// `log(1 + exp(x))` of each number, without overflow.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![-1000, 0, 1000].softplus(), tensor![0, std::f64::consts::LN_2, 1000]);
+    /// ```
     softplus => Softplus;
     /// Zero in place of each negative number. Its gradient at 0 is 0.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![-3, 4].rectify(), tensor![0, 4]);
+    /// ```
     #[doc(alias = "relu")]
     rectify => Rectify;
 }
@@ -128,25 +200,73 @@ fn blame(error: Error, op: &'static str, args: [&Tensor; 2]) -> Error {
 
 binary! {
     /// The larger of each pair, or NaN if either is. A tie shares the gradient evenly.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 5].maximum(3), tensor![3, 5]);
+    /// ```
     maximum => Max(0, 1);
     /// The smaller of each pair, or NaN if either is. A tie shares the gradient evenly.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 5].minimum(tensor![2, 4]), tensor![1, 4]);
+    /// ```
     minimum => Min(0, 1);
     /// 1 where the numbers are equal, else 0.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 2, 3].equal(2), tensor![0, 1, 0]);
+    /// ```
     #[doc(alias = "eq")]
     equal => Equal(0, 1);
     /// 1 where the numbers differ or one is NaN, else 0.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 2, 3].not_equal(2), tensor![1, 0, 1]);
+    /// ```
     #[doc(alias = "ne")]
     not_equal => NotEqual(0, 1);
     /// 1 where its number is less than the other's, else 0.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 2, 3].less(2), tensor![1, 0, 0]);
+    /// ```
     #[doc(alias = "lt")]
     less => Less(0, 1);
     /// 1 where its number is at most the other's, else 0.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 2, 3].less_equal(2), tensor![1, 1, 0]);
+    /// ```
     #[doc(alias = "le")]
     less_equal => LessEqual(0, 1);
     /// 1 where its number is greater than the other's, else 0.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 2, 3].greater(2), tensor![0, 0, 1]);
+    /// ```
     #[doc(alias = "gt")]
     greater => Less(1, 0);
     /// 1 where its number is at least the other's, else 0.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 2, 3].greater_equal(2), tensor![0, 1, 1]);
+    /// ```
     #[doc(alias = "ge")]
     greater_equal => LessEqual(1, 0);
 }
@@ -168,17 +288,47 @@ macro_rules! fallible {
 
 fallible! {
     /// `self + other`, with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 2].try_add(10), Ok(tensor![11, 12]));
+    /// ```
     try_add => Add;
     /// `self - other`, with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(tensor![1, 2].try_sub(tensor![1, 2, 3]).is_err());
+    /// ```
     try_sub => Sub;
     /// `self * other`, with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(Tensor::from([i64::MAX]).try_mul(2).is_err());
+    /// ```
     try_mul => Mul;
     /// `self / other`, with an error in place of a panic. Integers give `F64`.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::from([1_i64, 4]).try_div(2), Ok(tensor![0.5, 2]));
+    /// ```
     try_div => Div;
 }
 
 impl Tensor {
     /// Each number to the power of the other's, as C's `pow` has it. Integers give `F64`.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![2, -3].pow(3), tensor![8, -27]);
+    /// ```
     ///
     /// # Panics
     /// If the shapes do not broadcast.
@@ -190,6 +340,12 @@ impl Tensor {
     }
 
     /// [`pow`](Tensor::pow), with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(tensor![1, 2].try_pow(tensor![1, 2, 3]).is_err());
+    /// ```
     ///
     /// # Errors
     /// If the shapes do not broadcast.
@@ -213,6 +369,12 @@ impl Tensor {
     /// Each number, moved into the range from `min` to `max`. NaN stays NaN.
     /// For one bound only, use [`maximum`](Tensor::maximum) or [`minimum`](Tensor::minimum).
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![-5, 0.5, 5].clamp(0, 1), tensor![0, 0.5, 1]);
+    /// ```
+    ///
     /// # Panics
     /// If the shapes do not broadcast.
     #[doc(alias = "clip")]
@@ -229,6 +391,13 @@ impl Tensor {
 /// `a` where `condition` is not 0, else `b`. All three broadcast, and the branch not taken may be NaN.
 ///
 /// The result has the type that `a` and `b` combine to. Two plain numbers adopt the condition's.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let x = tensor![-4, 9];
+/// assert_eq!(select(x.greater(0), x.sqrt(), 0), tensor![0, 3]);
+/// ```
 ///
 /// # Panics
 /// If the shapes do not broadcast.

@@ -67,6 +67,12 @@ fn first<'a>(op: &'static str, parts: &'a [Tensor]) -> Result<&'a Tensor> {
 impl Tensor {
     /// Joins tensors end to end along `axis`.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::concat(&[tensor![[1], [2]], tensor![[3], [4]]], 1), tensor![[1, 3], [2, 4]]);
+    /// ```
+    ///
     /// # Panics
     /// If there are none, the axis is out of range, or their other axes differ.
     #[doc(alias("cat", "concatenate", "hstack", "vstack"))]
@@ -76,6 +82,12 @@ impl Tensor {
     }
 
     /// [`concat`](Tensor::concat), with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(Tensor::try_concat(&[tensor![[1]], tensor![[2, 3]]], 0).is_err());
+    /// ```
     ///
     /// # Errors
     /// If there are no parts, the axis is out of range, or their other axes differ.
@@ -104,6 +116,12 @@ impl Tensor {
 
     /// Joins tensors of one shape along a new axis. `axis` is its place in the result.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::stack(&[tensor![1, 2], tensor![3, 4]], 0), tensor![[1, 2], [3, 4]]);
+    /// ```
+    ///
     /// # Panics
     /// If there are none, the axis is out of range, or their shapes differ.
     #[track_caller]
@@ -112,6 +130,12 @@ impl Tensor {
     }
 
     /// [`stack`](Tensor::stack), with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(Tensor::try_stack(&[tensor![1], tensor![2, 3]], 0).is_err());
+    /// ```
     ///
     /// # Errors
     /// If there are no parts, the axis is out of range, or their shapes differ.

@@ -33,11 +33,25 @@ fn word(bits: i64) -> Tensor {
 
 impl Key {
     /// The key for a seed.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Key::new(7).uniform([3]), Key::new(7).uniform([3]));
+    /// ```
     pub fn new(seed: u64) -> Key {
         Key { stream: word(seed as i64), position: word(0) }
     }
 
     /// The key at `position` in the endless row of independent keys that this one leads to.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let key = Key::new(7);
+    /// let (weights, noise) = (key.at(0).normal([3]), key.at(1).normal([3]));
+    /// assert_ne!(weights, noise);
+    /// ```
     #[doc(alias("split", "fold_in"))]
     #[track_caller]
     pub fn at(&self, position: impl Index) -> Key {
@@ -63,6 +77,13 @@ impl Key {
 
     /// Numbers spread evenly from 0 up to, but not including, 1, as `F64`.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let t = Key::new(1).uniform([10, 10]);
+    /// assert!(t.min(..) >= 0 && t.max(..) < 1);
+    /// ```
+    ///
     /// # Panics
     /// If the shape is past the [limits](crate::limits).
     #[doc(alias("rand", "random"))]
@@ -73,6 +94,13 @@ impl Key {
 
     /// Numbers from the normal distribution with mean 0 and variance 1, as `F64`.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let heights = 170 + 10 * Key::new(1).normal([10_000]);
+    /// assert_close!(heights.std(.., 0), 10, 0.05);
+    /// ```
+    ///
     /// # Panics
     /// If the shape is past the [limits](crate::limits).
     #[doc(alias("randn", "random-tensor", "standard_normal"))]
@@ -82,6 +110,13 @@ impl Key {
     }
 
     /// Integers spread evenly over `range`, as `I64`.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let dice = Key::new(1).integers(1..7, [1000]);
+    /// assert!(dice.min(..) == 1 && dice.max(..) == 6);
+    /// ```
     ///
     /// # Panics
     /// If the range is empty, or the shape is past the [limits](crate::limits).
@@ -102,6 +137,14 @@ impl Key {
 
     /// The integers below `len` in a random order, as `I64`.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let mut order = Key::new(1).permutation(4).to_vec::<i64>();
+    /// order.sort();
+    /// assert_eq!(order, [0, 1, 2, 3]);
+    /// ```
+    ///
     /// # Panics
     /// If `len` is past the [limits](crate::limits).
     #[doc(alias("randperm", "shuffle"))]
@@ -111,6 +154,13 @@ impl Key {
     }
 
     /// `t` with each number set to 0 with probability `rate`, and the others scaled up to keep the mean.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let thinned = Key::new(1).dropout(&Tensor::ones([100]), 0.5);
+    /// assert!(thinned.min(..) == 0 && thinned.max(..) == 2);
+    /// ```
     ///
     /// # Panics
     /// Unless `rate` is from 0 to 1.

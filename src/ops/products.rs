@@ -114,6 +114,14 @@ impl Tensor {
     /// The matrix product, by NumPy's rules: a vector is a row on the left and a column on the right,
     /// and leading axes broadcast.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let m = tensor![[1, 2], [3, 4]];
+    /// assert_eq!(m.matmul(&m.t()), tensor![[5, 11], [11, 25]]);
+    /// assert_eq!(m.matmul(&tensor![10, 1]), tensor![12, 34]);
+    /// ```
+    ///
     /// # Panics
     /// If either is a scalar, the inner lengths differ, or the leading axes do not broadcast.
     #[doc(alias("mm", "bmm", "mv", "@"))]
@@ -123,6 +131,12 @@ impl Tensor {
     }
 
     /// [`matmul`](Tensor::matmul), with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(tensor![[1, 2]].try_matmul(&tensor![[1, 2]]).is_err());
+    /// ```
     ///
     /// # Errors
     /// If either is a scalar, the inner lengths differ, or the leading axes do not broadcast.

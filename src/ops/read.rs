@@ -17,6 +17,12 @@ pub(crate) fn room_for<T>(op: &'static str, len: usize) -> Result<Vec<T>> {
 impl Tensor {
     /// The one number that it holds.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 2].sum(..).item(), 3.0);
+    /// ```
+    ///
     /// # Panics
     /// If it holds more or fewer, or is traced by `gradient_of` or `compile`.
     #[inline]
@@ -39,6 +45,12 @@ impl Tensor {
 
     /// Its numbers in row-major order, [`cast`](Tensor::cast) to `T`.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 2], [3, 4]].t().to_vec::<f64>(), [1.0, 3.0, 2.0, 4.0]);
+    /// ```
+    ///
     /// # Panics
     /// If it is traced by `gradient_of` or `compile`, or `cast` would.
     #[doc(alias("tolist", "ravel"))]
@@ -53,6 +65,12 @@ impl Tensor {
     }
 
     /// Applies a function of plain numbers to each of its numbers. `F32` stays `F32`; anything else gives `F64`.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1.7, -0.2].map(f64::floor), tensor![1, -1]);
+    /// ```
     ///
     /// # Panics
     /// If it is traced by `gradient_of` or `compile`, where [`prim1`](crate::prim1) does this job.
@@ -72,6 +90,12 @@ impl Tensor {
     }
 
     /// The same value, cut off from every gradient.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(gradient_of(|theta| &theta[0] * theta[0].detach(), &[tensor![3]]), [tensor![3]]);
+    /// ```
     #[doc(alias("stop_gradient", "no_grad"))]
     #[track_caller]
     pub fn detach(&self) -> Tensor {
@@ -81,6 +105,12 @@ impl Tensor {
     /// The same tensor, with its numbers side by side in row-major order. It copies only if they are not.
     ///
     /// A view that is read many times may be quicker to read after this.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 2], [3, 4]].t().contiguous(), tensor![[1, 3], [2, 4]]);
+    /// ```
     #[doc(alias("ascontiguousarray", "copy"))]
     #[track_caller]
     pub fn contiguous(&self) -> Tensor {

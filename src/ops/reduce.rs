@@ -14,6 +14,15 @@ fn nothing_to_choose(op: &'static str, shape: &[usize]) -> Error {
 impl Tensor {
     /// Adds up along `axes`. The sum of nothing is 0.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let t = tensor![[1, 2], [3, 4]];
+    /// assert_eq!(t.sum(..), 10);
+    /// assert_eq!(t.sum(0), tensor![4, 6]);
+    /// assert_eq!(t.sum(keep(-1)), tensor![[3], [7]]);
+    /// ```
+    ///
     /// # Panics
     /// If an axis is out of range or repeated, or an integer overflows.
     #[track_caller]
@@ -22,6 +31,12 @@ impl Tensor {
     }
 
     /// The average along `axes`. That of nothing is NaN, and integers give `F64`.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 2], [3, 4]].mean(0), tensor![2, 3]);
+    /// ```
     ///
     /// # Panics
     /// If an axis is out of range or repeated.
@@ -35,6 +50,12 @@ impl Tensor {
 
     /// The largest number along `axes`, or NaN if there is one. Ties share the gradient evenly.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 5], [3, 4]].max(0), tensor![3, 5]);
+    /// ```
+    ///
     /// # Panics
     /// If an axis is out of range, repeated or empty.
     #[doc(alias = "amax")]
@@ -44,6 +65,12 @@ impl Tensor {
     }
 
     /// The smallest number along `axes`, or NaN if there is one. Ties share the gradient evenly.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 5], [3, 4]].min(-1), tensor![1, 3]);
+    /// ```
     ///
     /// # Panics
     /// If an axis is out of range, repeated or empty.
@@ -55,6 +82,12 @@ impl Tensor {
 
     /// The position of the first largest number along `axis`, or of the first NaN, as `I64`.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 5, 5], [7, 0, 3]].argmax(-1), tensor![1, 0]);
+    /// ```
+    ///
     /// # Panics
     /// If the axis is out of range or empty.
     #[track_caller]
@@ -64,6 +97,12 @@ impl Tensor {
 
     /// The position of the first smallest number along `axis`, or of the first NaN, as `I64`.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 5, 5], [7, 0, 3]].argmin(-1), tensor![0, 1]);
+    /// ```
+    ///
     /// # Panics
     /// If the axis is out of range or empty.
     #[track_caller]
@@ -72,6 +111,12 @@ impl Tensor {
     }
 
     /// The running sum along `axis`, each number included.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 2, 3].cumsum(0), tensor![1, 3, 6]);
+    /// ```
     ///
     /// # Panics
     /// If the axis is out of range, or an integer overflows.

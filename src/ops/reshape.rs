@@ -12,6 +12,12 @@ use crate::tensor::Tensor;
 impl Tensor {
     /// The same numbers, in row-major order, in another shape. One length may be -1, and is then worked out.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 2, 3, 4, 5, 6].reshape([-1, 3]), tensor![[1, 2, 3], [4, 5, 6]]);
+    /// ```
+    ///
     /// # Panics
     /// If the new shape holds another count of numbers.
     #[track_caller]
@@ -20,6 +26,12 @@ impl Tensor {
     }
 
     /// [`reshape`](Tensor::reshape), with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(tensor![1, 2, 3].try_reshape([2, -1]).is_err());
+    /// ```
     ///
     /// # Errors
     /// If the new shape holds another count of numbers.
@@ -73,6 +85,12 @@ impl Tensor {
     }
 
     /// Swaps the last two axes, so a matrix's rows become its columns. Below rank 2 it changes nothing.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 2, 3], [4, 5, 6]].t(), tensor![[1, 4], [2, 5], [3, 6]]);
+    /// ```
     #[doc(alias("T", "mT"))]
     #[track_caller]
     pub fn t(&self) -> Tensor {
@@ -80,6 +98,12 @@ impl Tensor {
     }
 
     /// Swaps two axes.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::zeros([2, 3, 4]).transpose(0, -1).shape(), [4, 3, 2]);
+    /// ```
     ///
     /// # Panics
     /// If an axis is out of range.
@@ -95,6 +119,12 @@ impl Tensor {
     }
 
     /// Reorders the axes: axis `i` of the result is axis `axes[i]` of this tensor.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(Tensor::zeros([2, 3, 4]).permute([2, 0, 1]).shape(), [4, 2, 3]);
+    /// ```
     ///
     /// # Panics
     /// Unless `axes` names each axis once.
@@ -127,6 +157,12 @@ impl Tensor {
 
     /// Removes an axis of length 1.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1], [2]].squeeze(1), tensor![1, 2]);
+    /// ```
+    ///
     /// # Panics
     /// If the axis is out of range, or has another length.
     #[track_caller]
@@ -143,6 +179,12 @@ impl Tensor {
 
     /// Inserts an axis of length 1. `axis` is its place in the result.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 2].unsqueeze(-1), tensor![[1], [2]]);
+    /// ```
+    ///
     /// # Panics
     /// If the axis is out of range.
     #[doc(alias("expand_dims", "newaxis"))]
@@ -156,6 +198,12 @@ impl Tensor {
     }
 
     /// Repeats it along new leading axes, and along axes of length 1, to fill `shape`.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 2].broadcast_to([2, 2]), tensor![[1, 2], [1, 2]]);
+    /// ```
     ///
     /// # Panics
     /// If it does not broadcast to `shape`.

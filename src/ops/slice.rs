@@ -26,6 +26,14 @@ pub enum Slice {
 }
 
 /// Every `by`th position of a range. A negative step walks backwards, as in NumPy.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let t = tensor![0, 1, 2, 3, 4];
+/// assert_eq!(t.slice(step(1.., 2)), tensor![1, 3]);
+/// assert_eq!(t.slice(step(.., -1)), tensor![4, 3, 2, 1, 0]);
+/// ```
 #[doc(alias = "flip")]
 pub fn step(range: impl Into<Slice>, by: i64) -> Slice {
     match range.into() {
@@ -134,6 +142,15 @@ fn map_of(op: &'static str, shape: &Shape, slices: &[Slice]) -> Result<AxisMap> 
 impl Tensor {
     /// A part of it, in O(1), as NumPy's `x[..]` picks one. An integer removes its axis.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let t = tensor![[1, 2, 3], [4, 5, 6]];
+    /// assert_eq!(t.slice((.., 1)), tensor![2, 5]); // t[:, 1]
+    /// assert_eq!(t.slice((0, -2..)), tensor![2, 3]); // t[0, -2:]
+    /// assert_eq!(t.slice((1.., step(.., 2))), tensor![[4, 6]]); // t[1:, ::2]
+    /// ```
+    ///
     /// # Panics
     /// If there are more slices than axes, a step is 0, or a single position is out of range.
     #[doc(alias = "narrow")]
@@ -144,6 +161,12 @@ impl Tensor {
 
     /// [`slice`](Tensor::slice), with an error in place of a panic.
     ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(tensor![[1, 2]].try_slice((0, 2)).is_err());
+    /// ```
+    ///
     /// # Errors
     /// If there are more slices than axes, a step is 0, or a single position is out of range.
     pub fn try_slice(&self, slices: impl Slices) -> Result<Tensor> {
@@ -151,6 +174,14 @@ impl Tensor {
     }
 
     /// A copy in which the part that `slices` picks is `value`, broadcast to fit.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let t = tensor![[1, 2], [3, 4]];
+    /// assert_eq!(t.updated((0, 1), 9), tensor![[1, 9], [3, 4]]);
+    /// assert_eq!(t.updated((.., 0), tensor![7, 8]), tensor![[7, 2], [8, 4]]);
+    /// ```
     ///
     /// # Panics
     /// Where [`slice`](Tensor::slice) would, or if `value` does not broadcast to that part.
@@ -161,6 +192,12 @@ impl Tensor {
     }
 
     /// [`updated`](Tensor::updated), with an error in place of a panic.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(tensor![[1, 2]].try_updated(0, tensor![1, 2, 3]).is_err());
+    /// ```
     ///
     /// # Errors
     /// Where [`try_slice`](Tensor::try_slice) has one, or if `value` does not broadcast to that part.
@@ -182,6 +219,12 @@ impl Tensor {
     }
 
     /// Surrounds it with `value`: `[before, after]` many along each axis.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 2]].pad([[0, 1], [1, 0]], 0), tensor![[0, 1, 2], [0, 0, 0]]);
+    /// ```
     ///
     /// # Panics
     /// Unless there is a pair for each axis, and `value` is a scalar.
@@ -213,6 +256,12 @@ impl Tensor {
     }
 
     /// Cuts it along `axis` into views of the given lengths.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 2, 3].split([2, 1], 0), [tensor![1, 2], tensor![3]]);
+    /// ```
     ///
     /// # Panics
     /// If the axis is out of range, or the lengths do not add up to its own.

@@ -44,6 +44,12 @@ pub enum Tensor {
 
 impl Tensor {
     /// How deeply it is nested: 0 for a scalar, 1 for a vector, 2 for a matrix.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 2, 3], [4, 5, 6]].rank(), 2);
+    /// ```
     #[doc(alias("ndim", "dim"))]
     #[inline]
     pub fn rank(&self) -> usize {
@@ -56,6 +62,12 @@ impl Tensor {
     }
 
     /// Its length, followed by the shape of its elements.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 2, 3], [4, 5, 6]].shape(), [2, 3]);
+    /// ```
     pub fn shape(&self) -> Shape {
         match self {
             Tensor::Scalar(_) => Shape::default(),
@@ -66,6 +78,13 @@ impl Tensor {
     }
 
     /// Whether its rank is 0.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(Tensor::from(7).is_scalar());
+    /// assert!(!tensor![7].is_scalar());
+    /// ```
     #[doc(alias = "scalar?")]
     #[inline]
     pub fn is_scalar(&self) -> bool {
@@ -73,6 +92,12 @@ impl Tensor {
     }
 
     /// Whether its rank is `rank`.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert!(tensor![[1, 2]].of_rank(2));
+    /// ```
     #[doc(alias = "of-rank?")]
     #[inline]
     pub fn of_rank(&self, rank: usize) -> bool {
@@ -80,6 +105,12 @@ impl Tensor {
     }
 
     /// How many numbers it holds.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[1, 2, 3], [4, 5, 6]].size(), 6);
+    /// ```
     #[doc(alias = "numel")]
     #[inline]
     pub fn size(&self) -> usize {
@@ -87,12 +118,25 @@ impl Tensor {
     }
 
     /// How many bytes its numbers take when packed.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 2, 3].cast(DType::F32).bytes(), 12);
+    /// ```
     #[doc(alias = "nbytes")]
     pub fn bytes(&self) -> usize {
         self.size() * self.dtype().bytes()
     }
 
     /// The type of its numbers.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![1, 2].dtype(), DType::F64);
+    /// assert_eq!(Tensor::from([1_f32, 2.0]).dtype(), DType::F32);
+    /// ```
     #[inline]
     pub fn dtype(&self) -> DType {
         self.kind().dtype()
