@@ -3,7 +3,7 @@
 use super::blocks::{Block, block, training_block};
 use super::init::Parameter;
 use super::targets::{linear, recu, relu};
-use crate::ops::shape_from_rank;
+use crate::ops::{check_rate, shape_from_rank};
 use crate::shape::Shape;
 use crate::tensor::Tensor;
 
@@ -202,7 +202,11 @@ pub fn batch_norm_block(channels: usize) -> Block {
 ///
 /// assert_eq!(dropout_block(0.5).target()(&tensor![1, 2], &[]), tensor![1, 2]);
 /// ```
+///
+/// # Panics
+/// Unless `rate` is from 0 to 1.
 #[track_caller]
 pub fn dropout_block(rate: f64) -> Block {
+    check_rate("dropout_block", rate);
     training_block(|t, _| t.clone(), move |t, _, key| (key.dropout(t, rate), Vec::new()), [])
 }

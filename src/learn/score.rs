@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::fit::Divergence;
-use crate::error::OrPanic;
+use crate::error::{Error, OrPanic};
 use crate::nn::same_shapes;
 use crate::op::DType;
 use crate::ops::shape_from_rank;
@@ -40,12 +40,16 @@ pub fn model<T: Fn(&Tensor, &[Tensor]) -> Tensor>(
 /// ```
 ///
 /// # Panics
-/// If the predictions and `ys` are scalars, or differ in shape. Class numbers go through `one_hot` first.
+/// If the predictions and `ys` are scalars or empty, or differ in shape. Class numbers go through `one_hot` first.
 #[track_caller]
 pub fn accuracy(model: impl Fn(&Tensor) -> Tensor, xs: &Tensor, ys: &Tensor) -> f64 {
     let predictions = model(xs).detach();
     same_shapes("accuracy", &predictions, ys).or_panic();
-    shape_from_rank("accuracy", ys, 1);
+    let shape = shape_from_rank("accuracy", ys, 1);
+    if shape.size() == 0 {
+        let cause = format!("ys of shape {shape} hold nothing to be right about");
+        Error::new("accuracy", cause, "give at least one row and one class").raise();
+    }
     let largest = predictions.max(-1);
     (predictions.argmax(-1).equal(ys.argmax(-1)) * largest.equal(&largest).cast(DType::I64)).mean(..).item()
 }

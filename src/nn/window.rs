@@ -6,14 +6,14 @@ use crate::ops::{Loop, contract};
 use crate::shape::{AxisMap, MappedAxis, frame};
 use crate::tensor::Tensor;
 
-/// How many places a window has along the last two axes of `shape`.
+/// How many places a window has along the last two axes of `shape`, and how far apart they are.
 fn places(
     op: &'static str,
     shape: &[usize],
     window: [usize; 2],
     stride: [usize; 2],
     pad: [usize; 2],
-) -> Result<[usize; 2]> {
+) -> Result<[[usize; 2]; 2]> {
     let image = [0, 1].map(|k| shape[shape.len() - 2 + k].saturating_add(pad[k].saturating_mul(2)));
     if stride.contains(&0) || window.contains(&0) {
         let cause =
@@ -30,7 +30,8 @@ fn places(
             "use a smaller window, or pad the image; the last two axes are its height and width",
         ));
     }
-    Ok([0, 1].map(|k| (image[k] - window[k]) / stride[k] + 1))
+    // A stride that is never taken may be large enough to overflow an offset.
+    Ok([[0, 1].map(|k| (image[k] - window[k]) / stride[k] + 1), [0, 1].map(|k| stride[k].min(image[k]))])
 }
 
 impl Tensor {
@@ -66,7 +67,7 @@ impl Tensor {
                 return Err(Error::new("conv2d", cause, help));
             }
         };
-        let [height, width] = places("conv2d", &shape, window, stride, pad)?;
+        let [[height, width], stride] = places("conv2d", &shape, window, stride, pad)?;
         let outer = shape.len() - 3;
         let pads: Vec<_> = (0..outer).map(|_| 0).chain([pad[0], pad[1], 0]).map(|pad| [pad; 2]).collect();
         // The result is computed with its channels last in memory, where they fill a vector.
@@ -119,7 +120,7 @@ impl Tensor {
     fn pooled(&self, op: &'static str, how: Fold, window: [usize; 2], stride: [usize; 2]) -> Result<Tensor> {
         let shape = self.shape();
         let outer = frame(op, &[(&shape, 2)])?.len();
-        let counts = places(op, &shape, window, stride, [0, 0])?;
+        let [counts, stride] = places(op, &shape, window, stride, [0, 0])?;
         let mut map = AxisMap::permutation(&shape, 0..outer);
         map.axes.extend([0, 1].map(|k| MappedAxis::along(outer + k, counts[k], stride[k] as isize)));
         map.axes.extend([0, 1].map(|k| MappedAxis::along(outer + k, window[k], 1)));

@@ -22,7 +22,7 @@ pub(crate) fn bind(op: Op, args: &[&Tensor]) -> Result<Tensor> {
 #[inline]
 fn dispatch(op: &Op, args: &[&Tensor]) -> Result<Tensor> {
     match Tensor::innermost(args) {
-        None => evaluate(op, args),
+        None => evaluate(op, args).map_err(|error| error.named(op.name())),
         Some(Trace::Dual(dual)) => differentiate(&dual.tape, op, args),
         Some(Trace::Symbol(symbol)) => record(&symbol.tape, op, args),
     }

@@ -22,6 +22,7 @@ fn place(op: &'static str, shape: Shape, parts: &[Tensor], maps: Vec<Arc<AxisMap
         Op::Place(Placement { shape, maps, disjoint: true }.into()),
         &parts.iter().map(|part| &**part).collect::<Vec<_>>(),
     )
+    .map_err(|error| error.named(op))
 }
 
 /// The shape that all `elements` have.

@@ -31,6 +31,13 @@ fn word(bits: i64) -> Tensor {
     Tensor::Scalar(Scalar::integer(Kind::I64, bits))
 }
 
+#[track_caller]
+pub(crate) fn check_rate(op: &'static str, rate: f64) {
+    if !(0.0..=1.0).contains(&rate) {
+        Error::new(op, format!("a rate of {rate} is no probability"), "give a rate from 0 to 1").raise();
+    }
+}
+
 impl Key {
     /// The key for a seed.
     ///
@@ -166,10 +173,7 @@ impl Key {
     /// Unless `rate` is from 0 to 1.
     #[track_caller]
     pub fn dropout(&self, t: &Tensor, rate: f64) -> Tensor {
-        if !(0.0..=1.0).contains(&rate) {
-            Error::new("dropout", format!("a rate of {rate} is no probability"), "give a rate from 0 to 1")
-                .raise();
-        }
+        check_rate("dropout", rate);
         let t = t.to_float().or_panic();
         if rate == 1.0 {
             return select(0, &*t, 0);

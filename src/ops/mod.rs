@@ -31,6 +31,7 @@ pub use elementwise::select;
 pub(crate) use evaluate::{has_layout, layout_of, run_plan};
 pub(crate) use join::nest;
 pub use key::Key;
+pub(crate) use key::check_rate;
 pub use operand::{Number, Operand};
 pub(crate) use products::{Loop, contract};
 pub(crate) use read::room_for;

@@ -132,7 +132,12 @@ fn map_of(op: &'static str, shape: &Shape, slices: &[Slice]) -> Result<AxisMap> 
                 let (first, end) = (start.map_or(first, bound), stop.map_or(end, bound));
                 let count = (((end - first) * step.signum()).max(0) as u64).div_ceil(step.unsigned_abs());
                 map.start[axis] = if count > 0 { first as usize } else { 0 };
-                map.axes.push(MappedAxis::along(axis, count as usize, step as isize));
+                // A step that is never taken may be large enough to overflow a stride.
+                map.axes.push(MappedAxis::along(
+                    axis,
+                    count as usize,
+                    if count > 1 { step as isize } else { 1 },
+                ));
             }
         }
     }

@@ -1,0 +1,122 @@
+//! `compile` records once, refuses what it cannot see, and survives panics.
+
+use std::cell::{Cell, RefCell};
+
+use little_tensor::limits::CACHED_PLANS;
+use little_tensor::prelude::*;
+
+use crate::support::*;
+
+#[test]
+fn looking_at_a_value_is_refused() {
+    let f = compile1(|x| {
+        refused!(x.item(), "item:", "`compile` is recording", "`select`", "`prim1`");
+        refused!(x.to_vec::<f64>(), "to_vec:", "`select`", "`prim1`");
+        refused!(x.map(f64::sin), "map:", "`select`", "`prim1`");
+        refused!(x.tref(0) < 0, "compare:", "`select`", "`prim1`");
+        refused!(x == x, "==:", "`select`", "`prim1`");
+        refused!(assert_close!(x, x), "assert_close:", "`select`", "`prim1`");
+        refused_inside!(x.to_string(), "print:", "`select`", "`prim1`");
+        assert_eq!(format!("{x:?}"), "<recorded f64 of shape [1]>");
+        x + x.tlen()
+    });
+    assert_eq!(f(&tensor![1]), tensor![2]);
+}
+
+#[test]
+fn there_is_no_silent_fallback() {
+    let branching = ext1(|x| if x < 0 { -x } else { x.clone() }, 0);
+    let (compiled, theta) = (compile1(&branching), [tensor![-1, 2]]);
+    refused_inside!(compiled(&theta[0]), "compare:", "`select`");
+    refused_inside!(gradient_of(|x| compiled(&x[0]), &theta), "compare:", "`select`");
+    refused_inside!(plan_of(|x| branching(&x[0]), &theta), "compare:", "`select`");
+    refused_inside!(naked_gradient_descent(0.1).compiled().fit(|x| branching(&x[0]), &theta, 1), "compare:");
+    assert_eq!(branching(&theta[0]), tensor![1, 2]);
+}
+
+#[test]
+fn a_function_is_recorded_once_for_each_set_of_shapes_and_types_up_to_a_bound() {
+    let recordings = Cell::new(0);
+    let total = compile1(|x| {
+        recordings.set(recordings.get() + 1);
+        x.sum(..)
+    });
+    for x in forms(&[tensor![[1, 2], [3, 4]]]) {
+        assert_eq!((total(&x[0]), total(&(&x[0] + 1))), (10.into(), 14.into()));
+    }
+    assert_eq!(recordings.take(), 2);
+    for len in (1..=CACHED_PLANS).chain(1..=CACHED_PLANS) {
+        assert_eq!(total(&Tensor::ones([len])), len);
+    }
+    assert_eq!(recordings.take(), CACHED_PLANS);
+    assert_eq!((total(&tensor![[1, 2], [3, 4]]), recordings.take()), (10.into(), 1), "the oldest was let go");
+}
+
+#[test]
+fn scalars_and_indices_are_inputs_and_not_constants() {
+    let pick = compile(|x| x[0].trefs(&x[1]) * &x[2]);
+    assert_eq!(pick(&[tensor![1, 2], [0_i64].into(), 10.into()]), tensor![10]);
+    assert_eq!(pick(&[tensor![1, 2], [-1_i64].into(), 100.into()]), tensor![200]);
+    refused_inside!(pick(&[tensor![1, 2], [2_i64].into(), 1.into()]), "index:", "out of range");
+    refused_inside!(pick(&[tensor![1, 2], tensor![0], 1.into()]), "index:", "I64");
+    let rows = compile1(|labels| Tensor::one_hot(labels, 2));
+    assert_eq!(rows(&[1_i64].into()), tensor![[0, 1]]);
+    refused_inside!(rows(&[-1_i64].into()), "index:", "out of range");
+}
+
+#[test]
+fn a_captured_parameter_is_never_cached() {
+    let scale = RefCell::new(Tensor::from(0));
+    let scaled = compile1(|x| x * &*scale.borrow());
+    for start in [2, 3] {
+        let f = |theta: &[Tensor]| {
+            scale.replace(theta[0].sqr());
+            scaled(&tensor![1, 10])
+        };
+        assert_eq!(gradient_of(f, &[start.into()]), [22 * start]);
+    }
+}
+
+#[test]
+fn a_panic_leaves_later_calls_right() {
+    let (fails, calls) = (Cell::new(true), Cell::new(0));
+    let square = ext1(
+        |x| {
+            calls.set(calls.get() + 1);
+            assert!(!fails.get(), "mine");
+            x.sqr()
+        },
+        0,
+    );
+    let (compiled, theta) = (compile1(&square), [tensor![1, 2, 3]]);
+    let slope = |x: &[Tensor]| gradient_of(|x| compiled(&x[0]), x);
+    let all = compile(slope);
+    assert_eq!(panic_of(|| square(&theta[0])).text, "mine");
+    assert_eq!(panic_of(|| slope(&theta)).text, "mine");
+    assert_eq!(panic_of(|| all(&theta)).text, "mine");
+    // A panic that is caught inside a gradient leaves that gradient's tape open.
+    let survivor = |x: &[Tensor]| &x[0] * panic_of(|| all(x)).text.len();
+    assert_eq!(gradient_of(survivor, &theta), [tensor![4, 4, 4]]);
+
+    fails.set(false);
+    calls.set(0);
+    assert_eq!((square(&theta[0]), calls.get()), (tensor![1, 4, 9], 3));
+    assert_eq!([slope(&theta), all(&theta)], [[tensor![2, 4, 6]], [tensor![2, 4, 6]]]);
+}
+
+#[test]
+fn a_value_that_escapes_a_recording_is_refused() {
+    let kept = RefCell::new(Tensor::from(0));
+    let f = compile1(|x| {
+        kept.replace(x + 1);
+        2 * x
+    });
+    assert_eq!(f(&tensor![1]), tensor![2]);
+    let (escaped, why) = (kept.borrow().clone(), "has no value outside it");
+    refused!(&escaped + 1, "add:", why, "return it from the compiled function");
+    refused!(escaped.item(), "item:", why);
+    refused!(gradient_of(|x| &x[0] * &escaped, &[1.into()]), "mul:", why);
+    panic_of(|| f(&escaped)).says(&["", why]);
+    panic_of(|| compile1(|x| x + &escaped)(&tensor![1])).says(&["compile:", why]);
+    assert_eq!(f(&tensor![5]), tensor![10]);
+}

@@ -1,0 +1,19 @@
+//! What the library promises its users, one module for each kind of promise.
+
+#[macro_use]
+mod support;
+
+mod compiling;
+mod descent;
+mod edge_gradients;
+mod edge_values;
+mod element_types;
+mod errors;
+mod fitting;
+mod gradients;
+#[cfg(target_os = "linux")]
+mod limits;
+mod networks;
+mod printing;
+mod tensors;
+mod threads;
