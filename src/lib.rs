@@ -85,6 +85,8 @@ pub mod check;
 #[cfg(feature = "io")]
 pub mod io;
 pub mod limits;
+#[cfg(feature = "plot")]
+pub mod plot;
 
 mod compile;
 mod error;
@@ -103,6 +105,8 @@ mod tensor;
 pub use compile::{Plan, Results};
 pub use error::Error;
 pub use kernel::Element;
+#[cfg(feature = "progress")]
+pub use learn::Progress;
 pub use learn::{Divergence, Expectant, Hyperparameters, Objective, Outcome, Revision, Revisions, Schedule};
 #[doc(hidden)]
 pub use ops::closeness;

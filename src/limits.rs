@@ -20,3 +20,12 @@ pub const MAX_INFLATED_TABLE_BYTES: u64 = 1 << 30;
 
 /// The most cells in one row of a table: about a million.
 pub const MAX_COLUMNS: usize = 1 << 20;
+
+/// The most numbers that a picture may take from one tensor, or from one run's losses: about 67 million.
+pub const MAX_PLOTTED: usize = 1 << 26;
+
+/// The most pixels in a grid of images: about 4 million.
+pub const MAX_PLOTTED_PIXELS: usize = 1 << 22;
+
+/// The most curves, images or classes in one picture.
+pub const MAX_PLOTTED_LABELS: usize = 1024;

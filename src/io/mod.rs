@@ -112,6 +112,11 @@ pub fn save(path: impl AsRef<Path>, t: &Tensor) -> Result<()> {
     })
 }
 
+#[cfg(feature = "plot")]
+pub(crate) fn save_text(path: &Path, text: &str) -> Result<()> {
+    on_file("save", path, |path| atomic::replace_stream(path, |out| Ok(out.write_all(text.as_bytes())?)))
+}
+
 /// The tensors of a `.npz` or `.safetensors` file by name, each with the type that [`load`] would give it.
 ///
 /// ```

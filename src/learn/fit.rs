@@ -10,14 +10,14 @@ use crate::ops::Key;
 use crate::tensor::Tensor;
 
 /// Theta is looked over only this often. On a fault, the run goes back and finds the revision.
-const CHECKED_EVERY: usize = 256;
+pub(super) const CHECKED_EVERY: usize = 256;
 
 /// A run in which the loss or theta stopped being finite.
 #[derive(Clone)]
 pub struct Divergence {
     revision: usize,
     theta: Vec<Tensor>,
-    report: Error,
+    pub(super) report: Error,
 }
 
 impl Divergence {
@@ -94,6 +94,15 @@ impl Revisions<'_> {
     /// # Errors
     /// If the loss or theta stops being finite.
     pub fn try_run(mut self, revs: usize) -> Result<Revision, Divergence> {
+        self.try_advance(revs)?;
+        Ok(self.revision())
+    }
+
+    pub(super) fn unsound_parameter(&self) -> Option<usize> {
+        first_not_finite(&self.descent.deflate(&self.at.state))
+    }
+
+    pub(super) fn try_advance(&mut self, revs: usize) -> Result<(), Divergence> {
         let theta = self.descent.deflate(&self.at.state);
         if let Some(index) = first_not_finite(&theta) {
             let cause = format!("parameter {index} of the starting theta is not finite");
@@ -105,7 +114,7 @@ impl Revisions<'_> {
         while self.at.number < end {
             let sound = self.at.clone();
             self.advance(stretch.min(end - sound.number), f64::is_finite);
-            match (self.at.loss.is_finite(), first_not_finite(&self.descent.deflate(&self.at.state))) {
+            match (self.at.loss.is_finite(), self.unsound_parameter()) {
                 (true, None) => {}
                 (_, index) if self.at.number == sound.number + 1 => {
                     let (revision, theta) = (self.at.number, self.descent.deflate(&sound.state));
@@ -118,7 +127,7 @@ impl Revisions<'_> {
                 _ => (self.at, stretch) = (sound, 1),
             }
         }
-        Ok(self.revision())
+        Ok(())
     }
 }
 

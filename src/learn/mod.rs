@@ -8,6 +8,8 @@ mod init;
 mod layer_blocks;
 mod losses;
 mod optimisers;
+#[cfg(feature = "progress")]
+mod progress;
 mod revision;
 mod revisions;
 mod schedule;
@@ -17,6 +19,8 @@ mod targets;
 pub use batches::Expectant;
 pub use fit::Divergence;
 pub use losses::Objective;
+#[cfg(feature = "progress")]
+pub use progress::Progress;
 pub use revision::{Outcome, Revision};
 pub use revisions::Revisions;
 pub use schedule::Schedule;

@@ -154,7 +154,7 @@ impl Revisions<'_> {
     }
 
     /// Makes `revs` revisions, or fewer if one has a loss that is not `acceptable`.
-    pub(super) fn advance(&mut self, revs: usize, acceptable: impl Fn(f64) -> bool) {
+    pub(super) fn advance(&mut self, revs: usize, mut acceptable: impl FnMut(f64) -> bool) {
         let Revisions { descent, obj, programs, at, key } = self;
         let (end, stream) = (at.number.saturating_add(revs), key.at(0).stream);
         let clocks = |number: usize| {

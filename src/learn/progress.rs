@@ -1,0 +1,185 @@
+//! A progress bar over the revisions of a descent.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::fit::{CHECKED_EVERY, Divergence};
+use super::revision::Revision;
+use super::revisions::{Position, Revisions};
+use crate::error::OrPanic;
+
+const REDRAWN_EVERY: Duration = Duration::from_millis(100);
+const LAYOUT: &str = "{wide_bar} {human_pos}/{human_len}  {msg}  {elapsed} gone, {eta} left";
+
+/// So many revisions, under a progress bar. See [`Revisions::with_progress`].
+#[must_use = "nothing is revised until it is iterated or `run`"]
+pub struct Progress<'a> {
+    revisions: Revisions<'a>,
+    left: usize,
+    /// The last place at which theta was seen to be finite, or the start.
+    sound: Position,
+    /// There is none off a terminal.
+    meter: Option<Meter>,
+}
+
+/// The bar, and the losses that it has not shown yet.
+struct Meter {
+    bar: ProgressBar,
+    drawn_at: Instant,
+    revs: u64,
+    total_loss: f64,
+}
+
+impl Meter {
+    fn on_terminal(revs: usize) -> Option<Meter> {
+        let style = ProgressStyle::with_template(LAYOUT).expect("the layout is valid");
+        let bar = ProgressBar::new(revs as u64).with_style(style).with_finish(ProgressFinish::Abandon);
+        (!bar.is_hidden()).then(|| Meter { bar, drawn_at: Instant::now(), revs: 0, total_loss: 0.0 })
+    }
+
+    fn count(&mut self, loss: f64) {
+        (self.revs, self.total_loss) = (self.revs + 1, self.total_loss + loss);
+        if self.drawn_at.elapsed() >= REDRAWN_EVERY {
+            self.draw();
+        }
+    }
+
+    fn draw(&mut self) {
+        if self.revs > 0 {
+            let loss = self.total_loss / self.revs as f64;
+            let is_moderate = (1e-3..1e5).contains(&loss.abs());
+            self.bar.inc(self.revs);
+            self.bar.set_message(if is_moderate {
+                format!("loss {loss:.4}")
+            } else {
+                format!("loss {loss:.2e}")
+            });
+        }
+        (self.drawn_at, self.revs, self.total_loss) = (Instant::now(), 0, 0.0);
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        self.draw();
+    }
+}
+
+impl<'a> Revisions<'a> {
+    /// The next `revs` revisions, with a bar on standard error that shows the recent mean loss and the time left.
+    ///
+    /// Off a terminal it prints nothing. Either way the revisions have the same bits as without it.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let revisions = || naked_gradient_descent(0.25).revisions(|theta| sqr(&theta[0]), &[8.into()]);
+    /// assert_eq!(revisions().with_progress(3).run().theta()[0], 1);
+    ///
+    /// let losses: Vec<f64> = revisions().with_progress(3).map(|revision| revision.loss()).collect();
+    /// assert_eq!(losses, [64.0, 16.0, 4.0]);
+    /// ```
+    ///
+    /// # Panics
+    /// The iterator panics as [`run`](Revisions::run) does if training diverges: at once for the loss, and for
+    /// theta within 256 revisions or at the last. [`Progress::try_run`] gives an error instead.
+    #[doc(alias("tqdm", "progress_bar"))]
+    pub fn with_progress(self, revs: usize) -> Progress<'a> {
+        Progress { sound: self.at.clone(), revisions: self, left: revs, meter: Meter::on_terminal(revs) }
+    }
+}
+
+impl Progress<'_> {
+    /// Makes the revisions that are left, and gives the last.
+    ///
+    /// ```
+    /// # use little_tensor::prelude::*;
+    /// let revisions = naked_gradient_descent(0.1).revisions(|theta| sqr(&theta[0]), &[8.into()]);
+    /// assert_eq!(revisions.with_history().with_progress(100).run().history().unwrap().len(), 100);
+    /// ```
+    ///
+    /// # Panics
+    /// If the loss or theta stops being finite.
+    #[track_caller]
+    pub fn run(self) -> Revision {
+        self.try_run().map_err(|divergence| divergence.report).or_panic()
+    }
+
+    /// [`run`](Progress::run), with an error in place of a panic.
+    ///
+    /// ```
+    /// # use little_tensor::prelude::*;
+    /// let revisions = naked_gradient_descent(5.0).revisions(|theta| sqr(&theta[0]), &[8.into()]);
+    /// assert!(revisions.with_progress(1000).try_run().unwrap_err().to_string().contains("smaller alpha"));
+    /// ```
+    ///
+    /// # Errors
+    /// If the loss or theta stops being finite. The error holds the last finite theta.
+    pub fn try_run(mut self) -> Result<Revision, Divergence> {
+        self.advance(self.left)?;
+        self.revisions.try_run(0)
+    }
+
+    fn advance(&mut self, revs: usize) -> Result<(), Divergence> {
+        let (goal, mut outcome) = (self.left - revs, Ok(()));
+        while self.left > goal && outcome.is_ok() {
+            outcome = self.advance_to_check(self.left - goal);
+        }
+        if outcome.is_err() || self.left == 0 {
+            // The bar ends its line before anything else is printed.
+            (self.left, self.meter) = (0, None);
+        }
+        outcome
+    }
+
+    /// Makes up to `revs` revisions, and stops early where theta is due to be looked over.
+    fn advance_to_check(&mut self, revs: usize) -> Result<(), Divergence> {
+        let Progress { revisions, left, sound, meter } = self;
+        let unchecked = revisions.at.number - sound.number;
+        let revs = revs.min(CHECKED_EVERY - unchecked);
+        revisions.advance(revs, |loss| {
+            meter.iter_mut().for_each(|meter| meter.count(loss));
+            loss.is_finite()
+        });
+        *left -= revs;
+        let is_due = unchecked + revs == CHECKED_EVERY || *left == 0;
+        if !revisions.at.loss.is_finite() || (is_due && revisions.unsound_parameter().is_some()) {
+            // Going over the same ground finds the revision at fault.
+            revisions.at = sound.clone();
+            revisions.try_advance(unchecked + revs)?;
+        }
+        if is_due {
+            *sound = revisions.at.clone();
+        }
+        Ok(())
+    }
+}
+
+impl Iterator for Progress<'_> {
+    type Item = Revision;
+
+    #[track_caller]
+    fn next(&mut self) -> Option<Revision> {
+        self.nth(0)
+    }
+
+    #[track_caller]
+    fn nth(&mut self, skipped: usize) -> Option<Revision> {
+        let is_reached = skipped < self.left;
+        let revs = if is_reached { skipped + 1 } else { self.left };
+        self.advance(revs).map_err(|divergence| divergence.report).or_panic();
+        is_reached.then(|| self.revisions.revision())
+    }
+
+    #[track_caller]
+    fn last(mut self) -> Option<Revision> {
+        self.nth(self.left.checked_sub(1)?)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.left, Some(self.left))
+    }
+}
+
+impl ExactSizeIterator for Progress<'_> {}
