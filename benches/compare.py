@@ -13,6 +13,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import signal
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -60,6 +61,7 @@ def arguments() -> argparse.Namespace:
 
 def main() -> int:
     args = arguments()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # Unwinding ends the stopped workers too.
     libraries = [OURS, *args.peers]
     for library in libraries:
         command_of(library)  # Everything is built before anything is timed.

@@ -4,6 +4,8 @@
 //! cargo bench --bench workloads -- mlp_b32 sum_ 'matmul f32 300x70 70x500'
 //! ```
 
+#[cfg(feature = "io")]
+mod files;
 mod hand;
 mod kernels;
 mod operations;
@@ -26,7 +28,14 @@ usage: cargo bench --bench workloads -- [--variant=LABEL] [--seconds=N] [WORKLOA
   --seconds=N      how long to time each variant (0.3)";
 
 fn variants(spec: &Spec) -> Vec<Variant> {
-    let ours = if spec.number("steps") > 0 { training::variants(spec) } else { kernels::variants(spec) };
+    let ours = match spec.operation.as_str() {
+        #[cfg(feature = "io")]
+        "load_npy" | "load_csv" => vec![files::variant(spec)],
+        #[cfg(not(feature = "io"))]
+        "load_npy" | "load_csv" => Vec::new(),
+        _ if spec.number("steps") > 0 => training::variants(spec),
+        _ => kernels::variants(spec),
+    };
     ours.into_iter().chain(hand::variant(spec)).collect()
 }
 

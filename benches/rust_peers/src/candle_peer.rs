@@ -82,6 +82,11 @@ fn kernel(spec: &Spec, label: &str, f: Operation) -> Result<Variant> {
     Ok(Variant::plain(label, move || f(&inputs).unwrap(), |out| vec![digest(&out).unwrap()]))
 }
 
+/// candle 0.11's `conv1d` gives its filters a wrong gradient: it reads a strided kernel as contiguous.
+fn conv1d(x: &Tensor, w: &Tensor) -> Result<Tensor> {
+    x.pad_with_zeros(2, 1, 1)?.unsqueeze(2)?.conv2d(&w.unsqueeze(2)?, 0, 1, 1, 1)?.squeeze(2)
+}
+
 struct Task {
     spec: Spec,
     xs: Tensor,
@@ -104,7 +109,7 @@ impl Task {
             let dense = Linear::new(w.clone(), Some(b.clone()));
             x = match (w.rank(), x.rank()) {
                 (4, _) => x.conv2d(w, 1, 1, 1, 1)?.broadcast_add(&b.reshape(((), 1, 1))?)?.max_pool2d(2)?,
-                (3, _) => x.conv1d(w, 1, 1, 1, 1)?.broadcast_add(&b.reshape(((), 1))?)?,
+                (3, _) => conv1d(&x, w)?.broadcast_add(&b.reshape(((), 1))?)?,
                 (_, 4) => dense.forward(&x.permute((0, 2, 3, 1))?.flatten_from(1)?)?,
                 _ => dense.forward(&x)?,
             };
