@@ -1,0 +1,12 @@
+//! Revise theta once: from each parameter, take away `alpha` times its gradient. `gradient_of(obj,
+//! theta)` gives a gradient for each parameter, in order.
+
+use little_tensor::prelude::*;
+
+fn revision(obj: &dyn Fn(&[Tensor]) -> Tensor, theta: &[Tensor], alpha: f64) -> Vec<Tensor> {
+    theta.iter().zip(gradient_of(obj, theta)).map(|(p, g)| p - alpha * g).collect()
+}
+
+pub fn main() -> checks::Verdict {
+    checks::revision(revision)
+}

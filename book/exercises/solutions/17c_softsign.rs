@@ -1,0 +1,14 @@
+//! Teach the library the function `x / (1 + |x|)`, whose slope is `1 / (1 + |x|)²`.
+//!
+//! `prim1(value, gradient)` takes two closures on plain numbers. The first gets `x`. The second
+//! gets `x` and `z`, and gives the share of `x`.
+
+use little_tensor::prelude::*;
+
+fn softsign(t: &Tensor) -> Tensor {
+    prim1(|x| x / (1.0 + x.abs()), |x, z| z / (1.0 + x.abs()).powi(2))(t)
+}
+
+pub fn main() -> checks::Verdict {
+    checks::softsign(softsign)
+}
