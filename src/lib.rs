@@ -98,6 +98,8 @@ mod learn;
 mod nn;
 mod op;
 mod ops;
+#[cfg(doctest)]
+mod pages;
 mod plan;
 mod shape;
 mod tensor;

@@ -44,7 +44,9 @@ impl Representation {
         match self {
             Self::Nested if t.tlen() > 0 => t.iter().map(|element| self.of(&element)).collect(),
             Self::Flat | Self::Nested => packed(t),
-            Self::Offset => packed(&t.reshape([-1]).pad([[3, 2]], FILLER)).slice(3..3 + t.size()).reshape(t.shape()),
+            Self::Offset => {
+                packed(&t.reshape([-1]).pad([[3, 2]], FILLER)).slice(3..3 + t.size()).reshape(t.shape())
+            }
             Self::Transposed => {
                 let reversed: Vec<usize> = (0..t.rank()).rev().collect();
                 packed(&t.permute(&reversed)).permute(&reversed)
@@ -54,7 +56,7 @@ impl Representation {
                 let pads: Vec<_> =
                     (0..=t.rank()).map(|axis| [usize::from(axis + 1 >= t.rank()), 0]).collect();
                 let mut picks: Vec<Slice> = vec![(..).into(); t.rank() - 1];
-                picks.extend([(1..).into(), 1.into()]);
+                picks.extend([Slice::from(1..), Slice::from(1)]);
                 packed(&spaced.pad(pads, FILLER)).slice(picks).slice(step(.., -1))
             }
         }

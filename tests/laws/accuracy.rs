@@ -13,21 +13,37 @@ fn arguments() -> Vec<f64> {
     sizes.extend([f32::MAX, f32::MIN_POSITIVE, 1e-45, 87.3, 88.72, 88.73, 103.9, 104.0].map(f64::from));
     sizes.extend([708.3, 709.78, 709.79, 745.1, 745.2]);
     for _ in 0..cases(2000) {
-        sizes.extend([dice.between(0.0, 2.0), dice.between(0.0, 20.0), dice.between(0.0, 110.0), dice.between(0.0, 760.0)]);
-        sizes.extend([dice.between(-8.0, 8.0), dice.between(-45.0, 39.0), dice.between(-320.0, 308.0)].map(|power| 10_f64.powf(power)));
+        sizes.extend([
+            dice.between(0.0, 2.0),
+            dice.between(0.0, 20.0),
+            dice.between(0.0, 110.0),
+            dice.between(0.0, 760.0),
+        ]);
+        sizes.extend(
+            [dice.between(-8.0, 8.0), dice.between(-45.0, 39.0), dice.between(-320.0, 308.0)]
+                .map(|power| 10_f64.powf(power)),
+        );
         sizes.push(1.0 + dice.between(-1.0, 1.0).powi(9));
     }
     sizes.into_iter().flat_map(|size| [size, -size]).collect()
 }
 
 /// `f` is within `units` of rounding of `exact`, and of `scale`, which is for a formula that loses digits.
-fn is_accurate(name: &str, f: fn(&Tensor) -> Tensor, exact: fn(f64) -> f64, units: f64, scale: fn(f64, f64) -> f64) {
+fn is_accurate(
+    name: &str,
+    f: fn(&Tensor) -> Tensor,
+    exact: fn(f64) -> f64,
+    units: f64,
+    scale: fn(f64, f64) -> f64,
+) {
     let narrow = (DType::F32, f64::from(f32::EPSILON), f64::from(f32::MIN_POSITIVE));
     for (dtype, unit, smallest) in [narrow, (DType::F64, f64::EPSILON, f64::MIN_POSITIVE)] {
         let x = Tensor::from(arguments()).cast(dtype);
         // Long tensors, short ones and scalars each have their own way to the kernels.
         let (short, few) = (x.slice(..1001), x.slice(..400));
-        for (way, x, got) in [("long", &x, f(&x)), ("short", &short, f(&short)), ("scalar", &few, ext1(f, 0)(&few))] {
+        for (way, x, got) in
+            [("long", &x, f(&x)), ("short", &short, f(&short)), ("scalar", &few, ext1(f, 0)(&few))]
+        {
             for (x, got) in x.to_vec::<f64>().into_iter().zip(got.to_vec::<f64>()) {
                 let want = exact(x);
                 let rounded = if dtype == DType::F32 { f64::from(want as f32) } else { want };

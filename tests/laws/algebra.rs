@@ -11,7 +11,8 @@ fn shapes_broadcast_from_the_right() {
     check_law(|(t, u): (Tensor, Tensor)| {
         let rank = t.rank().max(u.rank());
         let [a, b] = [&t, &u].map(|t| [&vec![1; rank - t.rank()][..], &t.shape()].concat());
-        let length = |(&a, &b): (&usize, &usize)| if a == 1 { Some(b) } else { (b == 1 || a == b).then_some(a) };
+        let length =
+            |(&a, &b): (&usize, &usize)| if a == 1 { Some(b) } else { (b == 1 || a == b).then_some(a) };
         t.try_add(&u).ok().map(|both| both.shape().to_vec()) == a.iter().zip(&b).map(length).collect()
     });
 }
@@ -52,7 +53,8 @@ fn sums_distribute_over_add_and_go_in_any_order() {
 fn a_permutation_is_undone_by_its_inverse() {
     check_law(|(t, seed): (Tensor, u8)| {
         let order = Dice(seed.into()).shuffled(t.rank());
-        let inverse: Vec<usize> = (0..t.rank()).map(|axis| order.iter().position(|&a| a == axis).unwrap()).collect();
+        let inverse: Vec<usize> =
+            (0..t.rank()).map(|axis| order.iter().position(|&a| a == axis).unwrap()).collect();
         t.permute(&order).contiguous().permute(inverse) == t && t.t().t() == t
     });
 }
@@ -70,7 +72,8 @@ fn joining_undoes_splitting() {
     check_law(|(AtLeast::<1>(t), at): (AtLeast<1>, usize)| {
         (0..t.rank()).all(|axis| {
             let (len, cut) = (t.shape()[axis], at % (t.shape()[axis] + 1));
-            let entries: Vec<Tensor> = t.split(vec![1; len], axis).iter().map(|part| part.squeeze(axis)).collect();
+            let entries: Vec<Tensor> =
+                t.split(vec![1; len], axis).iter().map(|part| part.squeeze(axis)).collect();
             Tensor::concat(&t.split([cut, len - cut], axis), axis) == t && Tensor::stack(&entries, axis) == t
         })
     });

@@ -22,7 +22,9 @@ fn smallest<A: Arbitrary>(fails: impl Fn(&A) -> bool) -> Vec<A> {
 #[test]
 fn every_representation_holds_the_same_numbers() {
     check_law(|(t, way): (Tensor, Representation)| {
-        [DType::F32, DType::F64, DType::I64].iter().try_for_each(|&dtype| same(&way.of(&t.cast(dtype)), &t.cast(dtype)))
+        [DType::F32, DType::F64, DType::I64]
+            .iter()
+            .try_for_each(|&dtype| same(&way.of(&t.cast(dtype)), &t.cast(dtype)))
     });
     let t = tensor![[1, 2, 3], [4, 5, 6]];
     for way in Representation::ALL {
@@ -37,9 +39,17 @@ fn every_representation_holds_the_same_numbers() {
 fn tensors_come_in_every_rank_and_stay_small_at_any_size() {
     let tensors = drawn::<Tensor>(5);
     assert!((0..=4).all(|rank| tensors.iter().any(|t| t.rank() == rank)));
-    assert!(tensors.iter().any(|t| t.size() == 0) && tensors.iter().any(|t| matches!(t, Tensor::Nested { .. })));
-    assert!(drawn::<Broadcastable>(5).iter().any(|Broadcastable(t, u)| (t + u).size() > t.size().max(u.size())));
-    assert!([0, 100, usize::MAX].iter().all(|&size| drawn::<AtLeast<3>>(size).iter().all(|t| (1..=600).contains(&t.0.size()))));
+    assert!(
+        tensors.iter().any(|t| t.size() == 0) && tensors.iter().any(|t| matches!(t, Tensor::Nested { .. }))
+    );
+    assert!(
+        drawn::<Broadcastable>(5).iter().any(|Broadcastable(t, u)| (t + u).size() > t.size().max(u.size()))
+    );
+    assert!(
+        [0, 100, usize::MAX]
+            .iter()
+            .all(|&size| drawn::<AtLeast<3>>(size).iter().all(|t| (1..=600).contains(&t.0.size())))
+    );
 }
 
 #[test]
@@ -47,9 +57,21 @@ fn a_failure_shrinks_to_the_least_that_fails_and_still_fits() {
     assert!(smallest(|t: &Tensor| t.greater(0).sum(..) > 0).iter().all(|t| t.size() <= 2 && t.sum(..) == 1));
     assert!(smallest(|_: &AtLeast<2>| true).iter().all(|t| t.0 == tensor![[0]]));
     assert!(smallest(|_: &Distinct<1>| true).iter().all(|t| t.0.shape() == [1] && t.0.item() != 0.0));
-    assert!(smallest(|pair: &SameShape| pair.0.rank() > 0).iter().all(|pair| pair.0.size() <= 1 && pair.0 == pair.1));
-    assert!(smallest(|pair: &Broadcastable| (&pair.0 + &pair.1).size() > 1).iter().all(|pair| (&pair.0 + &pair.1).size() == 2));
-    assert!(smallest(|pair: &Multipliable| pair.0.matmul(&pair.1).size() > 0).iter().all(|pair| pair.0.matmul(&pair.1) == tensor![[0]]));
+    assert!(
+        smallest(|pair: &SameShape| pair.0.rank() > 0)
+            .iter()
+            .all(|pair| pair.0.size() <= 1 && pair.0 == pair.1)
+    );
+    assert!(
+        smallest(|pair: &Broadcastable| (&pair.0 + &pair.1).size() > 1)
+            .iter()
+            .all(|pair| (&pair.0 + &pair.1).size() == 2)
+    );
+    assert!(
+        smallest(|pair: &Multipliable| pair.0.matmul(&pair.1).size() > 0)
+            .iter()
+            .all(|pair| pair.0.matmul(&pair.1) == tensor![[0]])
+    );
 }
 
 #[test]
@@ -64,10 +86,14 @@ fn a_false_law_fails_with_its_argument() {
 #[test]
 fn check_gradient_finds_a_wrong_rule() {
     let fault = |f: &dyn Fn(&Tensor) -> Tensor, t: Tensor| {
-        try_check_gradient(|theta| f(&theta[0]), &[t]).map_or_else(|error| error.to_string(), |()| String::new())
+        try_check_gradient(|theta| f(&theta[0]), &[t])
+            .map_or_else(|error| error.to_string(), |()| String::new())
     };
     let reversed = |t: &Tensor| t.slice(step(.., -1));
-    assert_eq!(fault(&custom_gradient(reversed, move |_, z| reversed(z)), tensor![1, 2].cast(DType::F32)), "");
+    assert_eq!(
+        fault(&custom_gradient(reversed, move |_, z| reversed(z)), tensor![1, 2].cast(DType::F32)),
+        ""
+    );
     // The gradient of a plain sum would not show this one.
     assert!(fault(&custom_gradient(reversed, |_, z| z.clone()), tensor![1, 2]).contains("parameter 0"));
     assert!(fault(&prim1(f64::exp, |x, z| 1.0001 * z * x.exp()), tensor![1]).contains("finite differences"));

@@ -61,7 +61,8 @@ fn ext1_calls_its_function_once_for_each_cell_in_order() {
             let counts = ext1(count, base)(&t);
             let shape = t.shape();
             let (frame, cell) = shape.split_at(t.rank() - base);
-            let cells: Vec<Tensor> = pairs(&t, &0.into(), [base, 0]).into_iter().map(|(cell, _)| cell).collect();
+            let cells: Vec<Tensor> =
+                pairs(&t, &0.into(), [base, 0]).into_iter().map(|(cell, _)| cell).collect();
             assert_eq!(counts, Tensor::arange(1, cells.len() + 1, 1).reshape(frame));
             assert_eq!(seen.take(), if cells.is_empty() { vec![Tensor::zeros(cell)] } else { cells });
         }
@@ -72,7 +73,8 @@ fn ext1_calls_its_function_once_for_each_cell_in_order() {
 fn ext2_visits_the_pairs_of_the_descent_rule_eager_and_lifted() {
     check_law(|(Broadcastable(t, u), deepen): (Broadcastable, (bool, bool))| {
         let deepened = |t: Tensor, is_deep| if is_deep { Tensor::stack(&[-&t, t], -1) } else { t };
-        let (t, u, bases) = (deepened(t, deepen.0), deepened(u, deepen.1), [deepen.0.into(), deepen.1.into()]);
+        let (t, u, bases) =
+            (deepened(t, deepen.0), deepened(u, deepen.1), [deepen.0.into(), deepen.1.into()]);
         let f = |a: &Tensor, b: &Tensor| 100 * a.unsqueeze(-1) + b;
         let seen = RefCell::new(Vec::new());
         let noting = |a: &Tensor, b: &Tensor| {

@@ -39,7 +39,8 @@ fn any_number_of_threads_gives_the_same_bits() {
             let (x, w, images) = (draw(0, &[1501, 403]), draw(1, &[67, 403]), draw(2, &[9, 3, 40, 40]));
             let (long, kernel) = (x.reshape([-1]), draw(3, &[8, 3, 3, 3]));
             let layer = |t: &[Tensor]| dot_2_1(&t[1], &t[0]).tanh().log_softmax();
-            let convolved = |t: &[Tensor]| sqr(&t[0].conv2d(&t[1], [1, 1], [1, 1]).max_pool2d([2, 2], [2, 2]));
+            let convolved =
+                |t: &[Tensor]| sqr(&t[0].conv2d(&t[1], [1, 1], [1, 1]).max_pool2d([2, 2], [2, 2]));
             let rows = Key::new(6).integers(0..67, [3000]);
             [
                 vec![x.sum(..), x.sum(0), x.sum(1), x.var(0, 1), x.cumsum(0), x.softmax(), dot(&long, &long)],

@@ -23,7 +23,8 @@ fn book_dot(w: &Tensor, t: &Tensor) -> Tensor {
 
 fn book_matmul(a: &Tensor, b: &Tensor) -> Tensor {
     let column = |b: &Tensor, j: usize| -> Tensor { b.iter().map(|row| row.tref(j)).collect() };
-    let row_by_matrix = |row: &Tensor, b: &Tensor| (0..b.shape()[1]).map(|j| book_dot(row, &column(b, j))).collect();
+    let row_by_matrix =
+        |row: &Tensor, b: &Tensor| (0..b.shape()[1]).map(|j| book_dot(row, &column(b, j))).collect();
     ext2(ext2(row_by_matrix, 1, 2), 2, 2)(a, b)
 }
 
@@ -122,7 +123,8 @@ fn matmul_is_the_dot_of_each_row_with_each_column() {
 #[test]
 fn correlate_slides_each_filter_along_the_signal() {
     for_dice(|dice| {
-        let ([batch, filters, segments, depth], width) = ([3, 5, 7, 4].map(|most| 1 + dice.below(most)), dice.pick(&[1, 3, 5, 9]));
+        let ([batch, filters, segments, depth], width) =
+            ([3, 5, 7, 4].map(|most| 1 + dice.below(most)), dice.pick(&[1, 3, 5, 9]));
         let x = [held(dice, &[filters, width, depth]), held(dice, &[batch, segments, depth])];
         means(&|x| correlate(&x[0], &x[1]), &|x| book_correlate(&x[0], &x[1]), &x)
     });
@@ -134,9 +136,18 @@ fn conv2d_and_the_pools_slide_a_window() {
         let [window, stride] = [0; 2].map(|_| [0; 2].map(|_| 1 + dice.below(3)));
         let (pad, [height, width]) = ([0; 2].map(|_| dice.below(3)), window.map(|len| len + dice.below(4)));
         let [batch, channels, filters] = [2, 3, 3].map(|most| 1 + dice.below(most));
-        let x = [held(dice, &[batch, channels, height, width]), held(dice, &[filters, channels, window[0], window[1]])];
-        let pooled = |t: &Tensor, f: &dyn Fn(&Tensor) -> Tensor| ext1(|image| slide(image, [window, stride, [0; 2]], f), 2)(t);
-        means(&|x| x[0].conv2d(&x[1], stride, pad), &|x| book_conv2d(&x[0], &x[1], [window, stride, pad]), &x)?;
+        let x = [
+            held(dice, &[batch, channels, height, width]),
+            held(dice, &[filters, channels, window[0], window[1]]),
+        ];
+        let pooled = |t: &Tensor, f: &dyn Fn(&Tensor) -> Tensor| {
+            ext1(|image| slide(image, [window, stride, [0; 2]], f), 2)(t)
+        };
+        means(
+            &|x| x[0].conv2d(&x[1], stride, pad),
+            &|x| book_conv2d(&x[0], &x[1], [window, stride, pad]),
+            &x,
+        )?;
         means(&|x| x[0].max_pool2d(window, stride), &|x| pooled(&x[0], &max_1), &x)?;
         means(&|x| x[0].avg_pool2d(window, stride), &|x| pooled(&x[0], &|t| sum_1(t) / t.tlen()), &x)
     });

@@ -5,14 +5,29 @@ use little_tensor::prelude::*;
 #[test]
 fn drawn_values_are_pinned() {
     let key = Key::new(42);
-    panic!("{:?}", (key.uniform([3]).to_vec::<f64>(), key.at(1).normal([3]).to_vec::<f64>(), key.at(2).integers(-5..100, [6]).to_vec::<i64>(), key.at(3).at(4).permutation(8).to_vec::<i64>(), key.dropout(&Tensor::ones([12]), 0.5).to_vec::<f64>(), key.uniform([10_000]).tref(-1).item()));
+    panic!(
+        "{:?}",
+        (
+            key.uniform([3]).to_vec::<f64>(),
+            key.at(1).normal([3]).to_vec::<f64>(),
+            key.at(2).integers(-5..100, [6]).to_vec::<i64>(),
+            key.at(3).at(4).permutation(8).to_vec::<i64>(),
+            key.dropout(&Tensor::ones([12]), 0.5).to_vec::<f64>(),
+            key.uniform([10_000]).tref(-1).item()
+        )
+    );
 }
 
 #[test]
 fn a_draw_is_the_same_eager_and_compiled() {
     let draws = |x: &Tensor| {
         let key = Key::new(3);
-        vec![x + key.normal([5000]), x * key.at(1).uniform([5000]), x.trefs(key.permutation(5000)), key.dropout(x, 0.2)]
+        vec![
+            x + key.normal([5000]),
+            x * key.at(1).uniform([5000]),
+            x.trefs(key.permutation(5000)),
+            key.dropout(x, 0.2),
+        ]
     };
     let x = Tensor::linspace(1, 2, 5000);
     assert_eq!(compile1(draws)(&x), draws(&x));

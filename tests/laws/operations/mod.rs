@@ -50,6 +50,7 @@ fn nested_equals_flat_to_the_bit_and_strided_to_rounding() {
 #[test]
 fn a_repeated_number_equals_its_copies() {
     fn law(row: &Row, sample: &mut Sample) -> Verdict {
+        let x = sample.floats(row);
         let stretch = |t: &Tensor| match t.size() {
             size if size == 0 || t.is_scalar() || row.name == "std" => t.clone(),
             _ => {
@@ -57,7 +58,6 @@ fn a_repeated_number_equals_its_copies() {
                 t.take(axis, [0]).broadcast_to(t.shape())
             }
         };
-        let x = sample.clone().floats(row);
         let views: Vec<Tensor> = x.iter().map(stretch).collect();
         let copies: Vec<Tensor> = views.iter().map(|t| Representation::Flat.of(t)).collect();
         let want = outcome(&row.f, &copies);
@@ -87,7 +87,8 @@ fn leading_axes_are_a_batch_of_rows() {
         let x = sample.floats(&Row { operands: row.operands.replace('.', "=").leak(), ..*row });
         sample.frame.remove(0);
         let of_row = |x: &[Tensor], index: usize| {
-            let operand = |(t, &is_framed): (&Tensor, &bool)| if is_framed { t.tref(index) } else { t.clone() };
+            let operand =
+                |(t, &is_framed): (&Tensor, &bool)| if is_framed { t.tref(index) } else { t.clone() };
             (row.f)(&x.iter().zip(&is_framed).map(operand).collect::<Vec<_>>())
         };
         all_agree(&outcome(&row.f, &x), &outcome(&|x| (0..3).map(|index| of_row(x, index)).collect(), &x))
@@ -142,7 +143,7 @@ fn second_derivatives_are_what_finite_differences_find_eager_and_compiled() {
         let x = sample.operands(row);
         let x = sample.held(&x, DType::F64);
         // Through `sin`, the gradient that reaches the operation depends on its operands too.
-        let slopes = |f: Function, x: &[Tensor]| joined(&gradient_of(|x| weighted(&f(x) .sin()), x));
+        let slopes = |f: Function, x: &[Tensor]| joined(&gradient_of(|x| weighted(&f(x).sin()), x));
         let eager = |x: &[Tensor]| slopes(&row.f, x);
         try_check_gradient(eager, &x).map_err(|error| error.to_string())?;
         let want = outcome(&eager, &x);

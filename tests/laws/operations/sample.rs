@@ -21,8 +21,10 @@ pub struct Sample {
 impl Arbitrary for Sample {
     fn arbitrary(g: &mut Gen) -> Sample {
         let mut dice = Dice::from_gen(g);
-        let mut frame: Vec<usize> = (0..dice.below(3)).map(|_| dice.pick(&[0, 1, 1, 2, 2, 2, 3, 3, 3, 4])).collect();
-        let mut lengths: Vec<usize> = LETTERS.chars().map(|letter| dice.below(4) + usize::from(letter != 'z')).collect();
+        let mut frame: Vec<usize> =
+            (0..dice.below(3)).map(|_| dice.pick(&[0, 1, 1, 2, 2, 2, 3, 3, 3, 4])).collect();
+        let mut lengths: Vec<usize> =
+            LETTERS.chars().map(|letter| dice.below(4) + usize::from(letter != 'z')).collect();
         // One length goes past a vector or two.
         let long = dice.pick(&[7, 9, 16, 17, 35]);
         match dice.below(8) {
@@ -34,7 +36,8 @@ impl Arbitrary for Sample {
     }
 
     fn shrink(&self) -> Box<dyn Iterator<Item = Sample>> {
-        let mut smaller: Vec<Sample> = self.frame.shrink().map(|frame| Sample { frame, ..self.clone() }).collect();
+        let mut smaller: Vec<Sample> =
+            self.frame.shrink().map(|frame| Sample { frame, ..self.clone() }).collect();
         for (letter, length) in self.lengths.iter().enumerate() {
             smaller.extend(length.shrink().filter(|&length| length > 0).map(|length| {
                 let mut sample = self.clone();
@@ -62,7 +65,9 @@ impl Sample {
                 shape.drain(..self.dice.below(shape.len() + 1));
                 shape.iter_mut().filter(|_| self.dice.one_in(3)).for_each(|len| *len = 1);
             }
-            shape.extend(pattern.trim_start_matches(['+', '.', '=']).chars().map(|symbol| self.length(symbol)));
+            shape.extend(
+                pattern.trim_start_matches(['+', '.', '=']).chars().map(|symbol| self.length(symbol)),
+            );
             self.numbers(pattern, &shape)
         };
         row.operands.split(' ').map(operand).collect()

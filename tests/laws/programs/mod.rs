@@ -42,13 +42,16 @@ impl Trial {
         combinators.chars().rev().fold(plain, |f, combinator| match combinator {
             'c' => Box::new(compile2(f)),
             'e' => Box::new(ext2(f, self.x.rank(), self.w.rank())),
-            _ => Box::new(move |x, w| joined(&gradient_of(|t| weighted(&f(&t[0], &t[1]).tanh()), &[x.clone(), w.clone()]))),
+            _ => Box::new(move |x, w| {
+                joined(&gradient_of(|t| weighted(&f(&t[0], &t[1]).tanh()), &[x.clone(), w.clone()]))
+            }),
         })
     }
 
     /// A `compile` in any place among the combinators changes nothing, on the first call or a later one.
     fn compiles_anywhere(&self, combinators: &str, tolerance: f64) -> Verdict {
-        let x = if combinators.contains('e') { tensor![self.x, self.x.cos(), -&self.x] } else { self.x.clone() };
+        let x =
+            if combinators.contains('e') { tensor![self.x, self.x.cos(), -&self.x] } else { self.x.clone() };
         let (eager, other) = (self.under(combinators), 0.75 * &x);
         let want = [&x, &other].map(|x| eager(x, &self.w));
         (0..=combinators.len()).try_for_each(|place| {
@@ -106,7 +109,8 @@ fn a_gradient_foretells_a_small_move() {
         let (dx, dw) = (dice.reals(&trial.x.shape()), dice.reals(&trial.w.shape()));
         let room = Room { gradients: 1, ..trial.room };
         let moved = |by: &[Tensor]| {
-            weighted(&run(&trial.program.steps, &[&trial.w + &by[0] * &dw, &trial.x + &by[0] * &dx], room)).sum(..)
+            weighted(&run(&trial.program.steps, &[&trial.w + &by[0] * &dw, &trial.x + &by[0] * &dx], room))
+                .sum(..)
         };
         let at = |by: f64| moved(&[by.into()]);
         within(1e-5, &gradient_of(moved, &[0.0.into()])[0], &((at(1e-7) - at(-1e-7)) / 2e-7))

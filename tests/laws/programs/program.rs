@@ -39,14 +39,44 @@ pub struct Step {
 fn steps(dice: &mut Dice, depth: usize) -> Vec<Step> {
     use Kind::*;
     const PLAIN: &[Kind] = &[
-        Smooth, Smooth, Kinked, Arithmetic, Arithmetic, Arithmetic, Arithmetic, Select, Reduce, Reduce, Reduce,
-        Normalise, View, View, View, Window, Take, TakeVarying, Join, Product, Product, Layer, Prim, Custom,
+        Smooth,
+        Smooth,
+        Kinked,
+        Arithmetic,
+        Arithmetic,
+        Arithmetic,
+        Arithmetic,
+        Select,
+        Reduce,
+        Reduce,
+        Reduce,
+        Normalise,
+        View,
+        View,
+        View,
+        Window,
+        Take,
+        TakeVarying,
+        Join,
+        Product,
+        Product,
+        Layer,
+        Prim,
+        Custom,
     ];
     let count = 1 + dice.below([9, 5, 4, 3][depth]);
     let step = |_| {
         let is_closure = depth < 3 && dice.one_in(4);
-        let kind = dice.pick(if is_closure { &[Ext1, Ext1, Ext2, Ext2, Gradient, Gradient, Compile] } else { PLAIN });
-        Step { kind, seed: dice.bits() as u16, body: if is_closure { steps(dice, depth + 1) } else { Vec::new() } }
+        let kind = dice.pick(if is_closure {
+            &[Ext1, Ext1, Ext2, Ext2, Gradient, Gradient, Compile]
+        } else {
+            PLAIN
+        });
+        Step {
+            kind,
+            seed: dice.bits() as u16,
+            body: if is_closure { steps(dice, depth + 1) } else { Vec::new() },
+        }
     };
     (0..count).map(step).collect()
 }

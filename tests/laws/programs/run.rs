@@ -65,7 +65,10 @@ fn perform(step: &Step, values: &[Tensor], room: Room) -> Tensor {
     let x = &values[if dice.one_in(4) { dice.below(values.len()) } else { values.len() - 1 }];
     let y = &values[dice.below(values.len())];
     let (row, matrix) = (of_rank_at_least(1, x), of_rank_at_least(2, x));
-    let (axis, axes) = (dice.below(row.rank()), dice.shuffled(x.rank())[..dice.below(x.rank().min(2) + 1).max(x.rank().min(1))].to_vec());
+    let (axis, axes) = (
+        dice.below(row.rank()),
+        dice.shuffled(x.rank())[..dice.below(x.rank().min(2) + 1).max(x.rank().min(1))].to_vec(),
+    );
     let (len, beside) = (row.shape()[axis], || fitted(y, &x.shape()));
     let body = |more: &[Tensor], room: Room| run(&step.body, &[values, more].concat(), room);
     match (step.kind, dice.below(8)) {
@@ -112,7 +115,9 @@ fn perform(step: &Step, values: &[Tensor], room: Room) -> Tensor {
         (Kind::View, 0 | 1) => x.permute(dice.shuffled(x.rank())),
         (Kind::View, 2) => row.tref(dice.below(row.tlen())),
         (Kind::View, 3) => flatten(&matrix),
-        (Kind::View, 4) => x.reshape(dice.shuffled(x.rank()).iter().map(|&a| x.shape()[a]).collect::<Vec<_>>()),
+        (Kind::View, 4) => {
+            x.reshape(dice.shuffled(x.rank()).iter().map(|&a| x.shape()[a]).collect::<Vec<_>>())
+        }
         (Kind::View, 5) => {
             let mut wider = row.shape().to_vec();
             wider.insert(axis, 1 + dice.below(3));
@@ -138,7 +143,9 @@ fn perform(step: &Step, values: &[Tensor], room: Room) -> Tensor {
             }
         }
 
-        (Kind::Take, _) => row.take(axis, (0..1 + dice.below(len + 1)).map(|_| dice.below(len)).collect::<Vec<_>>()),
+        (Kind::Take, _) => {
+            row.take(axis, (0..1 + dice.below(len + 1)).map(|_| dice.below(len)).collect::<Vec<_>>())
+        }
         (Kind::TakeVarying, choice) => {
             // The positions come from either value, so the table, the positions or both may vary under `ext`.
             let (table, scores) = if choice % 2 == 0 { (&row, y) } else { (&of_rank_at_least(1, y), x) };
@@ -181,7 +188,8 @@ fn perform(step: &Step, values: &[Tensor], room: Room) -> Tensor {
         (Kind::Prim, _) => prim2(|a, b| a * b.sin(), |a, b, z| (z * b.sin(), z * a * b.cos()))(x, &beside()),
         (Kind::Custom, 0..4) => custom_gradient(|x| x.sin().mean(..), |x, z| z * x.cos() / x.size())(x),
         (Kind::Custom, _) => {
-            let scaled = custom_gradient2(|a, b| a * b.sin(), |a, b, z| (z * b.sin(), (z * a).sum(..) * b.cos()));
+            let scaled =
+                custom_gradient2(|a, b| a * b.sin(), |a, b, z| (z * b.sin(), (z * a).sum(..) * b.cos()));
             scaled(x, &y.mean(..))
         }
 

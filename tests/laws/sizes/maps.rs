@@ -30,13 +30,22 @@ fn index_in(shape: &[usize], at: impl Fn(usize) -> usize) -> usize {
 
 #[test]
 fn every_short_length_reaches_its_last_number() {
-    for (len, dtype) in (0..=140).flat_map(|len| [DType::F32, DType::F64, DType::I64].map(|dtype| (len, dtype))) {
+    for (len, dtype) in
+        (0..=140).flat_map(|len| [DType::F32, DType::F64, DType::I64].map(|dtype| (len, dtype)))
+    {
         let mut dice = Dice(len as u64);
         let [a, b] = [0; 2].map(|_| Plain::random(&mut dice, &[len], 50));
         let each = |f: fn(f64, f64) -> f64| built(&[len], |at| f(a.numbers[at[0]], b.numbers[at[0]]));
         let total = |plain: Plain| Plain::full(&[], plain.numbers.iter().sum());
-        let want = [each(|a, b| a + b), each(|a, _| -a), each(f64::max), total(a.clone()), total(each(|a, b| a * b))];
-        let f = |x: &[Tensor]| vec![&x[0] + &x[1], -&x[0], x[0].maximum(&x[1]), sum(&x[0]), dot(&x[0], &x[1])];
+        let want = [
+            each(|a, b| a + b),
+            each(|a, _| -a),
+            each(f64::max),
+            total(a.clone()),
+            total(each(|a, b| a * b)),
+        ];
+        let f =
+            |x: &[Tensor]| vec![&x[0] + &x[1], -&x[0], x[0].maximum(&x[1]), sum(&x[0]), dot(&x[0], &x[1])];
         let x = [a.held(&mut dice, dtype), b.held(&mut dice, dtype)];
         about(format_args!("{len} of {dtype}"), || gives(&f, &x, &want)).unwrap();
     }
@@ -48,20 +57,24 @@ fn a_chain_of_broadcasts_and_its_gradient_are_what_a_loop_finds() {
         let whole = any_shape(dice, 1, seed);
         let operands = [0, 1, 2].map(|k| {
             let dropped = if k > 0 && dice.one_in(2) { dice.below(whole.len() + 1) } else { 0 };
-            let shape: Vec<usize> = whole[dropped..].iter().map(|&len| if k > 0 && dice.one_in(3) { 1 } else { len }).collect();
+            let shape: Vec<usize> =
+                whole[dropped..].iter().map(|&len| if k > 0 && dice.one_in(3) { 1 } else { len }).collect();
             Plain::random(dice, &shape, 3)
         });
         let [i, j, k] = operands.each_ref().map(|operand| operand.spread(&whole));
-        let mut want = [&operands[0].shape, &operands[1].shape, &operands[2].shape, &whole].map(|shape| Plain::full(shape, 0.0));
+        let mut want = [&operands[0].shape, &operands[1].shape, &operands[2].shape, &whole]
+            .map(|shape| Plain::full(shape, 0.0));
         for at in 0..i.len() {
-            let (a, b, c) = (operands[0].numbers[i[at]], operands[1].numbers[j[at]], operands[2].numbers[k[at]]);
+            let (a, b, c) =
+                (operands[0].numbers[i[at]], operands[1].numbers[j[at]], operands[2].numbers[k[at]]);
             let (open, less) = (f64::from(a * b + c > 0.0), f64::from(a < c));
             want[0].numbers[i[at]] += open * b - (1.0 - less) * 2.0 * a;
             want[1].numbers[j[at]] += open * a - less;
             want[2].numbers[k[at]] += open;
             want[3].numbers[at] = open * (a * b + c) - if a < c { b } else { a * a };
         }
-        let chain = |x: &[Tensor]| rectify(&(&x[0] * &x[1] + &x[2])) - select(x[0].less(&x[2]), &x[1], sqr(&x[0]));
+        let chain =
+            |x: &[Tensor]| rectify(&(&x[0] * &x[1] + &x[2])) - select(x[0].less(&x[2]), &x[1], sqr(&x[0]));
         let x = operands.each_ref().map(|operand| operand.held(dice, dtype));
         about(format_args!("{:?}", x.each_ref().map(shape)), || {
             gives(&|x| [gradient_of(chain, x), vec![chain(x)]].concat(), &x, &want)
@@ -96,11 +109,13 @@ fn permuting_and_casting_move_each_number_to_its_place() {
     for_seeds(80, |dice, dtype, seed| {
         let shape = any_shape(dice, 2, seed);
         let (plain, order) = (Plain::random(dice, &shape, 1000), dice.shuffled(shape.len()));
-        let inverse: Vec<usize> = (0..shape.len()).map(|axis| order.iter().position(|&a| a == axis).unwrap()).collect();
+        let inverse: Vec<usize> =
+            (0..shape.len()).map(|axis| order.iter().position(|&a| a == axis).unwrap()).collect();
         let moved: Vec<usize> = order.iter().map(|&axis| shape[axis]).collect();
         let mut want = built(&moved, |at| plain.numbers[index_in(&shape, |axis| at[inverse[axis]])]);
         want.shape = vec![want.numbers.len()];
-        let [dtype, between] = [dice.pick(&[dtype, dtype, DType::I64]), dice.pick(&[DType::F32, DType::F64, DType::I64])];
+        let [dtype, between] =
+            [dice.pick(&[dtype, dtype, DType::I64]), dice.pick(&[DType::F32, DType::F64, DType::I64])];
         let f = |x: &[Tensor]| vec![x[0].cast(between).permute(&order).cast(dtype).reshape([-1])];
         about(format_args!("{shape:?} by {order:?}"), || gives(&f, &[plain.held(dice, dtype)], &[want]))
     });
@@ -123,7 +138,8 @@ fn taking_slicing_and_joining_move_each_number_to_its_place() {
             moved.numbers[at] = plain.numbers[origin as usize];
             slopes.numbers[origin as usize] += weights.numbers[at];
         }
-        let slices: Vec<Slice> = (0..=axis).map(|a| step(.., if a == axis { -(by as i64) } else { 1 })).collect();
+        let slices: Vec<Slice> =
+            (0..=axis).map(|a| step(.., if a == axis { -(by as i64) } else { 1 })).collect();
         let f = |t: &Tensor| Tensor::concat(&[t.take(axis, &chosen), t.slice(&slices[..])], axis);
         let both = |x: &[Tensor]| [vec![f(&x[0])], gradient_of(|t| f(&t[0]) * &x[1], &x[..1])].concat();
         let x = [plain.held(dice, dtype), weights.held(dice, dtype)];

@@ -53,7 +53,8 @@ impl Plain {
 
 fn all_same(got: &[Tensor], want: &[Plain], dtype: DType) -> Verdict {
     assert_eq!(got.len(), want.len());
-    (0..got.len()).try_for_each(|k| about(format_args!("tensor {k}"), || same(&got[k], &want[k].tensor(dtype))))
+    (0..got.len())
+        .try_for_each(|k| about(format_args!("tensor {k}"), || same(&got[k], &want[k].tensor(dtype))))
 }
 
 /// `f` gives `want`, eager and compiled.

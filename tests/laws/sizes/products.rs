@@ -18,8 +18,10 @@ fn multiplies(
 ) -> Verdict {
     let [a, b, weights] = shapes.map(|shape| Plain::random(dice, shape, 2));
     let axis = if dice.one_in(3) { dice.below(shapes[2].len()) } else { shapes[2].len() - 1 };
-    let bias_shape: Vec<usize> = (axis..shapes[2].len()).map(|k| if k == axis { shapes[2][k] } else { 1 }).collect();
-    let (bias, has_bias, is_rectified) = (Plain::random(dice, &bias_shape, 5), dice.one_in(2), dice.one_in(2));
+    let bias_shape: Vec<usize> =
+        (axis..shapes[2].len()).map(|k| if k == axis { shapes[2][k] } else { 1 }).collect();
+    let (bias, has_bias, is_rectified) =
+        (Plain::random(dice, &bias_shape, 5), dice.one_in(2), dice.one_in(2));
 
     let [mut by_a, mut by_b, mut result] = shapes.map(|shape| Plain::full(shape, 0.0));
     let (mut by_bias, mut z) = (Plain::full(&bias_shape, 0.0), weights.numbers.clone());
@@ -41,7 +43,8 @@ fn multiplies(
         if is_rectified { rectify(&sums) } else { sums }
     };
     let x = [&a, &b, &bias, &weights].map(|plain| plain.held(dice, dtype));
-    let slopes = |layer: &dyn Fn(&[Tensor]) -> Tensor, x: &[Tensor]| gradient_of(|t| layer(t) * &x[3], &x[..3]);
+    let slopes =
+        |layer: &dyn Fn(&[Tensor]) -> Tensor, x: &[Tensor]| gradient_of(|t| layer(t) * &x[3], &x[..3]);
     about(format_args!("{shapes:?}, bias {has_bias} {bias_shape:?}, rectified {is_rectified}"), || {
         about("value", || gives(&|x| vec![layer(x)], &x, &[result]))?;
         if dtype == DType::I64 {
@@ -66,7 +69,12 @@ fn matmul(dice: &mut Dice, dtype: DType, [batch, m, k, n]: [usize; 4]) -> Verdic
 }
 
 /// `[m, k]` weights on a `[batch, k]` input, as `layer` computes it.
-fn dense(dice: &mut Dice, dtype: DType, [batch, m, k]: [usize; 3], layer: &dyn Fn(&Tensor, &Tensor) -> Tensor) -> Verdict {
+fn dense(
+    dice: &mut Dice,
+    dtype: DType,
+    [batch, m, k]: [usize; 3],
+    layer: &dyn Fn(&Tensor, &Tensor) -> Tensor,
+) -> Verdict {
     let terms = |visit: &mut dyn FnMut(usize, usize, usize)| {
         for (at, (b, i)) in (0..batch).flat_map(|b| (0..m).map(move |i| (b, i))).enumerate() {
             (0..k).for_each(|p| visit(at, i * k + p, b * k + p));
@@ -90,7 +98,10 @@ fn matmul_is_right_at_every_edge_of_a_tile() {
 #[test]
 fn matmul_is_right_for_any_batch_rows_depth_and_columns() {
     for_seeds(160, |dice, dtype, seed| {
-        let ([m, k, n], dtype) = (some_lengths(dice, 3000, budget(seed, 1_000_000)), if seed % 11 == 5 { DType::I64 } else { dtype });
+        let ([m, k, n], dtype) = (
+            some_lengths(dice, 3000, budget(seed, 1_000_000)),
+            if seed % 11 == 5 { DType::I64 } else { dtype },
+        );
         let batch = if dice.one_in(2) { 1 } else { super::awkward(dice, (1_000_000 / (m * k * n)).min(300)) };
         matmul(dice, dtype, [batch, m, k, n])
     });
@@ -98,7 +109,16 @@ fn matmul_is_right_for_any_batch_rows_depth_and_columns() {
 
 #[test]
 fn matmul_is_right_past_a_cache_block_and_on_threads() {
-    let shapes = [[1, 197, 403, 263], [1, 5, 70_001, 9], [1, 33, 2100, 130], [1, 4099, 17, 65], [1, 9, 130, 4100], [5, 70, 129, 81], [1, 1, 1100, 1030], [1, 1030, 1100, 1]];
+    let shapes = [
+        [1, 197, 403, 263],
+        [1, 5, 70_001, 9],
+        [1, 33, 2100, 130],
+        [1, 4099, 17, 65],
+        [1, 9, 130, 4100],
+        [5, 70, 129, 81],
+        [1, 1, 1100, 1030],
+        [1, 1030, 1100, 1],
+    ];
     for (seed, shape) in (0..).zip(shapes) {
         matmul(&mut Dice(seed), DType::F32, shape).unwrap();
         matmul(&mut Dice(seed + 100), DType::F64, shape).unwrap();
@@ -128,7 +148,9 @@ fn a_dense_layer_is_right_however_it_is_written() {
 fn rows_of_dots_are_right() {
     for_seeds(64, |dice, dtype, seed| {
         let [rows, len] = some_lengths(dice, usize::MAX, budget(seed, 500_000));
-        let terms = |visit: &mut dyn FnMut(usize, usize, usize)| (0..rows * len).for_each(|at| visit(at / len, at, at));
+        let terms = |visit: &mut dyn FnMut(usize, usize, usize)| {
+            (0..rows * len).for_each(|at| visit(at / len, at, at))
+        };
         multiplies(dice, dtype, [&[rows, len], &[rows, len], &[rows]], &dot, &terms)
     });
 }
@@ -136,7 +158,8 @@ fn rows_of_dots_are_right() {
 #[test]
 fn correlate_is_right() {
     for_seeds(96, |dice, dtype, seed| {
-        let ([batch, segments, filters, depth], width) = (some_lengths(dice, 70, budget(seed, 800_000)), dice.pick(&[1, 3, 3, 5, 7]));
+        let ([batch, segments, filters, depth], width) =
+            (some_lengths(dice, 70, budget(seed, 800_000)), dice.pick(&[1, 3, 3, 5, 7]));
         let terms = |visit: &mut dyn FnMut(usize, usize, usize)| {
             for at in 0..batch * segments * filters {
                 let (b, i, f) = (at / filters / segments, at / filters % segments, at % filters);
@@ -146,7 +169,8 @@ fn correlate_is_right() {
                 }
             }
         };
-        let shapes: [&[usize]; 3] = [&[filters, width, depth], &[batch, segments, depth], &[batch, segments, filters]];
+        let shapes: [&[usize]; 3] =
+            [&[filters, width, depth], &[batch, segments, depth], &[batch, segments, filters]];
         multiplies(dice, dtype, shapes, &correlate, &terms)
     });
 }
@@ -155,8 +179,9 @@ fn correlate_is_right() {
 fn conv2d_is_right() {
     for_seeds(96, |dice, dtype, seed| {
         let [batch, filters, rows, columns, channels] = some_lengths(dice, 36, budget(seed, 400_000));
-        let window = [0; 2].map(|_| dice.pick(&[1, 2, 3, 3, 5]));
-        let (stride, pad) = ([0; 2].map(|_| dice.pick(&[1, 1, 2, 3])), window.map(|len| dice.below(len.div_ceil(2))));
+        let window = [0; 2].map(|_| dice.pick(&[1_usize, 2, 3, 3, 5]));
+        let (stride, pad) =
+            ([0; 2].map(|_| dice.pick(&[1, 1, 2, 3])), window.map(|len| dice.below(len.div_ceil(2))));
         let [height, width] = [(0, rows), (1, columns)]
             .map(|(k, places)| (places - 1) * stride[k] + window[k] - 2 * pad[k] + dice.below(stride[k]));
         let terms = |visit: &mut dyn FnMut(usize, usize, usize)| {

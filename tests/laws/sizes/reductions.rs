@@ -68,7 +68,8 @@ fn rows_of_every_short_length_fold_both_ways() {
 #[test]
 fn positions_and_running_sums_are_what_a_loop_finds() {
     for_seeds(96, |dice, dtype, seed| {
-        let (shape, dtype) = (lengths(dice, 3, usize::MAX, budget(seed, 500_000)), dice.pick(&[dtype, dtype, DType::I64]));
+        let (shape, dtype) =
+            (lengths(dice, 3, usize::MAX, budget(seed, 500_000)), dice.pick(&[dtype, dtype, DType::I64]));
         let (plain, axis) = (spiked(dice, &shape, dtype), dice.below(3));
         let (len, inner) = (shape[axis], shape[axis + 1..].iter().product::<usize>());
         let mut running = plain.clone();
@@ -82,7 +83,9 @@ fn positions_and_running_sums_are_what_a_loop_finds() {
                 first.numbers[line] = numbers().position(|x| x == best || x.is_nan()).unwrap() as f64;
             }
         }
-        let f = |x: &[Tensor]| vec![x[0].argmax(axis).cast(dtype), x[0].argmin(axis).cast(dtype), x[0].cumsum(axis)];
+        let f = |x: &[Tensor]| {
+            vec![x[0].argmax(axis).cast(dtype), x[0].argmin(axis).cast(dtype), x[0].cumsum(axis)]
+        };
         let ([most, least], x) = (first, [plain.held(dice, dtype)]);
         about(format_args!("axis {axis} of {shape:?}"), || gives(&f, &x, &[most, least, running]))
     });
@@ -93,7 +96,8 @@ fn folds_that_feed_maps_and_further_folds_are_what_loops_find() {
     for_seeds(96, |dice, dtype, seed| {
         let rank = 2 + dice.below(2);
         let shape = lengths(dice, rank, 20_000, budget(seed, 400_000));
-        let axes = if dice.one_in(2) { vec![rank - 1] } else { dice.shuffled(rank)[..1 + dice.below(2)].to_vec() };
+        let axes =
+            if dice.one_in(2) { vec![rank - 1] } else { dice.shuffled(rank)[..1 + dice.below(2)].to_vec() };
         let with = |plain: &Plain, summary: &Plain, f: fn(f64, f64) -> f64| {
             let pairs = plain.numbers.iter().zip(summary.spread(&shape));
             Plain { shape: shape.clone(), numbers: pairs.map(|(&x, at)| f(x, summary.numbers[at])).collect() }
@@ -119,9 +123,11 @@ fn folds_that_feed_maps_and_further_folds_are_what_loops_find() {
 #[test]
 fn pooling_and_its_gradient_are_what_a_loop_finds() {
     for_seeds(48, |dice, dtype, seed| {
-        let [window, stride] = [0; 2].map(|_| if dice.one_in(2) { [2, 2] } else { [0; 2].map(|_| 1 + dice.below(3)) });
+        let [window, stride] =
+            [0; 2].map(|_| if dice.one_in(2) { [2, 2] } else { [0; 2].map(|_| 1 + dice.below(3)) });
         let places = lengths(dice, 4, 40, budget(seed, 100_000));
-        let [height, width] = [0, 1].map(|k| (places[2 + k] - 1) * stride[k] + window[k] + dice.below(stride[k]));
+        let [height, width] =
+            [0, 1].map(|k| (places[2 + k] - 1) * stride[k] + window[k] + dice.below(stride[k]));
         let shape = [places[0], places[1], height, width];
         let plain = Plain::random(dice, &shape, 9);
         // Any count of ties, up to 9, divides this weight.
