@@ -1,7 +1,7 @@
 //! What `compile` does not allocate, as a counting allocator sees it.
 //!
-//! The library reuses freed blocks, which the allocator never hears of. So each temporary that must not exist is
-//! too large for that pool or too small for it, and each test shows that the eager form is seen to make it.
+//! The library reuses freed blocks, which the allocator never hears of. So each test also shows that the eager
+//! form is seen to allocate.
 
 use std::alloc::System;
 use std::sync::{Mutex, PoisonError};
@@ -75,9 +75,18 @@ fn a_replay_allocates_only_its_results() {
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let deep = |x: &[Tensor]| revise(|t| t.matmul(&x[1]).softmax(), 20, x[0].clone());
     let (compiled, x) = (compile(deep), [draw(0, &[24, 24]), draw(1, &[24, 24])]);
-    // The least of a few calls: the first makes the plan, and the test harness allocates now and then.
-    let least = |f: Function| (0..5).map(|_| bytes_allocated(|| f(&x)).0).min().unwrap();
-    assert!(least(&deep) > 20 * x[0].bytes());
-    let replay = least(&compiled);
-    assert!(replay < 2 * x[0].bytes(), "a replay allocated {replay} bytes for a result of {}", x[0].bytes());
+    // The results are kept, so that the pool soon has no block left for the next.
+    let usual = |f: Function| {
+        let call = |_| {
+            let region = Region::new(ALLOCATOR);
+            let result = f(&x);
+            (region.change(), result)
+        };
+        let mut calls: Vec<_> = (0..41).map(call).collect();
+        calls.sort_by_key(|(stats, _)| stats.bytes_allocated);
+        calls[20].0
+    };
+    let (eager, replay, result) = (usual(&deep), usual(&compiled), x[0].bytes());
+    assert!(eager.allocations > 20, "{eager:?}");
+    assert!(replay.allocations <= 3 && (result..2 * result).contains(&replay.bytes_allocated), "{replay:?}");
 }

@@ -200,7 +200,9 @@ fn cells_lie_in_rows_and_columns_whatever_the_layout() -> Outcome {
 #[test]
 fn a_large_matrix_keeps_its_outliers() -> Outcome {
     let picture = plot::matrix(&Tensor::ones([1025, 600]).updated((1024, 599), NAN).updated((4, 7), -50))?;
-    assert_eq!([cells(&picture, "#FF00FF"), cells(&picture, "#8C1020")], ["M299 341h1", "M3 1h1"]);
+    assert_eq!(cells(&picture, "#FF00FF"), "M299 341h1");
+    // The second is the low end of the key.
+    assert_eq!(cells(&picture, "#8C1020"), ["M3 1h1", "M0 64h1"].concat());
     Ok(())
 }
 

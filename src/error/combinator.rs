@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 use std::fmt;
 use std::panic::Location;
+use std::path::Path;
 
 use itertools::Itertools;
 use smallvec::SmallVec;
@@ -59,7 +60,11 @@ impl Call {
 
 impl fmt::Display for Call {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "in the {} built at {}", self.of.name, self.of.built_at)?;
+        write!(f, "in the {}", self.of.name)?;
+        // A combinator that is passed by name is called from the standard library, which tells the user nothing.
+        if !Path::new(self.of.built_at.file()).ends_with("core/src/ops/function.rs") {
+            write!(f, " built at {}", self.of.built_at)?;
+        }
         match &self.shapes[..] {
             [] => Ok(()),
             [shape] => write!(f, ", called on shape {shape:?}"),

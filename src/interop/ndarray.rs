@@ -58,8 +58,9 @@ impl<T: Element, D: Dimension> TryFrom<&Tensor> for Array<T, D> {
             let cause = format!("shape {shape} does not fit an array of rank {rank}");
             return Err(Error::new(OP, cause, "ask for an `ArrayD`, or `reshape` the tensor first"));
         }
-        let numbers =
-            tensor.try_cast(T::DTYPE).map_err(|error| error.named(OP))?.with_values(OP, <[T]>::to_vec)?;
+        // A cast to integers ends the gradient, so the refusal must come before it.
+        let cast = tensor.untraced(OP)?.try_cast(T::DTYPE).map_err(|error| error.named(OP))?;
+        let numbers = cast.with_values(OP, <[T]>::to_vec)?;
         let array = Array::from_shape_vec(&shape[..], numbers).and_then(Array::into_dimensionality);
         Ok(array.expect("the rank was checked, and a tensor fills its shape"))
     }

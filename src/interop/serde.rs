@@ -63,7 +63,11 @@ impl<'de, T: Element + Deserialize<'de>> Deserialize<'de> for Float<T> {
             Written::Word(Word::Infinity) => f64::INFINITY,
             Written::Word(Word::NegativeInfinity) => f64::NEG_INFINITY,
         };
-        Ok(Float(T::from_scalar(Scalar::of(DType::F64, number))))
+        let held = T::from_scalar(Scalar::of(DType::F64, number));
+        if number.is_finite() && !held.to_scalar().to_f64().is_finite() {
+            return Err(de::Error::custom(format!("{number:e} is too large for {}", T::DTYPE)));
+        }
+        Ok(Float(held))
     }
 }
 

@@ -213,12 +213,14 @@ impl Block {
     /// assert_close!(theta[2], xs.mean(0), 0.1); // The running mean.
     /// ```
     #[doc(alias = "train")]
+    #[track_caller]
     pub fn training<L, E>(&self, loss: L) -> impl Expectant<Outcome = Outcome> + use<L, E>
     where
         L: FnOnce(fn(&Tensor, &[Tensor]) -> Tensor) -> E,
         E: Expectant<Outcome = Tensor>,
     {
-        Training { block: self.clone(), of_predictions: loss(|predictions, _| predictions.clone()) }
+        let of_predictions = loss(|predictions, _| predictions.clone());
+        Training { block: self.clone(), of_predictions, origin: Combinator::here("training loss") }
     }
 
     fn call(&self, t: &Tensor, theta: &[Tensor], key: Option<&Key>) -> (Tensor, Statistics) {
@@ -255,6 +257,7 @@ impl fmt::Debug for Block {
 struct Training<E> {
     block: Block,
     of_predictions: E,
+    origin: Combinator,
 }
 
 impl<E: Expectant<Outcome = Tensor>> Expectant for Training<E> {
@@ -262,6 +265,7 @@ impl<E: Expectant<Outcome = Tensor>> Expectant for Training<E> {
 
     fn loss(&self, xs: &Tensor, ys: &Tensor, theta: &[Tensor], key: &Key) -> Outcome {
         let (predictions, statistics) = self.block.call(xs, theta, Some(key));
-        Outcome { loss: self.of_predictions.loss(&predictions, ys, theta, key), statistics }
+        let loss = || self.of_predictions.loss(&predictions, ys, theta, key);
+        Outcome { loss: self.origin.call(&[xs.shape(), ys.shape()], loss), statistics }
     }
 }

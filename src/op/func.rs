@@ -109,8 +109,8 @@ impl Func {
     #[inline(always)]
     pub fn on_floats<const N: usize>(&self, args: [Scalar; N]) -> Option<Scalar> {
         let (mut kind, mut floats) = (Kind::PlainFloat, [0.0; N]);
-        for (float, arg) in floats.iter_mut().zip(args) {
-            (kind, *float) = (kind.join_floats(arg.kind), arg.as_float()?);
+        for k in 0..N {
+            (kind, floats[k]) = (kind.join_floats(args[k].kind), args[k].as_float()?);
         }
         if kind == Kind::F32 {
             return Some(Scalar::float(Kind::F32, self.on_f64(floats.map(|x| f64::from(x as f32)))?));

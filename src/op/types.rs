@@ -56,7 +56,7 @@ impl Kind {
     /// `join`, where neither is `I64`.
     #[inline(always)]
     pub fn join_floats(self, other: Kind) -> Kind {
-        if (self as u8) < other as u8 { other } else { self }
+        if (self as u64) < other as u64 { other } else { self }
     }
 
     /// The kind of an operation on all of `kinds`, whatever their order.
@@ -160,7 +160,7 @@ impl Scalar {
 
     #[inline(always)]
     pub(crate) fn as_float(self) -> Option<f64> {
-        (self.kind as u8 >= Kind::PlainFloat as u8).then_some(f64::from_bits(self.bits))
+        (self.kind as u64 >= Kind::PlainFloat as u64).then_some(f64::from_bits(self.bits))
     }
 
     #[inline]

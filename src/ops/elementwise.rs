@@ -14,9 +14,9 @@ use crate::tensor::Tensor;
 #[inline(always)]
 fn on_scalars<const N: usize>(func: &Func, args: [&Tensor; N]) -> Option<Scalar> {
     let mut numbers = [Scalar::float(Kind::F64, 0.0); N];
-    for (number, arg) in numbers.iter_mut().zip(args) {
-        let Tensor::Scalar(scalar) = arg else { return None };
-        *number = *scalar;
+    for k in 0..N {
+        let Tensor::Scalar(scalar) = args[k] else { return None };
+        numbers[k] = *scalar;
     }
     func.on_floats(numbers)
 }

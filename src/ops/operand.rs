@@ -43,6 +43,7 @@ macro_rules! numbers {
             type Stored = $stored;
 
             #[inline]
+            #[track_caller]
             fn plain(self) -> Scalar {
                 let $x = self;
                 $plain
@@ -55,6 +56,7 @@ macro_rules! numbers {
 
         impl Operand for $number {
             #[inline]
+            #[track_caller]
             fn as_tensor(&self) -> Cow<'_, Tensor> {
                 Cow::Owned(Tensor::Scalar(self.plain()))
             }
@@ -113,6 +115,7 @@ impl<T: Operand> Operand for &T {
 
 impl<N: Number> From<N> for Tensor {
     #[inline]
+    #[track_caller]
     fn from(number: N) -> Tensor {
         Tensor::Scalar(number.plain())
     }

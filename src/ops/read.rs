@@ -159,6 +159,12 @@ impl Tensor {
     }
 
     fn readable(&self, op: &'static str, dtype: DType) -> Result<Tensor> {
+        let packed = self.untraced(op)?.to_kind(dtype.into()).and_then(|value| value.try_contiguous());
+        packed.map_err(|error| error.named(op))
+    }
+
+    /// Its value, unless taking that would lose a gradient.
+    pub(crate) fn untraced(&self, op: &'static str) -> Result<&Tensor> {
         let value = self.visible(op)?;
         if self.settled().trace().is_some() {
             return Err(Error::new(
@@ -167,7 +173,7 @@ impl Tensor {
                 "`detach` it if no gradient should flow, or give a function of plain numbers its gradient with `prim1`",
             ));
         }
-        value.to_kind(dtype.into()).and_then(|value| value.try_contiguous()).map_err(|error| error.named(op))
+        Ok(value)
     }
 
     /// Lends `read` the exact numbers of a visible tensor, in row-major order.

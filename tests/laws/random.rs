@@ -5,17 +5,12 @@ use little_tensor::prelude::*;
 #[test]
 fn drawn_values_are_pinned() {
     let key = Key::new(42);
-    panic!(
-        "{:?}",
-        (
-            key.uniform([3]).to_vec::<f64>(),
-            key.at(1).normal([3]).to_vec::<f64>(),
-            key.at(2).integers(-5..100, [6]).to_vec::<i64>(),
-            key.at(3).at(4).permutation(8).to_vec::<i64>(),
-            key.dropout(&Tensor::ones([12]), 0.5).to_vec::<f64>(),
-            key.uniform([10_000]).tref(-1).item()
-        )
-    );
+    assert_eq!(key.uniform([3]), tensor![0.1801720726281204, 0.5655319182464419, 0.9067919976094666]);
+    assert_eq!(key.at(1).normal([3]), tensor![0.6360285161491745, -1.5962782586735393, 0.72402132772583]);
+    assert_eq!(key.at(2).integers(-5..100, [6]), tensor![99, 94, 88, 96, 1, 21]);
+    assert_eq!(key.at(3).at(4).permutation(8), tensor![6, 4, 5, 3, 0, 2, 7, 1]);
+    assert_eq!(key.dropout(&Tensor::ones([12]), 0.5), tensor![0, 2, 2, 2, 2, 2, 0, 2, 2, 2, 2, 2]);
+    assert_eq!(key.uniform([10_000]).tref(-1).item(), 0.8564979697337693);
 }
 
 #[test]

@@ -14,7 +14,9 @@ fn looking_at_a_value_is_refused() {
         refused!(x.to_vec::<f64>(), "to_vec:", "`select`", "`prim1`");
         refused!(x.map(f64::sin), "map:", "`select`", "`prim1`");
         refused!(x.tref(0) < 0, "compare:", "`select`", "`prim1`");
-        refused!(x == x, "==:", "`select`", "`prim1`");
+        refused!(*x == x.clone(), "==:", "`select`", "`prim1`");
+        // The standard library compares references, and does not pass on its caller's line.
+        refused_inside!(x == x, "==:", "`select`", "`prim1`");
         refused!(assert_close!(x, x), "assert_close:", "`select`", "`prim1`");
         refused_inside!(x.to_string(), "print:", "`select`", "`prim1`");
         assert_eq!(format!("{x:?}"), "<recorded f64 of shape [1]>");

@@ -160,7 +160,7 @@ pub(super) fn float<S: Isa, T: Math>(action: &Action) -> Lane {
         Func::Sin => costly!(sin, |x| x.sin()),
         Func::Cos => costly!(cos, |x| x.cos()),
         Func::Tanh => costly!(tanh, |x| x.tanh()),
-        Func::Sigmoid => costly!(sigmoid, |x| 1.0 / (1.0 + (-x).exp())),
+        Func::Sigmoid => costly!(sigmoid, |x| x.min(0.0).exp() / (1.0 + (-x.abs()).exp())),
         Func::Softplus => costly!(softplus, |x| x.max(0.0) + (-x.abs()).exp().ln_1p()),
         Func::NormalCdf => costly!(normal_cdf, |x| 0.5 * libm::erfc(-x * FRAC_1_SQRT_2)),
         Func::Rectify => lane!(4, |s, [x]| rectified(x, all!(s, 0))),

@@ -122,6 +122,11 @@ pub(crate) fn splits_its_sum(task: &ProductTask) -> bool {
     !task.add_into && task.space.size() / results >= 2048.max(results / 4)
 }
 
+/// So long a sum in single precision is cut into short stretches and many parts, to keep its rounding small.
+fn would_drift(task: &ProductTask, depth: &Group) -> bool {
+    task.to.dtype == DType::F32 && depth.len >= 1 << 17
+}
+
 /// The product, and the sweeps that finish it.
 pub(super) fn plan(task: &ProductTask, slots: &mut Slots) -> (Product, Vec<Sweep>) {
     let dtype = task.to.dtype;
@@ -138,7 +143,7 @@ pub(super) fn plan(task: &ProductTask, slots: &mut Slots) -> (Product, Vec<Sweep
     // Five vectors are better cut into three and two than into four and one.
     let panel = vectors.div_ceil(vectors.div_ceil(broadest));
     let deepest = if splits_its_sum(task) {
-        256
+        if would_drift(task, &depth) { 64 } else { 256 }
     } else {
         (block_bytes / (vectors * width * dtype.bytes())).clamp((block_bytes >> 10).max(256), 1024)
     };
@@ -207,7 +212,8 @@ fn choose_split(
     }
     if splits_its_sum(task) && task.bias.is_none() && !task.rectify {
         let spacing = slots.len(task.to.slot).next_multiple_of(16);
-        return (Split::Depth { spacing }, wanted.min(1 << (depth.len / 1024).ilog2()));
+        let most = if would_drift(task, depth) { wanted.max((1 << 18) / spacing) } else { wanted };
+        return (Split::Depth { spacing }, most.min(1 << (depth.len / 1024).ilog2()));
     }
     // Each part of the rows packs the right operand anew, so there are few of them.
     let few = wanted.min(threads::count().max(1 << (rows.len / 512).max(1).ilog2()));
