@@ -1,7 +1,8 @@
 """Builds the book, and fails on a dead link or anchor, a missing image or a missing include.
 
-Run it as `python3 book/check.py`, with mdbook on the PATH. It also checks the README's links. It uses no network,
-so links to other sites are not followed, and anything that a page would load from one is a fault.
+Run it as `python3 book/check.py`, with mdbook on the PATH. It also checks the README's links. It uses no
+network, so links to other sites are not followed, and anything that a page would load from one is a
+fault.
 """
 
 import re

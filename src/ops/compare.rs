@@ -36,7 +36,7 @@ impl<N: Number> PartialEq<N> for Tensor {
     fn eq(&self, other: &N) -> bool {
         match self {
             Tensor::Scalar(number) => number.compare(other.plain()) == Some(Ordering::Equal),
-            _ => *self == Tensor::from(*other),
+            _ => are_equal(self, &other.as_tensor()).or_panic(),
         }
     }
 }

@@ -137,7 +137,7 @@ fn powers_have_slopes_at_zero_and_below() {
 
 #[test]
 fn saturated_activations_stay_finite() {
-    let activations: [(fn(&Tensor) -> Tensor, _, _); 6] = [
+    let activations: [(Unary, _, _); 6] = [
         (Tensor::tanh, [-1, 1], [0, 0]),
         (Tensor::sigmoid, [0, 1], [0, 0]),
         (Tensor::gelu, [0, 1000], [0, 1]),

@@ -135,7 +135,7 @@ fn empty_axes_are_ordinary() {
 fn long_sums_do_not_drift() {
     const LEN: usize = 1_000_000;
     let tenths = |shape: &[usize]| Tensor::full(shape, 0.1_f32);
-    let sums: [(Tensor, fn(&Tensor) -> Tensor); 12] = [
+    let sums: [(Tensor, Unary); 12] = [
         (tenths(&[LEN]), sum),
         (tenths(&[2, LEN]), sum),
         (tenths(&[LEN, 2]), sum_cols),

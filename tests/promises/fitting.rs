@@ -194,6 +194,6 @@ fn only_an_optimisers_averages_flush_denormals() {
     let tiny = Tensor::full([40], 1e-40_f32);
     gives(|x| (&x[0] * 0.5 + 0).greater(0), std::slice::from_ref(&tiny), Tensor::ones([40]));
     for descent in both(adam_gradient_descent(0.1, 0.9, 0.99)) {
-        assert_eq!(descent.fit(|theta| 0 * &theta[0], std::slice::from_ref(&tiny), 3)[0], tiny);
+        assert_eq!(descent.fit(|theta| 0.0 * &theta[0], std::slice::from_ref(&tiny), 3)[0], tiny);
     }
 }

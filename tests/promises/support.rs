@@ -7,6 +7,8 @@ use std::sync::Once;
 
 use little_tensor::prelude::*;
 
+pub type Unary = fn(&Tensor) -> Tensor;
+
 pub const NAN: f64 = f64::NAN;
 pub const INF: f64 = f64::INFINITY;
 pub const FLOATS: [DType; 2] = [DType::F32, DType::F64];

@@ -87,7 +87,7 @@ fn t_swaps_the_last_two_axes_and_nothing_below_rank_two() {
 #[test]
 fn operators_take_anything_on_either_side() {
     let t = tensor![2, 4];
-    for got in [t.clone() - t.clone(), t.clone() - &t, &t - t.clone(), &t + -&t, 0 * t.clone(), 0.0 / &t] {
+    for got in [t.clone() - t.clone(), t.clone() - &t, &t - t.clone(), &t + -&t, 0.0 * t.clone(), 0.0 / &t] {
         assert_eq!(got, tensor![0, 0]);
     }
     assert_eq!((8 / &t, 8.0 - &t, &t / 2_f32), (tensor![4, 2], tensor![6, 4], tensor![1, 2]));
@@ -100,6 +100,7 @@ fn slices_with_extreme_bounds_and_steps_are_clamped() {
     gives(|x| x[0].slice(i64::MIN..i64::MAX), &t, &t[0]);
     gives(|x| x[0].slice(step(.., i64::MAX)), &t, [[1, 2]]);
     gives(|x| x[0].slice(step(.., i64::MIN)), &t, [[5, 6]]);
+    #[expect(clippy::reversed_empty_ranges, reason = "a negative bound counts from the end")]
     gives(|x| x[0].slice(1..=-1), &t, [[3, 4], [5, 6]]);
     gives(|x| x[0].max_pool2d([2, 2], [usize::MAX; 2]), &t, [[4]]);
     gives(|x| x[0].unsqueeze(0).conv2d(&Tensor::ones([1, 1, 2, 2]), [1 << 62; 2], [0, 0]), &t, [[[10]]]);

@@ -4,7 +4,7 @@
 mod attempt;
 mod chapters;
 mod draw;
-mod iris;
+mod flowers;
 mod property;
 mod value;
 

@@ -58,8 +58,8 @@ pub fn newton(answer: fn(Curve, &Tensor) -> Tensor) -> Verdict {
         let a = draw.size(1..=5);
         draw.note("f", format!("|x| x.pow(4) + {a} * sqr(x)"));
         let x = draw.tensor("x", []);
-        let expected = &x - (4 * x.pow(3) + 2 * a * &x) / (12 * sqr(&x) + 2 * a);
-        expect(expected, || answer(&|x| x.pow(4) + a * sqr(x), &x))
+        let expected = &x - (4 * x.pow(3) + &x * 2 * a) / (12 * sqr(&x) + 2 * a);
+        expect(expected, || answer(&|x| x.pow(4) + sqr(x) * a, &x))
     })
 }
 

@@ -5,9 +5,8 @@ use little_tensor::prelude::*;
 use super::{Binary, Target, Unary};
 use crate::attempt::{Attempt, expect, require};
 use crate::draw::Draw;
-use crate::iris;
+use crate::flowers;
 use crate::property::{Verdict, for_all, for_cases};
-use crate::value::Value;
 
 fn shapes_of(block: &Block) -> Vec<Vec<usize>> {
     block.shapes().iter().map(|parameter| parameter.shape().to_vec()).collect()
@@ -76,7 +75,7 @@ pub fn stack(answer: fn(&[usize]) -> Block) -> Verdict {
 pub fn softmax(answer: Unary) -> Verdict {
     for_all(|draw| {
         let ([classes], outer) = (draw.lens(), draw.shape(0..=2, &[]));
-        let levels = 1000 * draw.size(0..=1) * draw.numbers(&outer).unsqueeze(-1);
+        let levels = draw.numbers(&outer).unsqueeze(-1) * (1000 * draw.size(0..=1));
         let scores = levels + draw.numbers([&outer[..], &[classes]].concat());
         let scores = draw.note("scores", scores);
         expect(scores.softmax(), || answer(&scores))
@@ -102,7 +101,7 @@ pub fn iris(answer: fn(&Tensor, &Tensor, &Key) -> (Block, Vec<Tensor>)) -> Verdi
     for_cases(3, |draw| {
         let (first, shift, key) = (draw.size(0..=4), draw.size(0..=2), draw.key());
         draw.note("held back", format!("every fifth flower, from row {first}"));
-        let [(xs, ys), (test_xs, test_ys)] = iris::train_and_test(first, shift);
+        let [(xs, ys), (test_xs, test_ys)] = flowers::train_and_test(first, shift);
         require("an accuracy of 0.85 or more", || {
             let (net, theta) = answer(&xs, &ys, &key);
             let accuracy = accuracy(model(net.target(), &theta), &test_xs, &test_ys);
