@@ -86,7 +86,7 @@ pub fn compile<R: Results>(f: impl Fn(&[Tensor]) -> R) -> impl Fn(&[Tensor]) -> 
     let (programs, compile) = (Programs::new(), Combinator::here("compile"));
     move |args| {
         let shapes = || args.iter().map(Tensor::shape).collect::<Vec<_>>();
-        let results = programs.call([0; 3], args, &|args| compile.call(&shapes(), || f(args).into_list()));
+        let results = programs.call([0; 4], args, &|args| compile.call(&shapes(), || f(args).into_list()));
         R::from_list(results.unwrap_or_else(|error| compile.call(&shapes(), || error.raise())))
     }
 }

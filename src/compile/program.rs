@@ -43,7 +43,7 @@ impl Program {
         args: impl IntoIterator<Item = &'a Tensor>,
         again: Option<&mut Again<'_>>,
     ) -> Result<Vec<Tensor>> {
-        let inputs: SmallVec<[&Tensor; 32]> =
+        let inputs: SmallVec<[&Tensor; 8]> =
             args.into_iter().chain(&self.captures).map(Tensor::settled).collect();
         match Tensor::innermost(&inputs) {
             None => self.run(&inputs, again),
@@ -84,7 +84,7 @@ impl Program {
 }
 
 /// Whatever else decides what a function does, such as its axes.
-pub(crate) type Settings = [u64; 3];
+pub(crate) type Settings = [u64; 4];
 
 /// The recordings of one function.
 pub(crate) struct Programs(Cache<(Settings, Vec<Type>), Program>);
@@ -113,7 +113,7 @@ impl Programs {
         f: &dyn Fn(&[Tensor]) -> Vec<Tensor>,
         again: Option<&mut Again<'_>>,
     ) -> Result<Vec<Tensor>> {
-        let args: SmallVec<[&Tensor; 32]> = args.into_iter().collect();
+        let args: SmallVec<[&Tensor; 8]> = args.into_iter().collect();
         if is_recording() {
             return Ok(f(&args.into_iter().cloned().collect::<Vec<_>>()));
         }

@@ -1,9 +1,11 @@
 //! Gathers the results of descent into one tensor, packing them as they come.
 
+use std::mem::ManuallyDrop;
+
 use itertools::Itertools;
 
 use crate::error::{Error, OrPanic, Result};
-use crate::kernel::{Buffer, with_element};
+use crate::kernel::{Buffer, Element, with_element};
 use crate::op::Kind;
 use crate::ops::{nest, room_for};
 use crate::shape::{Shape, checked_size};
@@ -42,7 +44,7 @@ impl Cells {
     #[inline(always)]
     pub fn push(&mut self, cell: Tensor) {
         // A scalar owns nothing, and saying so spares each one a call to `drop`.
-        let cell = std::mem::ManuallyDrop::new(cell);
+        let cell = ManuallyDrop::new(cell);
         match (&*cell, &mut self.packed) {
             (Tensor::Scalar(number), Some(packed))
                 if number.kind == Kind::F64 && self.scalars == Some(Kind::F64) =>
@@ -54,9 +56,37 @@ impl Cells {
             {
                 packed.values_mut()[self.count] = number.to_f64() as f32;
             }
-            _ => self.push_any(std::mem::ManuallyDrop::into_inner(cell)),
+            _ => self.push_any(ManuallyDrop::into_inner(cell)),
         }
         self.count += 1;
+    }
+
+    /// Pushes `cell(index)` for each index below `len`. While they are scalars of type `T`, this is a plain loop.
+    #[inline(always)]
+    pub fn push_all<T: Element>(&mut self, len: usize, cell: impl Fn(usize) -> Tensor) {
+        let kind = Kind::from(T::DTYPE);
+        while self.count < len {
+            let room = match &mut self.packed {
+                Some(packed) if self.scalars == Some(kind) => packed.values_mut::<T>(),
+                _ => &mut [],
+            };
+            let mut index = self.count;
+            let other = loop {
+                let result = ManuallyDrop::new(cell(index));
+                match (&*result, room.get_mut(index)) {
+                    (Tensor::Scalar(number), Some(place)) if number.kind == kind => {
+                        *place = T::from_scalar(*number)
+                    }
+                    _ => break Some(ManuallyDrop::into_inner(result)),
+                }
+                index += 1;
+                if index == len {
+                    break None;
+                }
+            };
+            self.count = index;
+            other.into_iter().for_each(|cell| self.push(cell));
+        }
     }
 
     /// It panics at once, since the cells that are left may be billions.

@@ -2,6 +2,7 @@
 
 mod cells;
 mod descent;
+mod numbers;
 
 use cells::Cells;
 
@@ -31,8 +32,18 @@ use crate::tensor::Tensor;
 pub fn ext1(f: impl Fn(&Tensor) -> Tensor, base: usize) -> impl Fn(&Tensor) -> Tensor {
     let ext1 = Combinator::here("ext1");
     move |t| {
-        let descend =
-            |[t]: [&Tensor; 1], cells: &mut Cells| descent::each_cell(t, base, &mut |t| cells.push(f(t)));
+        let descend = |[t]: [&Tensor; 1], cells: &mut Cells| {
+            if base > 0
+                || !numbers::push_each(
+                    [t],
+                    cells,
+                    #[inline(always)]
+                    |t, _| f(t),
+                )
+            {
+                descent::each_cell(t, base, &mut |t| cells.push(f(t)));
+            }
+        };
         let shapes = [t.shape()];
         ext1.call(&shapes, || extended(ext1.name, [t], &shapes, [base], &|[t]| f(t), descend).or_panic())
     }
@@ -63,7 +74,16 @@ pub fn ext2(
     let (ext2, bases) = (Combinator::here("ext2"), [base_t, base_u]);
     move |t, u| {
         let descend = |[t, u]: [&Tensor; 2], cells: &mut Cells| {
-            descent::each_pair_of_cells(t, u, bases, &mut |t, u| cells.push(f(t, u)));
+            if bases != [0, 0]
+                || !numbers::push_each(
+                    [t, u],
+                    cells,
+                    #[inline(always)]
+                    |t, u| f(t, u),
+                )
+            {
+                descent::each_pair_of_cells(t, u, bases, &mut |t, u| cells.push(f(t, u)));
+            }
         };
         let shapes = [t.shape(), u.shape()];
         ext2.call(&shapes, || {

@@ -72,6 +72,7 @@ fn of_map(func: &Func, k: usize, args: &[Tensor], y: &Tensor, z: &Tensor) -> Res
         (Func::Div, _) => -(z * y / x),
         (Func::Abs, _) => gate(x)? - gate(&-x)?,
         (Func::Sqr, _) => 2.0 * z * x,
+        (Func::Cube, _) => 3.0 * z * x.sqr(),
         (Func::Sqrt, _) => 0.5 * z / y,
         (Func::Exp, _) => z * y,
         (Func::Log, _) => z / x,

@@ -17,12 +17,31 @@ pub(super) trait Math: Float {
     fn softplus<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
     fn normal_cdf<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
 
+    fn pow<S: Simd>(simd: S, x: Vector<S, Self>, y: Vector<S, Self>) -> Vector<S, Self>;
+
     #[inline(always)]
     fn sigmoid<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self> {
         let one = Vector::<S, Self>::splat(simd, 1u8.into());
         let small = Self::exp(simd, -x.abs());
         x.is_sign_negative().select(small, one) / (one + small)
     }
+}
+
+/// The vector form of `pow` overflows a little too early, so its infinities get a second opinion.
+#[inline(always)]
+fn mended<S: Simd, T: Float, V: SimdFloat<S, Element = T>>(
+    [x, y]: [V; 2],
+    mut power: V,
+    exact: fn(T, T) -> T,
+) -> V {
+    if power.abs().simd_eq(T::INFINITY).any_true() {
+        for lane in 0..V::LEN {
+            if power[lane] == T::INFINITY || power[lane] == -T::INFINITY {
+                power[lane] = exact(x[lane], y[lane]);
+            }
+        }
+    }
+    power
 }
 
 macro_rules! borrowed {
@@ -43,6 +62,11 @@ impl Math for f64 {
         tanh = f64x::u35::tanh,
         softplus = f64x::activation::softplus
     );
+
+    #[inline(always)]
+    fn pow<S: Simd>(simd: S, x: S::f64s, y: S::f64s) -> S::f64s {
+        mended([x, y], f64x::u10::pow(simd, x, y), f64::powf)
+    }
 
     #[inline(always)]
     fn normal_cdf<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
@@ -89,6 +113,11 @@ impl Math for f32 {
         cos = f32x::u35::cos,
         softplus = f32x::activation::softplus
     );
+
+    #[inline(always)]
+    fn pow<S: Simd>(simd: S, x: S::f32s, y: S::f32s) -> S::f32s {
+        mended([x, y], f32x::u10::pow(simd, x, y), f32::powf)
+    }
 
     #[inline(always)]
     fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {

@@ -30,8 +30,8 @@ pub(crate) use product::splits_its_sum;
 pub(crate) use random::mix;
 pub(crate) use routine::{Clocks, Datum, Feedback, Routine};
 pub(crate) use task::{
-    Access, IndexTask, LONGEST_ROW, LineTask, MOST_ACCESSES, Mode, ProductTask, Summand, SweepTask, Task,
-    Term, Write,
+    Access, IndexTask, LONGEST_ROW, LineTask, MOST_ACCESSES, Mode, ProductTask, SPARSEST, Summand, SweepTask,
+    Task, Term, Write,
 };
 
 use crate::error::{Error, Result};

@@ -126,7 +126,8 @@ impl Routine {
             "a routine gets the inputs that it was built for"
         );
         with_scratch(self.workspace_bytes, |workspace| {
-            let mut pointers: SmallVec<[*mut u8; 64]> = SmallVec::with_capacity(self.homes.len());
+            let mut pointers: SmallVec<[*mut u8; 64]> = SmallVec::new();
+            pointers.reserve(self.homes.len());
             for (slot, input) in inputs.enumerate() {
                 pointers.push(self.admit(slot, input, workspace));
             }
@@ -313,7 +314,7 @@ fn share_workspace(
         for &slot in &used {
             let (dtype, len) = slots.0[slot];
             let bytes = len.saturating_mul(dtype.bytes()).min(usize::MAX / 2).next_multiple_of(LINE) + LINE;
-            let (offset, _) = *places[slot].get_or_insert_with(|| {
+            let (offset, size) = *places[slot].get_or_insert_with(|| {
                 let fit =
                     free.iter().rposition(|&(_, size)| (bytes..=bytes.saturating_mul(4)).contains(&size));
                 fit.map(|index| free.remove(index)).unwrap_or_else(|| {
@@ -322,7 +323,8 @@ fn share_workspace(
                     place
                 })
             });
-            homes[slot] = Home::Workspace(offset);
+            // Two threads start from opposite ends, so in the middle of a stretch each meets memory that it has cached.
+            homes[slot] = Home::Workspace(offset.saturating_add((size - bytes) / 2 / LINE * LINE));
         }
         free.extend(
             used.iter().filter(|&&slot| last_use[slot] == time).filter_map(|&slot| places[slot].take()),

@@ -20,11 +20,11 @@ fn start_of(buffer: &Buffer, offset: usize, len: usize, dtype: DType) -> *mut u8
 
 /// Applies a function of floats to runs of `len` numbers, and to single ones.
 #[inline]
-pub(crate) fn map<'a>(
+pub(crate) fn map(
     func: &Func,
     dtype: DType,
     len: usize,
-    args: impl Iterator<Item = Datum<&'a Buffer>>,
+    args: &[Option<Datum<&Buffer>>; 3],
 ) -> Result<Buffer> {
     assert!(
         dtype != DType::I64 && !matches!(func, Func::Cast(_) | Func::Prim(_)),
@@ -33,10 +33,10 @@ pub(crate) fn map<'a>(
     let (result, mut words) = (Buffer::new(dtype, len)?, [0u64; 4]);
     let (mut bases, mut operands, words) = ([result.start(); 4], Operands::default(), words.as_mut_ptr());
     operands.all[0].col = 1;
-    for (k, arg) in (1..bases.len()).zip(args) {
+    for (k, arg) in (1..bases.len()).zip(args.iter().flatten()) {
         operands.all[k] =
             Operand { base: k, offset: 0, row: 0, col: matches!(arg, Datum::Buffer(..)).into() };
-        bases[k] = match arg {
+        bases[k] = match *arg {
             Datum::Buffer(buffer, offset) => start_of(buffer, offset, len, dtype),
             Datum::Number(number) => {
                 // SAFETY: there is a word for each base pointer.

@@ -12,6 +12,9 @@ pub(crate) const LONGEST_ROW: usize = 8192;
 /// The most loads and writes in one sweep.
 pub(crate) const MOST_ACCESSES: usize = 60;
 
+/// Numbers that lie at most this far apart can still be read a vector at a time.
+pub(crate) const SPARSEST: isize = 4;
+
 /// Which element of a slot each position of a loop touches.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Access {
@@ -169,6 +172,17 @@ pub(crate) struct ProductTask {
     pub add_into: bool,
     pub bias: Option<Access>,
     pub rectify: bool,
+}
+
+impl ProductTask {
+    /// Its space, with the summed axes cut to length 1.
+    pub(super) fn results(&self) -> Shape {
+        self.space
+            .iter()
+            .zip(&self.to.strides)
+            .map(|(&len, &stride)| if stride == 0 { 1 } else { len })
+            .collect()
+    }
 }
 
 /// Work along the last axis of `space`, one line at a time.

@@ -45,6 +45,11 @@ pub(super) trait Isa: Simd {
     unsafe fn assume() -> Self;
 }
 
+/// 32 of them, where AVX2 has 16.
+pub(super) const fn has_many_registers<S: Isa, T: Float>() -> bool {
+    cfg!(target_arch = "aarch64") || size_of::<Vector<S, T>>() == 64
+}
+
 impl Isa for Fallback {
     const IS_SCALAR: bool = true;
 

@@ -1,11 +1,12 @@
-//! Smooth relatives of `rectify`.
+//! Relatives of `rectify`.
 
 use std::f64::consts::FRAC_2_PI;
 
 use super::fused;
 use crate::error::OrPanic;
-use crate::op::Func;
-use crate::ops::apply;
+use crate::op::{DType, Func};
+use crate::ops::{Operand, apply};
+use crate::shape::broadcast;
 use crate::tensor::Tensor;
 
 impl Tensor {
@@ -46,5 +47,30 @@ impl Tensor {
     #[track_caller]
     pub fn silu(&self) -> Tensor {
         fused!([], [self], |[x]| &x * x.sigmoid())
+    }
+
+    /// Each number, moved into the range from `min` to `max`. NaN stays NaN.
+    /// For one bound only, use [`maximum`](Tensor::maximum) or [`minimum`](Tensor::minimum).
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![-5, 0.5, 5].clamp(0, 1), tensor![0, 0.5, 1]);
+    /// ```
+    ///
+    /// # Panics
+    /// If the shapes do not broadcast.
+    #[doc(alias = "clip")]
+    #[track_caller]
+    pub fn clamp(&self, min: impl Operand, max: impl Operand) -> Tensor {
+        let (min, max) = (min.as_tensor(), max.as_tensor());
+        let args = [self, &*min, &*max];
+        let shapes = args.map(Tensor::shape);
+        broadcast("clamp", shapes.iter().map(|shape| &shape[..]).filter(|shape| !shape.is_empty()))
+            .or_panic();
+        if self.is_scalar() || self.dtype() == DType::I64 {
+            return self.maximum(args[1]).minimum(args[2]);
+        }
+        fused!([], args, |[x, min, max]| x.maximum(min).minimum(max))
     }
 }

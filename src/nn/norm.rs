@@ -24,11 +24,6 @@ fn centred(x: &Tensor, axes: AxisSet) -> [Tensor; 3] {
     [centred, mean, var]
 }
 
-fn standardised(x: &Tensor, axes: AxisSet, eps: f64) -> Tensor {
-    let [centred, _, var] = centred(x, axes);
-    centred * (1.0 / (var + eps).sqrt())
-}
-
 /// A row that broadcasts along axis 1 of `x`.
 fn per_channel(row: &Tensor, x: &Tensor) -> Tensor {
     row.with_shape((1..x.rank()).map(|axis| if axis == 1 { row.size() } else { 1 }).collect()).or_panic()
@@ -52,7 +47,8 @@ impl Tensor {
         let last = shape.len() - 1;
         check_rows("layer_norm", &shape, last, &[("gamma", gamma), ("beta", beta)]).or_panic();
         fused!([eps.to_bits()], [self, gamma, beta], |[x, gamma, beta]| {
-            standardised(&x, AxisSet::from_iter([last]), eps) * gamma + beta
+            let [centred, _, var] = centred(&x, AxisSet::from_iter([last]));
+            centred * (1.0 / (var + eps).sqrt()) * gamma + beta
         })
     }
 
@@ -79,8 +75,12 @@ impl Tensor {
         }
         fused!([eps.to_bits(), groups as u64], [self, gamma, beta], |[x, gamma, beta]| {
             let grouped = x.reshape(Shape::joined(&[shape[0], groups, shape[1] / groups], &shape[2..]));
-            let standard = standardised(&grouped, (2..=shape.len()).collect(), eps).reshape(&shape);
-            standard * per_channel(&gamma, &x) + per_channel(&beta, &x)
+            let by_group = |row: &Tensor| {
+                let ones = vec![1; shape.len() - 2];
+                row.reshape(Shape::joined(&[groups, shape[1] / groups], &ones))
+            };
+            let [centred, _, var] = centred(&grouped, (2..=shape.len()).collect());
+            (centred * (by_group(&gamma) / (var + eps).sqrt()) + by_group(&beta)).reshape(&shape)
         })
     }
 

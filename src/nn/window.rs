@@ -1,9 +1,10 @@
 //! Windows that slide over images. Pairs are `[height, width]`.
 
+use super::fused;
 use crate::error::{Error, OrPanic, Result};
-use crate::op::Fold;
+use crate::op::{DType, Fold};
 use crate::ops::{Loop, contract};
-use crate::shape::{AxisMap, MappedAxis, frame};
+use crate::shape::{AxisMap, AxisSet, MappedAxis, checked_size, frame};
 use crate::tensor::Tensor;
 
 /// How many places a window has along the last two axes of `shape`, and how far apart they are.
@@ -96,7 +97,8 @@ impl Tensor {
     #[doc(alias = "AvgPool2d")]
     #[track_caller]
     pub fn avg_pool2d(&self, window: [usize; 2], stride: [usize; 2]) -> Tensor {
-        let sums = self.to_float().or_panic().pooled("avg_pool2d", Fold::Sum, window, stride).or_panic();
+        let (map, axes) = windows("avg_pool2d", &self.shape(), window, stride).or_panic();
+        let sums = self.to_float().and_then(|x| x.viewed(map)?.fold(Fold::Sum, axes, false)).or_panic();
         sums / (window[0] * window[1]) as f64
     }
 
@@ -114,16 +116,28 @@ impl Tensor {
     #[doc(alias = "MaxPool2d")]
     #[track_caller]
     pub fn max_pool2d(&self, window: [usize; 2], stride: [usize; 2]) -> Tensor {
-        self.pooled("max_pool2d", Fold::Max, window, stride).or_panic()
+        let (map, axes) = windows("max_pool2d", &self.shape(), window, stride).or_panic();
+        let largest =
+            |x: &Tensor| x.viewed(map.clone()).and_then(|all| all.fold(Fold::Max, axes, false)).or_panic();
+        if self.dtype() == DType::I64 {
+            return largest(self);
+        }
+        fused!([window[0], window[1], stride[0], stride[1]].map(|n| n as u64), [self], |[x]| largest(&x))
     }
+}
 
-    fn pooled(&self, op: &'static str, how: Fold, window: [usize; 2], stride: [usize; 2]) -> Result<Tensor> {
-        let shape = self.shape();
-        let outer = frame(op, &[(&shape, 2)])?.len();
-        let [counts, stride] = places(op, &shape, window, stride, [0, 0])?;
-        let mut map = AxisMap::permutation(&shape, 0..outer);
-        map.axes.extend([0, 1].map(|k| MappedAxis::along(outer + k, counts[k], stride[k] as isize)));
-        map.axes.extend([0, 1].map(|k| MappedAxis::along(outer + k, window[k], 1)));
-        self.viewed(map)?.fold(how, (outer + 2..outer + 4).collect(), false)
-    }
+/// A view with the numbers of each window along two new last axes, and those axes.
+fn windows(
+    op: &'static str,
+    shape: &[usize],
+    window: [usize; 2],
+    stride: [usize; 2],
+) -> Result<(AxisMap, AxisSet)> {
+    let outer = frame(op, &[(shape, 2)])?.len();
+    let [counts, stride] = places(op, shape, window, stride, [0, 0])?;
+    let mut map = AxisMap::permutation(shape, 0..outer);
+    map.axes.extend([0, 1].map(|k| MappedAxis::along(outer + k, counts[k], stride[k] as isize)));
+    map.axes.extend([0, 1].map(|k| MappedAxis::along(outer + k, window[k], 1)));
+    checked_size(op, &map.shape())?;
+    Ok((map, (outer + 2..outer + 4).collect()))
 }

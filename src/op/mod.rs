@@ -72,6 +72,14 @@ impl Fold {
         }
     }
 
+    pub fn func(self) -> Func {
+        match self {
+            Fold::Sum => Func::Add,
+            Fold::Max => Func::Max,
+            Fold::Min => Func::Min,
+        }
+    }
+
     /// The number that changes nothing when folded in.
     pub fn identity(self, dtype: DType) -> Scalar {
         let value = match self {

@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 
 use smallvec::SmallVec;
 
-use super::{Operand, bind};
+use super::{Operand, bind, short};
 use crate::error::{Error, OrPanic, Result};
 use crate::op::{Func, Kind, Op, Scalar};
 use crate::shape::broadcast;
@@ -30,15 +30,19 @@ pub(crate) fn apply<const N: usize>(func: Func, args: [&Tensor; N]) -> Result<Te
 #[inline(always)]
 #[track_caller]
 fn apply_or_panic<const N: usize>(func: Func, args: [&Tensor; N]) -> Tensor {
-    #[inline(never)]
-    #[track_caller]
-    fn on_tensors(func: ManuallyDrop<Func>, args: &[&Tensor]) -> Tensor {
-        apply_to_tensors(ManuallyDrop::into_inner(func), args).or_panic()
-    }
     let func = ManuallyDrop::new(func);
     match on_scalars(&func, args) {
         Some(number) => Tensor::Scalar(number),
         None => on_tensors(func, &args),
+    }
+}
+
+#[inline(never)]
+#[track_caller]
+pub(super) fn on_tensors(func: ManuallyDrop<Func>, args: &[&Tensor]) -> Tensor {
+    match short::map(&func, args) {
+        Some(result) => result,
+        None => apply_to_tensors(ManuallyDrop::into_inner(func), args).or_panic(),
     }
 }
 
@@ -360,31 +364,10 @@ impl Tensor {
             return match power.to_f64() as u8 {
                 1 => Ok(base.into_owned()),
                 2 => apply(Func::Sqr, [&base]),
-                _ => apply(Func::Sqr, [&base])?.try_mul(&*base),
+                _ => apply(Func::Cube, [&base]),
             };
         }
         apply(Func::Pow, [self, &exponent])
-    }
-
-    /// Each number, moved into the range from `min` to `max`. NaN stays NaN.
-    /// For one bound only, use [`maximum`](Tensor::maximum) or [`minimum`](Tensor::minimum).
-    ///
-    /// ```
-    /// use little_tensor::prelude::*;
-    ///
-    /// assert_eq!(tensor![-5, 0.5, 5].clamp(0, 1), tensor![0, 0.5, 1]);
-    /// ```
-    ///
-    /// # Panics
-    /// If the shapes do not broadcast.
-    #[doc(alias = "clip")]
-    #[track_caller]
-    pub fn clamp(&self, min: impl Operand, max: impl Operand) -> Tensor {
-        let raised = apply(Func::Max, [self, &min.as_tensor()]);
-        raised
-            .and_then(|raised| apply(Func::Min, [&raised, &max.as_tensor()]))
-            .map_err(|e| e.named("clamp"))
-            .or_panic()
     }
 }
 

@@ -8,12 +8,13 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
+use super::short;
 use crate::error::Result;
-use crate::kernel::{Buffer, Datum, Element, Feedback, short, with_element};
+use crate::kernel::{Buffer, Datum, Element, Feedback, with_element};
 use crate::op::{DType, Func, Graph, Kind, Op, Placement, Scalar, Source};
 use crate::plan::{InputLayout, Origin, Plan};
 use crate::shape::{Layout, checked_size, reshaped_strides};
-use crate::tensor::{Flat, Tensor};
+use crate::tensor::Tensor;
 
 /// Each thread keeps the plans of its recent operations, up to this much memory.
 const KEPT_BYTES: usize = 8 << 20;
@@ -60,44 +61,15 @@ fn shortcut(op: &Op, args: &[&Tensor]) -> Result<Option<Tensor>> {
         }
         (Op::Reshape(shape), Some(flat)) => reshaped_strides(&flat.layout.shape, &flat.layout.strides, shape)
             .map(|strides| flat.with_layout(0, Arc::new(Layout::new((**shape).clone(), strides)))),
-        (Op::Map(func), _) => short_map(func, args)?,
-        (Op::Reduce { how, axes, keep: false }, Some(flat))
-            if is_short(flat) && axes.0 + 1 == 1 << flat.layout.shape.len() =>
-        {
-            Some(Tensor::Scalar(short::fold(*how, &flat.buffer, flat.offset, flat.layout.size)))
+        (Op::Map(func), _) => short::map(func, args).or_else(|| on_scalars(func, args)),
+        (Op::Reduce { how, axes, keep: false }, Some(flat)) if axes.0 + 1 == 1 << flat.layout.shape.len() => {
+            short::fold(*how, args[0]).map(|(number, _)| Tensor::Scalar(number))
         }
         (Op::Place(placement), _) if args.len() > 8 => {
             with_element!(args[0].dtype(), T => place_elements::<T>(placement, args)?)
         }
         _ => None,
     })
-}
-
-#[inline]
-fn is_short(flat: &Flat) -> bool {
-    flat.layout.is_row_major
-        && (1..=short::SHORT).contains(&flat.layout.size)
-        && flat.buffer.dtype() != DType::I64
-}
-
-/// A map over numbers and small contiguous tensors of one shape.
-#[inline]
-fn short_map(func: &Func, args: &[&Tensor]) -> Result<Option<Tensor>> {
-    let mut lead: Option<&Flat> = None;
-    for arg in args {
-        match (arg.flat()?, lead) {
-            (Some(flat), None) if is_short(flat) => lead = Some(flat),
-            (Some(flat), Some(lead)) if is_same(&flat.layout, &lead.layout) => {}
-            (Some(_), _) => return Ok(None),
-            (None, _) => {}
-        }
-    }
-    let Some(lead) = lead else { return Ok(on_scalars(func, args)) };
-    if matches!(func, Func::Cast(_) | Func::Prim(_)) {
-        return Ok(None);
-    }
-    let buffer = short::map(func, lead.buffer.dtype(), lead.layout.size, args.iter().map(|arg| datum(arg)))?;
-    Ok(Some(Tensor::Flat(Flat { buffer, layout: lead.layout.clone(), offset: 0 })))
 }
 
 fn on_scalars(func: &Func, args: &[&Tensor]) -> Option<Tensor> {

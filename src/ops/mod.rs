@@ -19,6 +19,7 @@ mod products;
 mod read;
 mod reduce;
 mod reshape;
+mod short;
 mod slice;
 
 pub(crate) use bind::{bind, bind_known, node_of};

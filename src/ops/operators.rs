@@ -3,15 +3,14 @@
 use std::mem::ManuallyDrop;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use super::{Operand, apply};
-use crate::error::OrPanic;
+use super::{Operand, elementwise};
 use crate::op::Func;
 use crate::tensor::Tensor;
 
 #[inline(never)]
 #[track_caller]
 fn on_tensors(func: Func, a: impl Operand, b: impl Operand) -> Tensor {
-    apply(func, [&a.as_tensor(), &b.as_tensor()]).or_panic()
+    elementwise::on_tensors(ManuallyDrop::new(func), &[&a.as_tensor(), &b.as_tensor()])
 }
 
 macro_rules! operator {

@@ -1,8 +1,8 @@
 //! Sums, extremes and their positions, along named axes.
 
-use super::bind;
+use super::{bind, short};
 use crate::error::{Error, OrPanic, Result};
-use crate::op::{Fold, Op};
+use crate::op::{Fold, Op, Scalar};
 use crate::shape::{Axes, AxisSet, Index, resolve_axis};
 use crate::tensor::Tensor;
 
@@ -43,6 +43,9 @@ impl Tensor {
     #[doc(alias = "average")]
     #[track_caller]
     pub fn mean(&self, axes: impl Axes) -> Tensor {
+        if let Some((total, count)) = self.short_fold(Fold::Sum, &axes) {
+            return Tensor::Scalar(total) / count as f64;
+        }
         let shape = self.shape();
         let set = AxisSet::resolve("mean", &axes, &shape).or_panic();
         self.to_float().or_panic().fold(Fold::Sum, set, axes.kept()).or_panic() / set.count_in(&shape) as f64
@@ -126,8 +129,18 @@ impl Tensor {
         bind(Op::Cumsum { axis }, &[self]).or_panic()
     }
 
+    /// What `ext` asks of each row: the fold of all of a short tensor, with its size.
+    #[inline(always)]
+    fn short_fold(&self, how: Fold, axes: &impl Axes) -> Option<(Scalar, usize)> {
+        let is_all = axes.listed().is_none_or(|listed| matches!(listed[..], [0 | -1]) && self.rank() == 1);
+        if is_all && !axes.kept() { short::fold(how, self) } else { None }
+    }
+
     #[inline]
     fn reduce(&self, how: Fold, axes: &impl Axes) -> Result<Tensor> {
+        if let Some((number, _)) = self.short_fold(how, axes) {
+            return Ok(Tensor::Scalar(number));
+        }
         let shape = self.shape();
         let set = AxisSet::resolve(how.name(), axes, &shape)?;
         if how != Fold::Sum && set.count_in(&shape) == 0 {

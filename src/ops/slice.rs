@@ -212,9 +212,18 @@ impl Tensor {
 
     fn with_part(&self, op: &'static str, map: AxisMap, value: &Tensor) -> Result<Tensor> {
         let (kind, shape) = (Kind::join_all([self.kind(), value.kind()]), self.shape());
-        let placed = |part: &Tensor| {
-            part.to_kind(kind)?.stretched(op, &map.shape())?.placed(shape.clone(), map.clone())
-        };
+        let fitted = |part: &Tensor| part.to_kind(kind)?.stretched(op, &map.shape());
+        if let Some(mut maps) = map.surroundings(&shape) {
+            let own = self.to_kind(kind)?;
+            let mut parts =
+                maps.iter().map(|around| own.viewed(around.clone())).collect::<Result<Vec<_>>>()?;
+            parts.push(fitted(value)?);
+            maps.push(map);
+            let placement =
+                Placement { shape, maps: maps.into_iter().map(Into::into).collect(), disjoint: true };
+            return bind(Op::Place(placement.into()), &parts.iter().collect::<Vec<_>>());
+        }
+        let placed = |part: &Tensor| fitted(part)?.placed(shape.clone(), map.clone());
         Ok(select(placed(&1.into())?, placed(value)?, self))
     }
 

@@ -8,12 +8,15 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::lazy::{Lazy, through};
+use super::sums::{as_product, written_out};
 use super::{InputLayout, Origin, Output};
 use crate::kernel::{
-    Access, IndexTask, LineTask, MOST_ACCESSES, Mode, ProductTask, Slots, Summand, SweepTask, Task, Term,
+    Access, IndexTask, LineTask, MOST_ACCESSES, Mode, ProductTask, Slots, SweepTask, Task, Term,
 };
 use crate::op::{DType, Fold, Func, Graph, Op, Placement, Product, Scalar, Source, Type};
-use crate::shape::{AxisMap, AxisSet, Layout, Shape, Strides, dense_strides, reshaped_strides, row_major};
+use crate::shape::{
+    AxisMap, AxisSet, Layout, MappedAxis, Shape, Strides, dense_strides, reshaped_strides, row_major,
+};
 
 /// The most loads and terms in an argument that stays lazy. Three such must fit one sweep.
 const MOST_LOADS: usize = (MOST_ACCESSES - 1) / 3;
@@ -224,11 +227,23 @@ impl Lowering {
         if value.shape.size() == 0 {
             return Lazy::number(shape, how.identity(value.dtype));
         }
+        let (compact, dtype) = (value.compact_shape(), value.dtype);
+        if compact != value.shape {
+            // What only repeats is folded once.
+            let times = axes.count_in(&value.shape) / axes.count_in(&compact);
+            let once = self.reduce(how, axes, keep, Lazy { shape: compact, ..value }).stretched(&shape);
+            let times = Lazy::number(
+                Shape::default(),
+                Scalar::of(dtype, if how == Fold::Sum { times as f64 } else { 1.0 }),
+            );
+            return self.map(&Func::Mul, smallvec![times, once], &shape, dtype);
+        }
+        if let Some(parts) = written_out(&value, axes, keep) {
+            let both = |a, b| self.map(&how.func(), smallvec![a, b], &shape, dtype);
+            return parts.into_iter().reduce(both).expect("there is something to fold");
+        }
         let kept = axes.reduce(&value.shape, true);
-        // Axes that only repeat have no place in memory to follow, so the result is then row-major.
-        let is_ordered = (0..kept.len()).all(|axis| kept[axis] == 1 || value.varies_along(axis));
-        let strides = if is_ordered { dense_strides(&kept, value.memory_order()) } else { row_major(&kept) };
-        let to = self.fresh(value.dtype, &kept, strides);
+        let to = self.fresh(dtype, &kept, dense_strides(&kept, value.memory_order()));
         let strides =
             (0..kept.len()).filter(|&axis| keep || !axes.has(axis)).map(|axis| to.strides[axis]).collect();
         let result = Lazy::load(shape, Access { strides, ..to });
@@ -239,23 +254,18 @@ impl Lowering {
     /// Folds `value` into `to`: as a matrix product, if it is a sum of pairs that each meet many others.
     fn fold(&mut self, value: Lazy, to: Access, mode: Mode) {
         let is_sum = matches!(mode, Mode::AddInto | Mode::Fold(Fold::Sum)) && value.dtype != DType::I64;
-        if is_sum && let Some((summand, pair)) = as_pairs(&value) {
-            let alone = |k: usize, axis| {
-                to.strides[axis] != 0 && pair[k].varies_along(axis) && !pair[1 - k].varies_along(axis)
+        if is_sum && let Some((summand, pair)) = as_product(&value, |axis| to.strides[axis] != 0) {
+            let (operands, add_into) = (pair.map(|operand| self.access(operand)), mode == Mode::AddInto);
+            let task = ProductTask {
+                space: value.shape,
+                summand,
+                operands,
+                to,
+                add_into,
+                bias: None,
+                rectify: false,
             };
-            if [0, 1].iter().all(|&k| (0..value.shape.len()).any(|axis| alone(k, axis))) {
-                let (operands, add_into) = (pair.map(|operand| self.access(operand)), mode == Mode::AddInto);
-                let task = ProductTask {
-                    space: value.shape,
-                    summand,
-                    operands,
-                    to,
-                    add_into,
-                    bias: None,
-                    rectify: false,
-                };
-                return self.tasks.push(Task::Product(task));
-            }
+            return self.tasks.push(Task::Product(task));
         }
         self.sweep(value.shape.clone(), value, to, mode);
     }
@@ -266,18 +276,23 @@ impl Lowering {
             return Lazy::number(shape.clone(), Scalar::of(dtype, 0.0));
         }
         let factors = args.into_iter().zip(maps).map(|(arg, map)| self.view(arg, map)).collect();
-        let (value, fills) = (self.map(&Func::Mul, factors, &space, dtype), maps[2].tiles(shape));
-        let result = if fills {
-            self.fresh(dtype, shape, row_major(shape))
-        } else {
-            self.zeros(dtype, shape, row_major(shape))
+        let (mut value, fills) = (self.map(&Func::Mul, factors, &space, dtype), maps[2].tiles(shape));
+        // Results that would only repeat are computed once.
+        let (mut distinct, mut map) = (shape.clone(), maps[2].clone());
+        for (axis, mapped) in map.axes.iter_mut().enumerate().filter(|_| fills) {
+            if let Some(source) = mapped.source.map(usize::from)
+                && *mapped == MappedAxis::along(source, shape[source], 1)
+                && !value.varies_along(axis)
+            {
+                (distinct.0[source], value.shape.0[axis], mapped.len) = (1, 1, 1);
+            }
+        }
+        let (result, mode) = match fills {
+            true => (self.fresh(dtype, &distinct, row_major(&distinct)), Mode::Fold(Fold::Sum)),
+            false => (self.zeros(dtype, shape, row_major(shape)), Mode::AddInto),
         };
-        self.fold(
-            value,
-            through(&result, &maps[2]),
-            if fills { Mode::Fold(Fold::Sum) } else { Mode::AddInto },
-        );
-        Lazy::load(shape.clone(), result)
+        self.fold(value, through(&result, &map), mode);
+        Lazy::load(distinct, result).stretched(shape)
     }
 
     fn place(&mut self, Placement { shape, maps, disjoint }: &Placement, parts: Args, dtype: DType) -> Lazy {
@@ -304,19 +319,6 @@ impl Lowering {
         self.tasks.push(Task::Lines(LineTask { space: last.shape(), how, from, to: through(&to, &last) }));
         Lazy::load(ty.shape.clone(), result)
     }
-}
-
-/// The two sides of `a * b` or of `sqr(a - b)`.
-fn as_pairs(value: &Lazy) -> Option<(Summand, [Lazy; 2])> {
-    let Term::Apply(func @ (Func::Mul | Func::Sqr), args) = value.root() else { return None };
-    let (summand, sides) = match &value.terms[args[0]] {
-        Term::Apply(Func::Sub, sides) if *func == Func::Sqr || args[0] == args[1] => {
-            (Summand::SquaredDifference, sides)
-        }
-        _ if *func == Func::Mul => (Summand::Product, args),
-        _ => return None,
-    };
-    Some((summand, [value.part(sides[0]), value.part(sides[1])]))
 }
 
 /// The strides that lay a result out like the one part that is placed in it.

@@ -8,6 +8,7 @@ mod fuse;
 mod lazy;
 mod lower;
 mod simplify;
+mod sums;
 
 use std::sync::Arc;
 

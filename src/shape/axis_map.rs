@@ -136,4 +136,24 @@ impl AxisMap {
         let whole = (1..source.len()).map(|axis| MappedAxis::along(axis, source[axis], 1));
         (inner.iter().all(|&start| start == 0) && self.axes.iter().copied().eq(whole)).then_some(index)
     }
+
+    /// If it shows a box of `source` that is not empty, views that together show each other element once.
+    pub fn surroundings(&self, source: &[usize]) -> Option<Vec<AxisMap>> {
+        let (mut around, mut rest) = (Vec::new(), AxisMap::identity(source));
+        for (axis, &start) in self.start.iter().enumerate() {
+            let inside = match self.axes.iter().find(|mapped| mapped.source == Some(axis as u8)) {
+                None => start..start + 1,
+                Some(&MappedAxis { len: len @ 1.., step: 1, .. }) => start..start + len,
+                Some(_) => return None,
+            };
+            for range in
+                [0..inside.start, inside.end..source[axis]].into_iter().filter(|range| !range.is_empty())
+            {
+                (rest.start[axis], rest.axes[axis].len) = (range.start, range.len());
+                around.push(rest.clone());
+            }
+            (rest.start[axis], rest.axes[axis].len) = (start, inside.len());
+        }
+        (!source.is_empty()).then_some(around)
+    }
 }

@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 
 use fearless_simd::prelude::*;
 
+use super::sparse::Sparse;
 use super::{Action, Lane, Tile};
 use crate::kernel::vector::{
     Float, Isa, Vector, WIDEST, first_lanes, larger, load, load_only, smaller, store_first, unrolled,
@@ -103,6 +104,18 @@ unsafe fn across<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
             }
             let mut totals = MaybeUninit::<[Vector<S, T>; WIDEST]>::uninit();
             let (totals, mut rows_left) = (totals.as_mut_ptr().cast::<Vector<S, T>>(), rows);
+            if const { !S::IS_SCALAR && !DOT } && rows >= width && to_row == 1 && left_row == cols as isize && Sparse::<S, T>::suits(left_row) {
+                let columns = [Sparse::<S, T>::new(simd, cols, 0), Sparse::new(simd, cols, 1), Sparse::new(simd, cols, 2), Sparse::new(simd, cols, 3)];
+                while rows_left >= width {
+                    let vectors = columns[0].load(simd, left);
+                    let mut folded = columns[0].pick(vectors);
+                    unrolled!(k in [1 2 3] below 4 => if k < cols {
+                        folded = combine::<S, _, HOW>(folded, columns[k].pick(vectors));
+                    });
+                    store_first(to, folded, width);
+                    (to, left, rows_left) = (to.add(width), left.add(cols * width), rows_left - width);
+                }
+            }
             while rows_left >= width && tail == 0 && to_row == 1 && !DOT {
                 let folded = fold_each::<S, _, HOW>(width, #[inline(always)] |row| inside.select(load(simd, left.offset(row as isize * left_row)), blank));
                 store_first(to, folded, width);

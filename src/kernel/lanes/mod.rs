@@ -4,12 +4,16 @@
 //! lies in initialised memory that may be read one vector further, and no other thread writes to it.
 //! A vector loop needs a column stride of 1, or of 0 for an argument; `takes_any_strides` names the others.
 
+mod chain;
 mod folds;
 mod moves;
 mod scalars;
+mod sparse;
 mod vectors;
 
-use super::vector::with_isa;
+pub(super) use chain::{Binary, Link, Unary};
+
+use super::vector::{Isa, with_isa};
 use crate::op::{DType, Fold, Func};
 
 /// Where an instruction finds a tile. Strides count elements.
@@ -27,6 +31,8 @@ pub(super) struct Operand {
 pub(super) struct Operands {
     pub all: [Operand; 5],
     pub func: Option<Func>,
+    /// Those of a chain, which has no others.
+    pub links: Vec<Link>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,7 +48,14 @@ impl Tile<'_> {
     /// The operand's base pointer must be set.
     #[inline(always)]
     unsafe fn operand<T>(self, index: usize) -> (*mut T, isize, isize) {
-        let Operand { base, offset, row, col } = self.operands.all[index];
+        // SAFETY: the caller's promise.
+        unsafe { self.locate(&self.operands.all[index]) }
+    }
+
+    /// # Safety
+    /// As for `operand`.
+    #[inline(always)]
+    unsafe fn locate<T>(self, &Operand { base, offset, row, col }: &Operand) -> (*mut T, isize, isize) {
         // SAFETY: the caller's promise.
         (unsafe { *self.bases.add(base) }.wrapping_add(offset).cast(), row, col)
     }
@@ -50,6 +63,16 @@ impl Tile<'_> {
 
 /// Runs on so many rows and columns. False if an integer had no right answer.
 pub(super) type Lane = unsafe fn(Tile<'_>, usize, usize) -> bool;
+
+/// The loop that follows `links`, where there is one.
+pub(super) fn chain(dtype: DType) -> Option<Lane> {
+    with_isa!(S => match dtype {
+        _ if const { S::IS_SCALAR } => None,
+        DType::I64 => None,
+        DType::F32 => Some(chain::run::<S, f32>),
+        DType::F64 => Some(chain::run::<S, f64>),
+    })
+}
 
 /// What an instruction does.
 #[derive(Clone, Debug, PartialEq)]
@@ -74,7 +97,7 @@ impl Action {
     pub fn takes_any_strides(&self, dtype: DType) -> bool {
         dtype == DType::I64
             || matches!(self, Action::Copy | Action::Accumulate(_))
-            || matches!(self, Action::Apply(Func::Cast(_) | Func::Pow | Func::Prim(_)))
+            || matches!(self, Action::Apply(Func::Cast(_) | Func::Prim(_)))
     }
 
     /// The loop for arguments of type `dtype`.

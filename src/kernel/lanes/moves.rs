@@ -2,6 +2,7 @@
 
 use fearless_simd::prelude::*;
 
+use super::sparse::Sparse;
 use super::{Tile, vectors};
 use crate::kernel::vector::{Float, Isa, Vector, load, store, transpose};
 
@@ -20,11 +21,23 @@ pub(super) unsafe fn copy<S: Isa, T: Float>(tile: Tile<'_>, rows: usize, cols: u
             sides.reverse();
         }
         let [(rows, to_row, from_row), (cols, to_col, from_col)] = sides;
-        let is_transpose = from_row == 1 && to_col == 1;
+        let is_sparse = to_col == 1 && Sparse::<S, T>::suits(from_col);
+        let is_transpose = from_row == 1 && to_col == 1 && !is_sparse;
         let (square_rows, square_cols) = if is_transpose { (rows / width, cols / width) } else { (0, 0) };
+        let (quick_rows, quick_cols) =
+            (if is_sparse { rows } else { square_rows * width }, cols / width * width);
         simd.vectorize(
             #[inline(always)]
             || {
+                if const { !S::IS_SCALAR } && is_sparse {
+                    gather::<S, T>(
+                        simd,
+                        [(to, to_row), (from, from_row)],
+                        from_col as usize,
+                        rows,
+                        quick_cols,
+                    );
+                }
                 for col in (0..square_cols).map(|square| square * width) {
                     for row in (0..square_rows).map(|square| square * width) {
                         transpose::<S, Vector<S, T>>(
@@ -38,11 +51,35 @@ pub(super) unsafe fn copy<S: Isa, T: Float>(tile: Tile<'_>, rows: usize, cols: u
             },
         );
         for row in 0..rows {
-            let first = if row < square_rows * width { square_cols * width } else { 0 };
+            let first = if row < quick_rows { quick_cols } else { 0 };
             for col in first..cols {
                 *to.offset(row * to_row + col * to_col) = *from.offset(row * from_row + col * from_col);
             }
         }
     }
     true
+}
+
+/// Copies whole vectors of numbers that lie `apart`.
+///
+/// # Safety
+/// As for `copy`, given each side's first number and row stride. `apart` must suit `Sparse`.
+#[inline(always)]
+unsafe fn gather<S: Isa, T: Float>(
+    simd: S,
+    [(to, to_row), (from, from_row)]: [(*mut T, isize); 2],
+    apart: usize,
+    rows: isize,
+    cols: isize,
+) {
+    let sparse = Sparse::<S, T>::new(simd, apart, 0);
+    for row in 0..rows {
+        for col in (0..cols as usize).step_by(Vector::<S, T>::LEN) {
+            // SAFETY: the last vector that is loaded starts no later than the last number that is wanted.
+            unsafe {
+                let vectors = sparse.load(simd, from.offset(row * from_row).add(col * apart));
+                store(to.offset(row * to_row).add(col), sparse.pick(vectors));
+            }
+        }
+    }
 }

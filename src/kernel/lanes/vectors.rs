@@ -114,6 +114,29 @@ unsafe fn advance<S: Isa, V: SimdBase<S>, const N: usize>(
     vectors
 }
 
+#[inline(always)]
+fn all<S: Isa, T: Float>(simd: S, value: u8) -> Vector<S, T> {
+    Vector::<S, T>::splat(simd, T::from(value))
+}
+
+#[inline(always)]
+pub(super) fn ones_where<S: Isa, T: Float>(
+    simd: S,
+    mask: <Vector<S, T> as SimdBase<S>>::Mask,
+) -> Vector<S, T> {
+    mask.select(all::<S, T>(simd, 1), all::<S, T>(simd, 0))
+}
+
+#[inline(always)]
+pub(super) fn flushed<S: Isa, T: Float>(simd: S, x: Vector<S, T>) -> Vector<S, T> {
+    x.abs().simd_lt(Vector::<S, T>::splat(simd, T::SMALLEST_NORMAL)).select(all::<S, T>(simd, 0), x)
+}
+
+#[inline(always)]
+pub(super) fn gated<S: Isa, T: Float>(simd: S, z: Vector<S, T>, opening: Vector<S, T>) -> Vector<S, T> {
+    opening.simd_gt(all::<S, T>(simd, 0)).select(z, all::<S, T>(simd, 0))
+}
+
 pub(super) fn float<S: Isa, T: Math>(action: &Action) -> Lane {
     macro_rules! lane {
         ($unroll:literal, |$simd:pat_param, $args:pat_param| $body:expr) => {
@@ -139,11 +162,6 @@ pub(super) fn float<S: Isa, T: Math>(action: &Action) -> Lane {
             }
         };
     }
-    macro_rules! all {
-        ($simd:ident, $value:literal) => {
-            Vector::<S, T>::splat($simd, T::from($value as u8))
-        };
-    }
     let func = match action {
         Action::Apply(func) => func,
         Action::MulAdd => return lane!(4, |_, [a, b, c]| a * b + c),
@@ -154,6 +172,7 @@ pub(super) fn float<S: Isa, T: Math>(action: &Action) -> Lane {
         Func::Neg => lane!(4, |_, [x]| -x),
         Func::Abs => lane!(4, |_, [x]| x.abs()),
         Func::Sqr => lane!(4, |_, [x]| x * x),
+        Func::Cube => lane!(4, |_, [x]| x * x * x),
         Func::Sqrt => lane!(2, |_, [x]| x.sqrt()),
         Func::Exp => costly!(exp, |x| x.exp()),
         Func::Log => costly!(log, |x| x.ln()),
@@ -163,24 +182,22 @@ pub(super) fn float<S: Isa, T: Math>(action: &Action) -> Lane {
         Func::Sigmoid => costly!(sigmoid, |x| x.min(0.0).exp() / (1.0 + (-x.abs()).exp())),
         Func::Softplus => costly!(softplus, |x| x.max(0.0) + (-x.abs()).exp().ln_1p()),
         Func::NormalCdf => costly!(normal_cdf, |x| 0.5 * libm::erfc(-x * FRAC_1_SQRT_2)),
-        Func::Rectify => lane!(4, |s, [x]| rectified(x, all!(s, 0))),
-        Func::Flush => lane!(4, |s, [x]| x
-            .abs()
-            .simd_lt(Vector::<S, T>::splat(s, T::SMALLEST_NORMAL))
-            .select(all!(s, 0), x)),
+        Func::Rectify => lane!(4, |s, [x]| rectified(x, all::<S, T>(s, 0))),
+        Func::Flush => lane!(4, |s, [x]| flushed::<S, T>(s, x)),
         Func::Add => lane!(4, |_, [a, b]| a + b),
         Func::Sub => lane!(4, |_, [a, b]| a - b),
         Func::Mul => lane!(4, |_, [a, b]| a * b),
         Func::Div => lane!(2, |_, [a, b]| a / b),
         Func::Max => lane!(4, |_, [a, b]| larger(a, b)),
         Func::Min => lane!(4, |_, [a, b]| smaller(a, b)),
-        Func::Equal => lane!(2, |s, [a, b]| a.simd_eq(b).select(all!(s, 1), all!(s, 0))),
-        Func::NotEqual => lane!(2, |s, [a, b]| a.simd_eq(b).select(all!(s, 0), all!(s, 1))),
-        Func::Less => lane!(2, |s, [a, b]| a.simd_lt(b).select(all!(s, 1), all!(s, 0))),
-        Func::LessEqual => lane!(2, |s, [a, b]| a.simd_le(b).select(all!(s, 1), all!(s, 0))),
-        Func::Gate => lane!(4, |s, [z, y]| y.simd_gt(all!(s, 0)).select(z, all!(s, 0))),
-        Func::Select => lane!(2, |s, [condition, a, b]| condition.simd_eq(all!(s, 0)).select(b, a)),
-        Func::Pow => scalars::pow::<T>,
+        Func::Equal => lane!(2, |s, [a, b]| ones_where::<S, T>(s, a.simd_eq(b))),
+        Func::NotEqual => lane!(2, |s, [a, b]| ones_where::<S, T>(s, !a.simd_eq(b))),
+        Func::Less => lane!(2, |s, [a, b]| ones_where::<S, T>(s, a.simd_lt(b))),
+        Func::LessEqual => lane!(2, |s, [a, b]| ones_where::<S, T>(s, a.simd_le(b))),
+        Func::Gate => lane!(4, |s, [z, y]| gated::<S, T>(s, z, y)),
+        Func::Select => lane!(2, |s, [condition, a, b]| condition.simd_eq(all::<S, T>(s, 0)).select(b, a)),
+        Func::Pow if const { S::IS_SCALAR } => scalars::pow::<T>,
+        Func::Pow => lane!(0, |s, [a, b]| T::pow(s, a, b)),
         Func::Prim(_) => scalars::prim::<T>,
         Func::Cast(_) | Func::Position(_) | Func::Mix => {
             unreachable!("{} is no function of floats", func.name())

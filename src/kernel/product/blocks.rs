@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use super::groups::{BIAS, LEFT, OUT, Offsets, RIGHT};
 use super::tile::{self, Panels};
 use super::{Product, Share};
-use crate::kernel::vector::{Float, Isa, Vector, load, store, transpose};
+use crate::kernel::vector::{Float, Isa, Vector, has_many_registers, load, store, transpose};
 
 /// How many rows are located at a time. Every height of tile divides it.
 pub(super) const ROWS_AT_ONCE: usize = 48;
@@ -28,7 +28,7 @@ impl Routines {
             width: Vector::<S, T>::LEN,
             broadest: tile::broadest::<S, T, DISTANCE>(),
             // Processors with many registers also have a megabyte of that cache.
-            block_bytes: if tile::has_many_registers::<S, T>() { 512 << 10 } else { 192 << 10 },
+            block_bytes: if has_many_registers::<S, T>() { 512 << 10 } else { 192 << 10 },
             run_share: run_share::<S, T, DISTANCE>,
         }
     }

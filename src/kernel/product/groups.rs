@@ -6,6 +6,7 @@ use std::mem::MaybeUninit;
 use smallvec::SmallVec;
 
 use crate::kernel::task::{Access, ProductTask};
+use crate::shape::{Strides, dense_strides};
 
 /// A product of fewer multiplications is not worth a second thread.
 const SMALL: usize = 400_000;
@@ -197,6 +198,20 @@ impl<'a> Groups<'a> {
             columns: group(OUT, false, |s| s[OUT] != 0 && s[LEFT] == 0 && s[RIGHT] != 0),
             depth: group(LEFT, false, |s| s[OUT] == 0),
         }
+    }
+
+    /// A long sum meets its results many times. If their columns are scattered, this gives strides that are not.
+    pub fn gathered_result(&self, task: &ProductTask) -> Option<Strides> {
+        if task.add_into || self.depth.len <= 1024 || self.columns.contiguous_len(OUT) > 1 {
+            return None;
+        }
+        let mut order: SmallVec<[usize; 8]> = (0..task.space.len()).collect();
+        let is_column = |axis: usize| self.columns.axes.iter().any(|(own, _)| *own == axis);
+        order.sort_by_key(|&axis| {
+            let lead = self.accesses[if is_column(axis) { RIGHT } else { LEFT }];
+            (is_column(axis), Reverse(lead.strides[axis].unsigned_abs()))
+        });
+        Some(dense_strides(&task.results(), order.into_iter()))
     }
 
     /// Roughly, in eighths of a cycle.

@@ -117,8 +117,7 @@ impl Depth {
 
 /// A long sum into few results is split along the sum. Nothing may follow it, as its parts are added later.
 pub(crate) fn splits_its_sum(task: &ProductTask) -> bool {
-    let kept = task.space.iter().zip(&task.to.strides).filter(|(_, stride)| **stride != 0);
-    let results: usize = kept.map(|(len, _)| len).product();
+    let results = task.results().size();
     !task.add_into && task.space.size() / results >= 2048.max(results / 4)
 }
 
@@ -129,15 +128,37 @@ fn would_drift(task: &ProductTask, depth: &Group) -> bool {
 
 /// The product, and the sweeps that finish it.
 pub(super) fn plan(task: &ProductTask, slots: &mut Slots) -> (Product, Vec<Sweep>) {
-    let dtype = task.to.dtype;
-    let Routines { width, broadest, block_bytes, run_share } = with_isa!(S => match (dtype, task.summand) {
+    let routines = with_isa!(S => match (task.to.dtype, task.summand) {
         (DType::F32, Summand::Product) => Routines::of::<S, f32, false>(),
         (DType::F32, Summand::SquaredDifference) => Routines::of::<S, f32, true>(),
         (DType::F64, Summand::Product) => Routines::of::<S, f64, false>(),
         (DType::F64, Summand::SquaredDifference) => Routines::of::<S, f64, true>(),
         (DType::I64, _) => unreachable!("products of integers are sweeps"),
     });
-    let Groups { accesses, batch, rows, columns, depth } = Groups::cheapest(task, width);
+    let groups = Groups::cheapest(task, routines.width);
+    let Some(strides) = groups.gathered_result(task) else {
+        return plan_groups(task, groups, routines, slots);
+    };
+    let (dtype, space) = (task.to.dtype, task.results());
+    let gathered = Access { slot: slots.add(dtype, space.size()), dtype, offset: 0, strides };
+    let first = ProductTask { to: gathered.clone(), ..task.clone() };
+    let (product, mut finish) =
+        plan_groups(&first, Groups::cheapest(&first, routines.width), routines, slots);
+    finish.extend(sweep::plan(
+        SweepTask::new(space, vec![Term::Load(gathered)], task.to.clone(), Mode::Store),
+        slots,
+    ));
+    (product, finish)
+}
+
+fn plan_groups(
+    task: &ProductTask,
+    groups: Groups<'_>,
+    routines: Routines,
+    slots: &mut Slots,
+) -> (Product, Vec<Sweep>) {
+    let (Groups { accesses, batch, rows, columns, depth }, dtype) = (groups, task.to.dtype);
+    let Routines { width, broadest, block_bytes, run_share } = routines;
     let columns = Columns::new(&columns, width, task.bias.is_some(), rows.moves(BIAS));
     let vectors = columns.vectors.len();
     // Five vectors are better cut into three and two than into four and one.
@@ -152,7 +173,13 @@ pub(super) fn plan(task: &ProductTask, slots: &mut Slots) -> (Product, Vec<Sweep
     let block = vectors.div_ceil(vectors.div_ceil(widest_block)).next_multiple_of(panel);
 
     let work = batch.len * rows.len * vectors * (depth.len + 8) * 6;
-    let (split, parts) = choose_split(task, [&batch, &rows, &depth], vectors / panel, parts_for(work), slots);
+    let (split, parts) = choose_split(
+        task,
+        [&batch, &rows, &depth],
+        [vectors * width, vectors / panel],
+        parts_for(work),
+        slots,
+    );
     let far_apart =
         |operand: usize| depth.innermost_stride(operand).unsigned_abs() * dtype.bytes() >= 16 * LINE;
     // Steps that lie far apart, above all by a power of two, would evict each other from the cache.
@@ -167,7 +194,8 @@ pub(super) fn plan(task: &ProductTask, slots: &mut Slots) -> (Product, Vec<Sweep
         packs,
         is_far: slots.len(task.to.slot) * dtype.bytes() > 256 << 10
             && columns.is_out_contiguous
-            && depth_block >= 16,
+            && depth_block >= 16
+            && !task.add_into,
         has_bias: task.bias.is_some(),
         rectify: task.rectify,
         add_into: task.add_into,
@@ -193,7 +221,7 @@ pub(super) fn plan(task: &ProductTask, slots: &mut Slots) -> (Product, Vec<Sweep
 fn choose_split(
     task: &ProductTask,
     groups: [&Group; 3],
-    panels: usize,
+    [columns, panels]: [usize; 2],
     wanted: usize,
     slots: &Slots,
 ) -> (Split, usize) {
@@ -219,7 +247,11 @@ fn choose_split(
     let few = wanted.min(threads::count().max(1 << (rows.len / 512).max(1).ilog2()));
     if batch.len >= 4 * few || (batch.len > 1 && batch.len.is_multiple_of(few)) {
         (Split::Batch, wanted.min(batch.len))
-    } else if panels >= 4 * few && panels * 32 > rows.len {
+    } else if (panels >= 4 * few || (panels > 0 && panels.is_multiple_of(few)))
+        && columns >= rows.len
+        && rows.len < depth.len.max(16 * few)
+    {
+        // What each thread reads alone is then larger than the result, whose rows others will want in halves.
         (Split::Columns, wanted.min(few.max(panels / 16 / few * few)))
     } else {
         (Split::Rows { granule: if rows.len >= 96 * few { 24 } else { 4 } }, few)

@@ -7,7 +7,8 @@ use fearless_simd::prelude::*;
 
 use super::groups::{BIAS, Columns, LEFT, OUT, Offsets};
 use crate::kernel::vector::{
-    Float, Isa, Vector, load, load_only, prefetch, rectified, store, store_first, unrolled,
+    Float, Isa, Vector, has_many_registers, load, load_only, prefetch, rectified, store, store_first,
+    unrolled,
 };
 
 /// The rows of the tile that takes what the tall ones leave.
@@ -20,10 +21,6 @@ pub(super) const fn broadest<S: Isa, T: Float, const DISTANCE: bool>() -> usize 
         false if has_many_registers::<S, T>() && !DISTANCE => 4,
         false => 2,
     }
-}
-
-pub(super) const fn has_many_registers<S: Isa, T: Float>() -> bool {
-    cfg!(target_arch = "aarch64") || size_of::<Vector<S, T>>() == 64
 }
 
 /// Some panels of equal breadth, over one stretch of the depth.
@@ -134,19 +131,28 @@ unsafe fn tiles<S: Isa, T: Float, const DISTANCE: bool, const ROWS: usize, const
                             }
                         });
                     }
-                    if columns.is_plain && (S::HAS_MASKS || vectors.iter().all(|vector| vector.count == width)) {
-                        let mut biases = [zero; VECTORS];
-                        if let Some(bias) = bias {
-                            unrolled!(v in [0 1 2 3] below VECTORS => biases[v] = load(simd, bias.offset(vectors[v].at[BIAS])));
-                        }
-                        let places = vectors.map(|vector| (vector.at[OUT], if S::HAS_MASKS { vector.count } else { width }));
-                        unrolled!(r in [0 1 2 3 4 5 6 7] below ROWS => if let Some(row) = rows.get(r) {
-                            unrolled!(v in [0 1 2 3] below VECTORS => {
-                                let (to, count) = (out.offset(row[OUT] + places[v].0), places[v].1);
-                                let sum = if adds { sums[r][v] + load_only::<S, Vector<S, T>>(simd, to, count) } else { sums[r][v] };
-                                store_first(to, rectified(sum + biases[v], floor), count);
+                    macro_rules! finish {
+                        (|$to:ident, $count:pat_param| $load:expr, |$sum:ident| $store:expr) => {{
+                            let mut biases = [zero; VECTORS];
+                            if let Some(bias) = bias {
+                                unrolled!(v in [0 1 2 3] below VECTORS => biases[v] = load(simd, bias.offset(vectors[v].at[BIAS])));
+                            }
+                            let places = vectors.map(|vector| (vector.at[OUT], vector.count));
+                            unrolled!(r in [0 1 2 3 4 5 6 7] below ROWS => if let Some(row) = rows.get(r) {
+                                unrolled!(v in [0 1 2 3] below VECTORS => {
+                                    let ($to, $count) = (out.offset(row[OUT] + places[v].0), places[v].1);
+                                    let sum = if adds { sums[r][v] + $load } else { sums[r][v] };
+                                    let $sum = rectified(sum + biases[v], floor);
+                                    $store
+                                });
                             });
-                        });
+                        }};
+                    }
+                    // A masked store cannot hand its numbers straight on to the load of an overlapping row.
+                    if columns.is_plain && vectors.iter().all(|vector| vector.count == width) {
+                        finish!(|to, _| load::<S, Vector<S, T>>(simd, to), |sum| store(to, sum))
+                    } else if const { S::HAS_MASKS } && columns.is_plain {
+                        finish!(|to, count| load_only::<S, Vector<S, T>>(simd, to, count), |sum| store_first(to, sum, count))
                     } else {
                         // A copy, because `sums` stays in registers only while every index into it is constant.
                         let mut spilled = MaybeUninit::<[[Vector<S, T>; VECTORS]; ROWS]>::uninit();

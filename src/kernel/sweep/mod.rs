@@ -3,6 +3,8 @@
 //! `tiling` cuts the space into tiles and parts, and `program` turns the terms into instructions
 //! that each run one vector loop over a tile. What lies between two instructions never leaves the cache.
 
+mod chains;
+mod instruction;
 mod program;
 mod tiling;
 
@@ -20,20 +22,19 @@ use super::{Pointers, Slots};
 use crate::error::Result;
 use crate::op::{DType, Fold, Func};
 use crate::shape::{Shape, Strides, row_major};
-use program::{Extent, Program};
-use tiling::Tiling;
+use instruction::{CONSTANTS, Extent, FIRST_STREAM, SCRATCH};
+use program::Program;
+use tiling::{Loop, Tiling};
 
 /// How many `f32` sums may follow each other before their rounding errors show.
 const SHORT_SUM: usize = 16;
 /// A space this large will not be waiting in the cache.
 const FETCHED_AHEAD_FROM: usize = 1 << 16;
 
-/// An access, as the bytes that it moves from tile to tile.
+/// An access, in bytes.
 struct Stream {
     slot: usize,
     offset: isize,
-    steps: Strides,
-    innermost_step: isize,
     /// Each part of a split reduction has results of its own.
     part_step: isize,
     /// The strides of an access that meets each element once, if it could share memory with another.
@@ -44,6 +45,8 @@ pub(super) struct Sweep {
     tiling: Tiling,
     program: Program,
     streams: Vec<Stream>,
+    /// For each loop in turn, the bytes that each stream moves from tile to tile.
+    steps: Vec<isize>,
 }
 
 /// The sweeps that do `task`: itself, and those that start and finish a reduction that spans tiles.
@@ -76,34 +79,31 @@ pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
         && task.writes.iter().all(|write| write.mode != Mode::AddInto);
     let stream = |(access, part_step): (&Access, isize)| {
         let bytes = access.dtype.bytes() as isize;
-        let steps = tiling.loops.iter().map(|pass| access.strides[pass.axis] * pass.block as isize * bytes);
-        let steps: Strides = steps.collect();
         let meets_once =
             task.space.iter().zip(&access.strides).all(|(&len, &stride)| len == 1 || stride != 0);
         let pattern = (may_share && meets_once).then(|| access.strides.clone());
-        Stream {
-            slot: access.slot,
-            offset: access.offset * bytes,
-            innermost_step: steps.last().copied().unwrap_or(0),
-            steps,
-            part_step,
-            pattern,
-        }
+        Stream { slot: access.slot, offset: access.offset * bytes, part_step, pattern }
     };
     let part_steps = task.loads().map(|_| 0).chain(part_steps);
     let streams: Vec<_> = task.accesses().zip(part_steps).map(stream).collect();
     assert!(streams.len() <= MOST_ACCESSES, "a sweep has a base pointer for each access");
+    let step = |pass: &Loop, access: &Access| {
+        access.strides[pass.axis] * (pass.block * access.dtype.bytes()) as isize
+    };
+    let steps =
+        tiling.loops.iter().flat_map(|pass| task.accesses().map(move |access| step(pass, access))).collect();
     let mut program = Program::new(&task, &tiling);
-    if task.space.size() >= FETCHED_AHEAD_FROM {
+    if let Some(innermost) = tiling.loops.last().filter(|_| task.space.size() >= FETCHED_AHEAD_FROM) {
         let [rows, cols] = tiling.tile;
-        let next_tiles = task.accesses().zip(&streams).enumerate().filter_map(|(index, (access, stream))| {
+        let next_tiles = task.accesses().enumerate().filter_map(|(index, access)| {
             let [.., row, col] = access.strides[..] else { unreachable!("a tiled space has two axes") };
-            let is_one_run = col == 1 && (rows == 1 || row == cols as isize) && stream.innermost_step > 0;
-            is_one_run.then(|| (index, stream.innermost_step as usize, rows * cols * access.dtype.bytes()))
+            let ahead = step(innermost, access);
+            let is_one_run = col == 1 && (rows == 1 || row == cols as isize) && ahead > 0;
+            is_one_run.then(|| (index, ahead as usize, rows * cols * access.dtype.bytes()))
         });
         program.fetch_ahead(&next_tiles.collect_vec());
     }
-    before.push(Sweep { program, tiling, streams });
+    before.push(Sweep { program, tiling, streams, steps });
     before.append(&mut after);
     before
 }
@@ -169,46 +169,48 @@ impl Sweep {
     /// As for `run`, with `scratch_bytes` at `scratch`.
     unsafe fn run_part(&self, slots: Pointers<'_>, part: usize, scratch: *mut u8) -> Result<()> {
         let Tiling { loops, split, parts, .. } = &self.tiling;
-        let mut bases = [MaybeUninit::<*mut u8>::uninit(); Program::FIRST_STREAM + MOST_ACCESSES];
-        bases[Program::SCRATCH].write(scratch);
-        bases[Program::CONSTANTS].write(self.program.constants.as_ptr().cast_mut().cast());
-        if loops.is_empty() {
-            for (base, stream) in bases[Program::FIRST_STREAM..].iter_mut().zip(&self.streams) {
-                base.write(slots.get(stream.slot).wrapping_offset(stream.offset));
-            }
-            // SAFETY: the one tile is the whole space.
-            return unsafe { self.run_tile(bases.as_ptr().cast(), self.tiling.tile) };
+        let mut bases = [MaybeUninit::<*mut u8>::uninit(); FIRST_STREAM + MOST_ACCESSES];
+        bases[SCRATCH].write(scratch);
+        bases[CONSTANTS].write(self.program.constants.as_ptr().cast_mut().cast());
+        for (base, stream) in bases[FIRST_STREAM..].iter_mut().zip(&self.streams) {
+            base.write(
+                slots.get(stream.slot).wrapping_offset(stream.offset + stream.part_step * part as isize),
+            );
         }
+        // SAFETY: these have just been written.
+        let bases = unsafe { bases[..FIRST_STREAM + self.streams.len()].assume_init_mut() };
+        if loops.is_empty() {
+            // SAFETY: the one tile is the whole space.
+            return unsafe { self.run_tile(bases.as_ptr(), self.tiling.tile) };
+        }
+        let advance = |bases: &mut [*mut u8], pass: usize, times: isize| {
+            let steps = &self.steps[pass * self.streams.len()..];
+            bases[FIRST_STREAM..]
+                .iter_mut()
+                .zip(steps)
+                .for_each(|(base, step)| *base = base.wrapping_offset(step * times));
+        };
         let range = |index: usize| match loops[index].count {
             count if index == *split => share_of(count, part, *parts),
             count => 0..count,
         };
         let ranges: SmallVec<[_; 6]> = (0..loops.len()).map(range).collect();
         let mut position: SmallVec<[usize; 6]> = ranges.iter().map(|range| range.start).collect();
-        let position = &mut position[..];
+        let (ranges, position) = (&ranges[..], &mut position[..]);
+        advance(bases, *split, position[*split] as isize);
         loop {
-            for (base, stream) in bases[Program::FIRST_STREAM..].iter_mut().zip(&self.streams) {
-                let moved: isize =
-                    position.iter().zip(&stream.steps).map(|(&at, step)| at as isize * step).sum();
-                let offset = stream.offset + stream.part_step * part as isize + moved;
-                base.write(slots.get(stream.slot).wrapping_offset(offset));
-            }
-            let last = loops.len() - 1;
-            for at in ranges[last].clone() {
-                position[last] = at;
-                // SAFETY: the tile at `position` lies within the space, and each stream's base has been set.
-                unsafe {
-                    self.run_tile(bases.as_ptr().cast(), self.tiling.tile_at(position))?;
-                    for (base, stream) in bases[Program::FIRST_STREAM..].iter_mut().zip(&self.streams) {
-                        base.write(base.assume_init().wrapping_offset(stream.innermost_step));
-                    }
+            // SAFETY: the tile at `position` lies within the space, and the bases have followed it.
+            unsafe { self.run_tile(bases.as_ptr(), self.tiling.tile_at(position))? };
+            let mut pass = position.len() - 1;
+            while position[pass] + 1 == ranges[pass].end {
+                if pass == 0 {
+                    return Ok(());
                 }
+                advance(bases, pass, 1 - ranges[pass].len() as isize);
+                (position[pass], pass) = (ranges[pass].start, pass - 1);
             }
-            let Some(turning) = (0..last).rfind(|&i| position[i] + 1 < ranges[i].end) else {
-                return Ok(());
-            };
-            position[turning] += 1;
-            (turning + 1..loops.len()).for_each(|inner| position[inner] = ranges[inner].start);
+            advance(bases, pass, 1);
+            position[pass] += 1;
         }
     }
 

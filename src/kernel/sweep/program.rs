@@ -3,46 +3,24 @@
 //! A value that does not change along rows or columns is computed once for them.
 //! Loads are read where they lie, and a term that is stored is computed straight into its place.
 
-use std::ops::Range;
-
 use smallvec::{SmallVec, smallvec};
 
+use super::chains::chained;
+use super::instruction::{CONSTANTS, Extent, FIRST_STREAM, Instruction, SCRATCH, assign_registers};
 use super::tiling::Tiling;
-use crate::kernel::lanes::{Action, Lane, Operand, Operands};
+use crate::kernel::lanes::{Action, Operand, Operands};
 use crate::kernel::memory::LINE;
 use crate::kernel::task::{Access, Mode, SweepTask, Term, Write};
 use crate::kernel::{Element, with_element};
 use crate::op::{DType, Fold, Func};
-
-/// How many rows or columns an instruction runs over, in terms of the tile's.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Extent {
-    One,
-    Rows,
-    Cols,
-    All,
-}
-
-impl Extent {
-    #[inline(always)]
-    pub fn lengths(rows: usize, cols: usize) -> [usize; 4] {
-        [1, rows, cols, rows * cols]
-    }
-}
-
-pub(super) struct Instruction {
-    pub lane: Lane,
-    pub extent: [Extent; 2],
-    pub operands: Operands,
-    /// A base pointer, and the bytes after it to ask the cache for first.
-    pub ahead: (usize, Range<usize>),
-}
 
 #[derive(Default)]
 pub(super) struct Program {
     pub instructions: Vec<Instruction>,
     pub constants: Vec<u64>,
     pub scratch_bytes: usize,
+    /// For each stream, the first and the last instruction that touch it, before they are chained.
+    times: Vec<[usize; 2]>,
 }
 
 /// A tile of numbers. Until registers are assigned, the offset of one in scratch memory is its serial number.
@@ -69,11 +47,6 @@ struct Builder<'a> {
 }
 
 impl Program {
-    // The base pointers that operands start from.
-    pub const CONSTANTS: usize = 0;
-    pub const SCRATCH: usize = 1;
-    pub const FIRST_STREAM: usize = 2;
-
     pub fn new(task: &SweepTask, tiling: &Tiling) -> Program {
         let mut builder = Builder { tiling, program: Program::default(), registers: SmallVec::new() };
         let mut streams = task.accesses().enumerate().map(|(index, access)| builder.stream(index, access));
@@ -114,22 +87,22 @@ impl Program {
             let factors = actions.factors(write.term).map(|arg| values[arg].expect("factors are computed"));
             builder.write(write, &factors, *to);
         }
-        builder.assign_registers()
+        builder.finish(task.accesses().count())
     }
 
     /// Spreads requests for the next tile over the instructions, so that memory works while they compute.
     /// Each of `next_tiles` is a stream, how far ahead its next tile lies, and its bytes.
     pub fn fetch_ahead(&mut self, next_tiles: &[(usize, usize, usize)]) {
         let pieces = self.instructions.len() / next_tiles.len().max(1);
-        // A lone instruction streams through memory by itself.
-        if self.instructions.len() < 2 || next_tiles.iter().any(|&(.., bytes)| bytes > 16 << 10) {
+        // One or two instructions keep memory busy by themselves.
+        if self.instructions.len() < 3 || next_tiles.iter().any(|&(.., bytes)| bytes > 16 << 10) {
             return;
         }
         let piece = |&(stream, ahead, bytes): &(usize, usize, usize)| {
             let len = bytes.div_ceil(pieces.max(1)).next_multiple_of(LINE);
-            (0..bytes).step_by(len).map(move |start| {
-                (Program::FIRST_STREAM + stream, ahead + start..ahead + bytes.min(start + len))
-            })
+            (0..bytes)
+                .step_by(len)
+                .map(move |start| (FIRST_STREAM + stream, ahead + start..ahead + bytes.min(start + len)))
         };
         for (instruction, ahead) in self.instructions.iter_mut().zip(next_tiles.iter().flat_map(piece)) {
             instruction.ahead = ahead;
@@ -138,10 +111,7 @@ impl Program {
 
     /// Whether no instruction reads one stream after another has been written.
     pub fn reads_before_writing(&self, read: usize, written: usize) -> bool {
-        let is_in = |operand: &Operand, stream: usize| operand.base == Program::FIRST_STREAM + stream;
-        let mut later =
-            self.instructions.iter().skip_while(|step| !is_in(&step.operands.all[0], written)).skip(1);
-        !later.any(|step| step.operands.all.iter().any(|operand| is_in(operand, read)))
+        self.times[read][1] <= self.times[written][0]
     }
 }
 
@@ -233,12 +203,8 @@ impl Builder<'_> {
     fn stream(&self, index: usize, access: &Access) -> Value {
         let [.., row, col] = access.strides[..] else { unreachable!("a tiled space has two axes") };
         let [many_rows, many_cols] = self.everywhere().map(isize::from);
-        let at = Operand {
-            base: Program::FIRST_STREAM + index,
-            offset: 0,
-            row: row * many_rows,
-            col: col * many_cols,
-        };
+        let at =
+            Operand { base: FIRST_STREAM + index, offset: 0, row: row * many_rows, col: col * many_cols };
         Value { at, dtype: access.dtype }
     }
 
@@ -247,7 +213,7 @@ impl Builder<'_> {
         with_element!(dtype, T => bytemuck::cast_slice_mut::<u64, T>(&mut word)[0] = T::from_scalar(number));
         let offset = size_of_val(&self.program.constants[..]);
         self.program.constants.extend(word);
-        Value { at: Operand { base: Program::CONSTANTS, offset, row: 0, col: 0 }, dtype }
+        Value { at: Operand { base: CONSTANTS, offset, row: 0, col: 0 }, dtype }
     }
 
     fn register(&mut self, dtype: DType, [by_row, by_col]: Varies) -> Value {
@@ -255,7 +221,7 @@ impl Builder<'_> {
         let (rows, cols) = (if by_row { rows } else { 1 }, if by_col { cols } else { 1 });
         self.registers.push((rows * cols * dtype.bytes()).next_multiple_of(LINE));
         let (row, col) = (if by_row { cols as isize } else { 0 }, isize::from(by_col));
-        Value { at: Operand { base: Program::SCRATCH, offset: self.registers.len() - 1, row, col }, dtype }
+        Value { at: Operand { base: SCRATCH, offset: self.registers.len() - 1, row, col }, dtype }
     }
 
     fn copied(&mut self, value: Value, varies: Varies) -> Value {
@@ -369,46 +335,32 @@ impl Builder<'_> {
     fn push(&mut self, action: Action, to: Value, args: &[Value], extent: [Extent; 2]) {
         let mut operands = Operands::default();
         operands.all.iter_mut().zip([to].iter().chain(args)).for_each(|(operand, value)| *operand = value.at);
-        let lane = action.lane(args[0].dtype);
-        if let Action::Apply(func) = action {
-            operands.func = Some(func);
+        let (dtype, lane) = (args[0].dtype, action.lane(args[0].dtype));
+        if let Action::Apply(func) = &action {
+            operands.func = Some(func.clone());
         }
-        self.program.instructions.push(Instruction { lane, extent, operands, ahead: (0, 0..0) });
+        self.program.instructions.push(Instruction {
+            lane,
+            extent,
+            operands,
+            ahead: (0, 0..0),
+            action,
+            dtype,
+        });
     }
 
-    /// Gives each register its place in scratch memory, reusing those that are no longer read.
-    fn assign_registers(self) -> Program {
-        let Builder { mut program, registers, .. } = self;
-        let in_scratch = |operand: &&mut Operand| operand.base == Program::SCRATCH;
-        let mut last_use: SmallVec<[usize; 8]> = smallvec![0; registers.len()];
-        for (time, instruction) in program.instructions.iter_mut().enumerate() {
-            instruction
-                .operands
-                .all
-                .iter_mut()
-                .filter(in_scratch)
-                .for_each(|operand| last_use[operand.offset] = time);
-        }
-        let mut places: SmallVec<[Option<usize>; 8]> = smallvec![None; registers.len()];
-        // Each place, with the register that held it last.
-        let mut holders: SmallVec<[(usize, usize); 8]> = SmallVec::new();
-        for (time, instruction) in program.instructions.iter_mut().enumerate() {
-            for operand in instruction.operands.all.iter_mut().filter(in_scratch) {
-                let (register, bytes) = (operand.offset, registers[operand.offset]);
-                operand.offset = *places[register].get_or_insert_with(|| {
-                    let is_free = |(_, holder): &&mut (usize, usize)| {
-                        last_use[*holder] < time && registers[*holder] == bytes
-                    };
-                    if let Some((place, holder)) = holders.iter_mut().find(is_free) {
-                        *holder = register;
-                        return *place;
-                    }
-                    holders.push((program.scratch_bytes, register));
-                    program.scratch_bytes += bytes;
-                    program.scratch_bytes - bytes
-                });
+    fn finish(self, streams: usize) -> Program {
+        let Builder { mut program, registers, tiling } = self;
+        program.times = vec![[usize::MAX, 0]; streams];
+        for (time, instruction) in program.instructions.iter().enumerate() {
+            for stream in instruction.operands.all.iter().filter_map(|at| at.base.checked_sub(FIRST_STREAM)) {
+                program.times[stream] = [program.times[stream][0].min(time), time];
             }
         }
+        if program.instructions.len() > 1 {
+            program.instructions = chained(program.instructions, tiling.tile[1]);
+        }
+        program.scratch_bytes = assign_registers(&mut program.instructions, &registers);
         program
     }
 }

@@ -2,12 +2,12 @@
 
 use smallvec::SmallVec;
 
-use crate::kernel::task::{Access, Mode, SweepTask, Term, Write, separates};
+use crate::kernel::task::{Access, Mode, SPARSEST, SweepTask, Term, Write, separates};
 use crate::kernel::threads::parts_for;
 use crate::op::{DType, Fold, Func};
 
 /// Bytes in a tile when instructions hand it on to each other, and when one does all the work.
-const SMALL_TILE: usize = 2 << 10;
+const SMALL_TILE: usize = 4 << 10;
 const LARGE_TILE: usize = 64 << 10;
 /// The most rows that one instruction sums, so that the sum does not drift.
 const MOST_SUMMED_ROWS: usize = 64;
@@ -94,7 +94,9 @@ fn merge_axes(task: &mut SweepTask) {
 
 /// An access that leaps from column to column.
 fn leaping(task: &SweepTask) -> Option<&Access> {
-    task.accesses().find(|access| !matches!(access.strides[task.space.len() - 1], 0 | 1))
+    let exceeds = |access: &Access, most| !(0..=most).contains(&access.strides[task.space.len() - 1]);
+    let mut writes = task.writes.iter().map(|write| &write.to);
+    task.loads().find(|load| exceeds(load, SPARSEST)).or_else(|| writes.find(|to| exceeds(to, 1)))
 }
 
 /// Moves the axis that makes the best tile next to the columns.
@@ -120,9 +122,10 @@ fn tile_size(task: &SweepTask) -> [usize; 2] {
             && to.strides[row_axis + 1] == 0
             && to.dtype != DType::I64
             && task.loads().all(|load| load.strides[row_axis + 1] == 1);
-    let is_alone = task.writes.len() == 1 && steps + folds <= 1 + usize::from(is_dot);
+    let gathers = task.loads().filter(|load| load.strides[row_axis + 1] > 1).count();
+    let is_alone = task.writes.len() == 1 && steps + folds + gathers <= 1 + usize::from(is_dot);
     let budget = match leaping(task) {
-        Some(_) => 4 * SMALL_TILE,
+        Some(_) => 2 * SMALL_TILE,
         None if is_alone => LARGE_TILE,
         None => SMALL_TILE,
     } / task.writes[0].to.dtype.bytes();

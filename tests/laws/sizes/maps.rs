@@ -82,6 +82,92 @@ fn a_chain_of_broadcasts_and_its_gradient_are_what_a_loop_finds() {
     });
 }
 
+/// A function of up to three tensors, and of as many numbers. Each rounds once.
+type Step = (fn(&[Tensor]) -> Tensor, fn(f64, f64, f64) -> f64);
+
+const STEPS: [Step; 17] = [
+    (|x| -&x[0], |a, _, _| -a),
+    (|x| x[0].abs(), |a, _, _| a.abs()),
+    (|x| x[0].sqr(), |a, _, _| a * a),
+    (|x| x[0].abs().sqrt(), |a, _, _| a.abs().sqrt()),
+    (|x| x[0].less(1).pow(3) - 2, |a, _, _| f64::from(a < 1.0) - 2.0),
+    (|x| x[0].rectify(), |a, _, _| a.max(0.0)),
+    (|x| &x[0] + &x[1], |a, b, _| a + b),
+    (|x| &x[0] - &x[1], |a, b, _| a - b),
+    (|x| &x[0] * &x[1], |a, b, _| a * b),
+    (|x| &x[0] / x[1].abs().maximum(1), |a, b, _| a / b.abs().max(1.0)),
+    (|x| x[0].minimum(&x[1]), |a, b, _| a.min(b)),
+    (|x| x[0].equal(&x[1]), |a, b, _| f64::from(a == b)),
+    (|x| x[0].not_equal(&x[1]), |a, b, _| f64::from(a != b)),
+    (|x| x[0].less(&x[1]), |a, b, _| f64::from(a < b)),
+    (|x| x[0].less_equal(&x[1]), |a, b, _| f64::from(a <= b)),
+    (|x| select(&x[0], &x[1], &x[2]), |a, b, c| if a != 0.0 { b } else { c }),
+    (|x| 2 * &x[0] + &x[1] * 0.5, |a, b, _| 2.0 * a + b * 0.5),
+];
+
+#[test]
+fn a_random_chain_of_cheap_steps_has_the_bits_of_a_loop() {
+    for_seeds(400, |dice, dtype, seed| {
+        let rank = 1 + dice.below(3);
+        let whole = lengths(dice, rank, usize::MAX, budget(seed, 100_000));
+        let operands = [0, 1, 2].map(|k| {
+            let shape: Vec<usize> =
+                whole.iter().map(|&len| if k > 0 && dice.one_in(3) { 1 } else { len }).collect();
+            Plain::random(dice, &shape, 3)
+        });
+        // Each step reads the one before, in any place, and any earlier values.
+        let program: Vec<(Step, Vec<usize>)> = (3..5 + dice.below(4))
+            .map(|count| {
+                let args = [count - 1, dice.below(count), dice.below(count)];
+                (dice.pick(&STEPS), dice.shuffled(3).into_iter().map(|k| args[k]).collect())
+            })
+            .collect();
+        let spread = |plain: &Plain| plain.spread(&whole).into_iter().map(|at| plain.numbers[at]).collect();
+        let mut values: Vec<Vec<f64>> = operands.iter().map(spread).collect();
+        for ((_, f), args) in &program {
+            let exact = |at: usize| f(values[args[0]][at], values[args[1]][at], values[args[2]][at]);
+            let rounded = |at| if dtype == DType::F32 { f64::from(exact(at) as f32) } else { exact(at) };
+            values.push((0..values[0].len()).map(rounded).collect());
+        }
+        let shown = [values.len() - 1, 3 + dice.below(program.len())];
+        let f = |x: &[Tensor]| {
+            let mut values = x.to_vec();
+            for ((f, _), args) in &program {
+                values.push(f(&args.iter().map(|&arg| values[arg].clone()).collect::<Vec<_>>()));
+            }
+            shown.map(|k| values[k].broadcast_to(&whole)).to_vec()
+        };
+        let want = shown.map(|k| Plain { shape: whole.clone(), numbers: values[k].clone() });
+        gives(&f, &operands.each_ref().map(|operand| operand.held(dice, dtype)), &want)
+    });
+}
+
+#[test]
+fn an_update_changes_its_part_and_nothing_else() {
+    for_seeds(64, |dice, dtype, seed| {
+        let shape = any_shape(dice, 1, seed);
+        let part = |&len: &usize| {
+            let start = dice.below(len);
+            (start..start + 1 + dice.below(len - start), dice.pick(&[1, 1, 1, 1, 2, 3, 4]))
+        };
+        let parts: Vec<_> = shape.iter().map(part).collect();
+        let is_inside = |at: &[usize]| {
+            at.iter().zip(&parts).all(|(at, (range, by))| range.contains(at) && (at - range.start) % by == 0)
+        };
+        let plain = Plain::random(dice, &shape, 9);
+        let own = |at: &[usize]| plain.numbers[index_in(&shape, |axis| at[axis])];
+        let want = [
+            built(&shape, |at| if is_inside(at) { -own(at) } else { own(at) }),
+            built(&shape, |at| if is_inside(at) { -1.0 } else { 1.0 }),
+        ];
+        let slices: Vec<Slice> = parts.iter().map(|(range, by)| step(range.clone(), *by as i64)).collect();
+        let f = |x: &[Tensor]| x[0].updated(&slices[..], -x[0].slice(&slices[..]));
+        about(format_args!("{parts:?} of {shape:?}"), || {
+            gives(&|x| [vec![f(x)], gradient_of(f, x)].concat(), &[plain.held(dice, dtype)], &want)
+        })
+    });
+}
+
 #[test]
 fn a_chain_too_long_for_one_kernel_is_still_right() {
     for_seeds(6, |dice, dtype, _| {

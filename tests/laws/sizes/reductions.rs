@@ -66,6 +66,15 @@ fn rows_of_every_short_length_fold_both_ways() {
 }
 
 #[test]
+fn few_numbers_fold_into_many_results() {
+    for_seeds(90, |dice, dtype, seed| {
+        let (mut shape, axis) = (vec![1 + dice.below(3), 512 + dice.below(600)], dice.below(3));
+        shape.insert(axis, 2 + seed as usize % 9);
+        folds_along(dice, &shape, &[axis], dtype)
+    });
+}
+
+#[test]
 fn positions_and_running_sums_are_what_a_loop_finds() {
     for_seeds(96, |dice, dtype, seed| {
         let (shape, dtype) =

@@ -1,0 +1,79 @@
+//! One inner loop of a sweep, and where in scratch memory the results of such loops go.
+
+use std::ops::Range;
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::kernel::lanes::{Action, Lane, Operand, Operands};
+use crate::op::DType;
+
+// The base pointers that operands start from.
+pub(super) const CONSTANTS: usize = 0;
+pub(super) const SCRATCH: usize = 1;
+pub(super) const FIRST_STREAM: usize = 2;
+
+/// How many rows or columns an instruction runs over, in terms of the tile's.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extent {
+    One,
+    Rows,
+    Cols,
+    All,
+}
+
+impl Extent {
+    #[inline(always)]
+    pub fn lengths(rows: usize, cols: usize) -> [usize; 4] {
+        [1, rows, cols, rows * cols]
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Instruction {
+    pub lane: Lane,
+    pub extent: [Extent; 2],
+    pub operands: Operands,
+    /// A base pointer, and the bytes after it to ask the cache for first.
+    pub ahead: (usize, Range<usize>),
+    /// What the lane does first, and the type of its arguments.
+    pub action: Action,
+    pub dtype: DType,
+}
+
+impl Instruction {
+    fn registers(&mut self) -> impl Iterator<Item = &mut Operand> {
+        let Operands { all, links, .. } = &mut self.operands;
+        let linked = links.iter_mut().flat_map(|link| link.operands_mut());
+        all.iter_mut().chain(linked).filter(|operand| operand.base == SCRATCH)
+    }
+}
+
+/// Turns each register's serial number into a place in scratch memory, reusing those that are no longer read.
+/// `registers` has the bytes of each, and the answer is the bytes of all.
+pub(super) fn assign_registers(instructions: &mut [Instruction], registers: &[usize]) -> usize {
+    let mut last_use: SmallVec<[usize; 8]> = smallvec![0; registers.len()];
+    for (time, instruction) in instructions.iter_mut().enumerate() {
+        instruction.registers().for_each(|operand| last_use[operand.offset] = time);
+    }
+    let mut places: SmallVec<[Option<usize>; 8]> = smallvec![None; registers.len()];
+    // Each place, with the register that held it last.
+    let (mut holders, mut end) = (SmallVec::<[(usize, usize); 8]>::new(), 0);
+    for (time, instruction) in instructions.iter_mut().enumerate() {
+        for operand in instruction.registers() {
+            let (register, bytes) = (operand.offset, registers[operand.offset]);
+            operand.offset = *places[register].get_or_insert_with(|| {
+                let is_free = |(_, holder): &&mut (usize, usize)| {
+                    last_use[*holder] < time && registers[*holder] == bytes
+                };
+                if let Some((place, holder)) = holders.iter_mut().find(is_free) {
+                    *holder = register;
+                    return *place;
+                }
+                holders.push((end, register));
+                end += bytes;
+                end - bytes
+            });
+        }
+    }
+    end
+}
