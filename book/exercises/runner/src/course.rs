@@ -46,9 +46,10 @@ impl Course {
         Ok(Course { folder: folder.into(), exercises })
     }
 
-    /// The exercise with this name, id, or both.
+    /// The exercise with this name, id, or both. The book writes the id `01a` as `1a`.
     pub fn find(&self, wanted: &str) -> Result<&Exercise> {
-        let is_wanted = |it: &&Exercise| [&it.name, &it.id, &it.program].iter().any(|known| *known == wanted);
+        let is_wanted =
+            |it: &&Exercise| [&it.name, &it.id, it.id.trim_start_matches('0'), &it.program].contains(&wanted);
         let unknown = || format!("no exercise is called {wanted:?}\n  help: `cargo progress` lists them");
         Ok(self.exercises.iter().find(is_wanted).ok_or_else(unknown)?)
     }

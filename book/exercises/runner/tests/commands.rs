@@ -71,7 +71,8 @@ fn progress_reports_every_exercise_whatever_the_others_do() {
 #[test]
 fn one_exercise_is_checked_by_any_of_its_names() {
     let folder = course("exercise");
-    for (name, code) in [("done", 0), ("01a", 0), ("01a_done", 0), ("broken", 1), ("open", 1), ("wrong", 1)] {
+    let passing = ["done", "01a", "1a", "01a_done"].map(|name| (name, 0));
+    for (name, code) in passing.into_iter().chain([("broken", 1), ("open", 1), ("wrong", 1)]) {
         assert_eq!(runner(&folder, &format!("exercise {name}")).0, code, "{name}");
     }
     assert!(runner(&folder.join("src"), "exercise endless --limit 0.1").1.contains("Stopped after 0.1 s"));
