@@ -1,5 +1,5 @@
-//! Put 0 in place of each negative scalar, at any rank: `[[-1, 2], [3, -4]]` gives `[[0, 2], [3,
-//! 0]]`.
+//! Put 0 in place of each negative scalar, at any rank:
+//! `[[-1, 2], [3, -4]]` gives `[[0, 2], [3, 0]]`.
 //!
 //! Use `tmap` and recursion. `Tensor::from(0)` makes a scalar.
 

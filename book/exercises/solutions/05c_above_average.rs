@@ -1,5 +1,5 @@
-//! In each innermost row, count the numbers that are greater than the mean of that row: `[[1, 2,
-//! 9], [0, 5, 7]]` gives `[1, 2]`. Try it without `ext1`.
+//! In each innermost row, count the numbers that are greater than the mean of that row:
+//! `[[1, 2, 9], [0, 5, 7]]` gives `[1, 2]`. Try it without `ext1`.
 
 use little_tensor::prelude::*;
 

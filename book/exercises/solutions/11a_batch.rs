@@ -1,5 +1,5 @@
-//! Pick `size` rows of `xs` at random, with the `ys` that belong to them. Let `samples(len, size,
-//! key)` choose the rows, with the key as it is given.
+//! Pick `size` rows of `xs` at random, with the `ys` that belong to them.
+//! Let `samples(len, size, key)` choose the rows, with the key as it is given.
 
 use little_tensor::prelude::*;
 

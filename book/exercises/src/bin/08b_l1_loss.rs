@@ -4,7 +4,9 @@
 
 use little_tensor::prelude::*;
 
-fn l1_loss(target: fn(&Tensor, &[Tensor]) -> Tensor, xs: &Tensor, ys: &Tensor, theta: &[Tensor]) -> Tensor {
+type Target = fn(&Tensor, &[Tensor]) -> Tensor;
+
+fn l1_loss(target: Target, xs: &Tensor, ys: &Tensor, theta: &[Tensor]) -> Tensor {
     todo!()
 }
 

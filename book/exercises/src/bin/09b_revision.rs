@@ -1,5 +1,5 @@
-//! Revise theta once: from each parameter, take away `alpha` times its gradient. `gradient_of(obj,
-//! theta)` gives a gradient for each parameter, in order.
+//! Revise theta once: from each parameter, take away `alpha` times its gradient.
+//! `gradient_of(obj, theta)` gives a gradient for each parameter, in order.
 
 use little_tensor::prelude::*;
 

@@ -1,6 +1,6 @@
 //! Write `correlate`. `bank` has the shape `[filters, width, depth]`, with an odd width, and
-//! `signal` has `[segments, depth]`, or is a batch of those. Each signal gives `[segments,
-//! filters]`.
+//! `signal` has `[segments, depth]`, or is a batch of those.
+//! Each signal gives `[segments, filters]`.
 //!
 //! `windows` cuts the windows out for you. Do the rest with `ext1`, `ext2`, `*` and `sum`.
 
