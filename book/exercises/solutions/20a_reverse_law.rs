@@ -3,7 +3,7 @@
 //!
 //! Say what reversing obeys, without writing it again. You may join several claims with `&&`.
 
-use checks::shim::SameShape;
+use little_tensor::check::SameShape;
 use little_tensor::prelude::*;
 
 fn law(f: fn(&Tensor) -> Tensor, SameShape(t, u): SameShape) -> bool {

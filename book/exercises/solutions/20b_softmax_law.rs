@@ -3,7 +3,7 @@
 //!
 //! These results are rounded, so compare them with `near`.
 
-use checks::shim::AtLeast;
+use little_tensor::check::AtLeast;
 use little_tensor::prelude::*;
 
 fn near(t: &Tensor, u: &Tensor) -> bool {

@@ -10,8 +10,3 @@ mod value;
 
 pub use chapters::*;
 pub use property::Verdict;
-#[allow(missing_docs)]
-pub mod shim {
-    pub struct SameShape(pub little_tensor::Tensor, pub little_tensor::Tensor);
-    pub struct AtLeast<const N: usize>(pub little_tensor::Tensor);
-}

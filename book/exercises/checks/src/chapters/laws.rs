@@ -1,6 +1,6 @@
 //! Chapter 20: the reader writes the law, and the check brings the operations.
 
-use crate::shim::{AtLeast, SameShape};
+use little_tensor::check::{AtLeast, SameShape};
 use little_tensor::prelude::*;
 
 use super::Unary;
