@@ -251,7 +251,7 @@ impl Tensor {
         let inner = self.shape();
         if pads.len() != inner.len() || !value.is_scalar() {
             let cause =
-                format!("got {} pairs and a value of shape {} for shape {inner}", pads.len(), value.shape());
+                format!("cannot pad shape {inner} by {pads:?} with a value of shape {}", value.shape());
             return Err(Error::new("pad", cause, "give one [before, after] for each axis, and a scalar"));
         }
         let grown = |(len, [before, after]): (&usize, &[usize; 2])| {

@@ -197,3 +197,23 @@ fn saved_text_stays_text_and_comes_back() {
         assert!(text.contains(&format!("\n\"'{label}\",")), "{text}");
     }
 }
+
+#[test]
+fn marks_inside_quotes_never_become_the_separator() -> Result<(), Error> {
+    let scratch = Scratch::new();
+    for label in ["plain", "a,b", "a;b", "a|b", "a\tb", "a b", "5\" nail, long"] {
+        let labelled =
+            |table: Table, column| table.with_labels(column, [label.to_owned(), format!("{label}s")]);
+        let mixed = labelled(Table::new(&tensor![[0, 0], [1, 1]])?.with_names([label, "y"])?, 0)?;
+        for (table, ending) in
+            itertools::iproduct!([labelled(mixed.clone(), 1)?, mixed], ["csv", "tsv", "txt"])
+        {
+            let path = scratch.file(&format!("t.{ending}"), "");
+            io::save_table(&path, &table)?;
+            assert_eq!(io::load_table(&path)?, table, "{label:?} in {ending}");
+        }
+    }
+    assert_eq!(*read("size, part\n1, 5\" nail\n2, The \"Best\" bolt\n")?.data(), tensor![[1, 0], [2, 1]]);
+    assert_eq!(read("red fox;a\";b\";1\nold dog;c\";d\";2\n")?.data().shape(), [2, 4]);
+    Ok(())
+}

@@ -1,5 +1,9 @@
 //! Telling which character separates a table's cells.
 
+use std::borrow::Cow;
+
+use itertools::Itertools;
+
 use super::cell::is_number;
 use super::rows::{Row, Rows, SPACES, next_line};
 
@@ -21,16 +25,20 @@ pub(super) fn rows(text: &str) -> Rows<'_> {
     {
         return Rows { position: second_line, ..cut_by(separator) };
     }
-    let fit = |separator| Some((separator, Fit::of(&cut_by(separator).sample(SAMPLE))?));
-    let best = MARKS.into_iter().rev().filter_map(fit).max_by_key(|(_, fit)| (fit.digits, fit.cut_rows));
-    cut_by(match (best, fit(SPACES)) {
+    let fit = |separator| Some((separator, Fit::of(text, &cut_by(separator).sample(SAMPLE))?));
+    let (mut marks, spaces) = (MARKS.into_iter().rev().filter_map(fit).collect_vec(), fit(SPACES));
+    // Where one separator explains every quote, another that leaves half a pair has cut inside them.
+    if marks.iter().chain(&spaces).any(|(_, fit)| fit.stray_quotes.is_empty()) {
+        marks.retain(|(_, fit)| fit.stray_quotes.iter().all(|count| count % 2 == 0));
+    }
+    cut_by(match (marks.into_iter().max_by_key(|(_, fit)| (fit.digits, fit.cut_rows)), spaces) {
         // In `1,5 2,5` the commas are decimal.
         (Some((b',', commas)), Some((_, spaces))) if commas.numeric_rows == 0 && spaces.numeric_rows > 0 => {
             SPACES
         }
         (Some((mark, _)), _) => mark,
-        // Without numbers, spaces are more likely part of a label.
-        (None, Some((_, spaces))) if spaces.digits > 0 => SPACES,
+        // Without numbers or quotes, spaces are more likely part of a label.
+        (None, Some((_, spaces))) if spaces.digits > 0 || spaces.starts_quoted => SPACES,
         (None, _) => b',',
     })
 }
@@ -41,18 +49,30 @@ struct Fit {
     numeric_rows: usize,
     /// How many digits lie in cells that are numbers, counting at least one for each, as `nan` has none.
     digits: usize,
+    /// For each cell that has quotes which do not enclose it, how many.
+    stray_quotes: Vec<usize>,
+    /// Every row starts with a quote.
+    starts_quoted: bool,
 }
 
 impl Fit {
     /// `None` unless the separator cuts most rows or, under a long preamble, the last ones.
-    fn of(sample: &[Row]) -> Option<Fit> {
+    fn of(text: &str, sample: &[Row]) -> Option<Fit> {
         let is_cut = |row: &&Row| row.cells.len() > 1;
         let cut = || sample.iter().filter(is_cut);
         let cut_rows = cut().count();
         let is_usual = 2 * cut_rows >= sample.len() || sample.iter().rev().take(2).all(|row| is_cut(&row));
         let numbers = cut().flat_map(|row| &row.cells).filter(|cell| is_number(cell));
+        // A cell that had escaped quotes is owned.
+        let unescaped =
+            sample.iter().flat_map(|row| &row.cells).filter(|cell| matches!(cell, Cow::Borrowed(_)));
         (cut_rows > 0 && is_usual).then(|| Fit {
             cut_rows,
+            stray_quotes: unescaped
+                .map(|cell| cell.matches('"').count())
+                .filter(|&count| count > 0)
+                .collect(),
+            starts_quoted: sample.iter().all(|row| text[row.start..].starts_with('"')),
             numeric_rows: cut().filter(|row| row.cells.iter().all(|c| c.is_empty() || is_number(c))).count(),
             digits: numbers.map(|cell| cell.bytes().filter(u8::is_ascii_digit).count().max(1)).sum(),
         })
