@@ -217,3 +217,11 @@ fn marks_inside_quotes_never_become_the_separator() -> Result<(), Error> {
     assert_eq!(read("red fox;a\";b\";1\nold dog;c\";d\";2\n")?.data().shape(), [2, 4]);
     Ok(())
 }
+
+#[test]
+fn a_first_column_with_no_name_is_not_saved_as_an_index() {
+    let table = read(",,y\n,1,2\n,3,4\n").unwrap();
+    assert_eq!(*table.data(), tensor![[1, 2], [3, 4]]);
+    let error = io::save_table(Scratch::new().file("t.csv", ""), &table).unwrap_err();
+    assert!(error.to_string().contains("the first column has no name"), "{error}");
+}

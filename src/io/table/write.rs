@@ -26,6 +26,10 @@ pub(in crate::io) fn write(path: &Path, table: &Table, separator: char) -> Outco
         let cause = "the table has only labels and no header, so its first row would be read back as one";
         return Err(Fault::new(cause, "name its columns with `with_names`"));
     }
+    if table.names().is_some_and(|names| names[0].is_empty()) {
+        let cause = "the first column has no name, so it would be read back as an index and left out";
+        return Err(Fault::new(cause, "name the columns with `with_names`"));
+    }
     let guard = |names: &[String]| names.iter().map(|name| cell::guarded(name)).collect_vec();
     let (header, separator) = (table.names().map(guard), separator.to_string());
     let labels = table.labels.iter().map(|names| names.as_deref().map(guard)).collect_vec();
