@@ -82,9 +82,9 @@ impl Indexer {
             } else {
                 let mut fetched = if self.is_far { start } else { end };
                 for index in start..end {
-                    for ahead in fetched..end.min(index + FETCHED_AHEAD) {
+                    while fetched < end.min(index + FETCHED_AHEAD) {
                         let lines = (0..(run_len * size_of::<T>()).min(4 * LINE)).step_by(LINE);
-                        lines.for_each(|line| prefetch(entry(ahead).wrapping_byte_add(line)));
+                        lines.for_each(|line| prefetch(entry(fetched).wrapping_byte_add(line)));
                         fetched += 1;
                     }
                     for &run in runs {

@@ -25,6 +25,11 @@ pub(crate) struct Access {
 }
 
 impl Access {
+    /// How many positions of `space` it tells apart.
+    pub fn met_in(&self, space: &[usize]) -> usize {
+        space.iter().zip(&self.strides).filter(|(_, stride)| **stride != 0).map(|(len, _)| len).product()
+    }
+
     /// The first and the last element touched in a space that is not empty.
     pub(super) fn reach(&self, space: &[usize]) -> (isize, isize) {
         assert_eq!(space.len(), self.strides.len(), "an access has a stride for each axis");

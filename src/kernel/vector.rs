@@ -129,6 +129,37 @@ pub(super) unsafe fn store<S: Simd, V: SimdBase<S>>(to: *mut V::Element, vector:
     unsafe { to.cast::<V::Array>().write_unaligned(vector.to_array()) }
 }
 
+#[inline(always)]
+pub(super) fn can_stream<S: Isa, T: Float>(to: *mut T) -> bool {
+    cfg!(target_arch = "x86_64") && !S::IS_SCALAR && to.addr().is_multiple_of(size_of::<Vector<S, T>>())
+}
+
+/// Stores straight to memory, which spares the cache reading what it is about to replace.
+///
+/// # Safety
+/// As for `store`, where `can_stream`. This thread must call `finish_streaming` before anything else touches the numbers.
+#[inline(always)]
+pub(super) unsafe fn stream<S: Isa, T: Float>(to: *mut T, vector: Vector<S, T>) {
+    // SAFETY: the caller's promise; and the size of the vector tells the instruction set.
+    unsafe {
+        match size_of_val(&vector) {
+            #[cfg(target_arch = "x86_64")]
+            64 => x86::_mm512_stream_ps(to.cast(), std::mem::transmute_copy(&vector)),
+            #[cfg(target_arch = "x86_64")]
+            32 => x86::_mm256_stream_ps(to.cast(), std::mem::transmute_copy(&vector)),
+            _ => store(to, vector),
+        }
+    }
+}
+
+pub(super) fn finish_streaming() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has it.
+    unsafe {
+        x86::_mm_sfence()
+    };
+}
+
 /// Copies fewer than `width` numbers, in pieces of fixed size: before AVX-512, masked stores are often slow.
 ///
 /// # Safety

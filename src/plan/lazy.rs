@@ -94,18 +94,14 @@ impl Lazy {
 
     /// Whether it has at least `size` numbers, and several times as many as anything that it is made from.
     pub fn expands_to(&self, size: usize) -> bool {
-        let largest_load = self.loads().map(|load| self.met_by(load)).max().unwrap_or(1);
+        let largest_load = self.loads().map(|load| load.met_in(&self.shape)).max().unwrap_or(1);
         self.compact_shape().size() >= size.max(4 * largest_load)
-    }
-
-    fn met_by(&self, load: &Access) -> usize {
-        self.shape.iter().zip(&load.strides).filter(|(_, stride)| **stride != 0).map(|(len, _)| len).product()
     }
 
     /// The first load that moves along every axis that the value does. A result follows its order in memory.
     pub fn leading_load(&self) -> Option<&Access> {
         let size = self.compact_shape().size();
-        self.loads().find(|load| self.met_by(load) == size)
+        self.loads().find(|load| load.met_in(&self.shape) == size)
     }
 
     /// Its axes, in the order in which they lie in memory.

@@ -225,3 +225,15 @@ fn a_first_column_with_no_name_is_not_saved_as_an_index() {
     let error = io::save_table(Scratch::new().file("t.csv", ""), &table).unwrap_err();
     assert!(error.to_string().contains("the first column has no name"), "{error}");
 }
+
+#[test]
+fn a_lone_column_of_labels_comes_back_or_is_not_saved() -> Result<(), Error> {
+    let scratch = Scratch::new();
+    let (path, labels) =
+        (scratch.file("t.csv", ""), Table::new(&tensor![[0], [1]])?.with_labels(0, ["a\r\r\nb", "c"])?);
+    io::save_table(&path, &labels.with_names(["20"])?)?;
+    assert_eq!(io::load_table(&path)?, labels.with_names(["20"])?);
+    let error = io::save_table(&path, &labels.with_names(["c"])?).unwrap_err();
+    assert!(error.to_string().contains("read back as data"), "{error}");
+    Ok(())
+}

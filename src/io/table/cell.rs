@@ -128,7 +128,7 @@ pub(super) fn name(cell: &str) -> String {
     composed(&cell[usize::from(is_guarded(cell))..])
 }
 
-/// Makes an accent the same however it was typed.
+/// Makes an accent or a line end the same however it was typed.
 pub(super) fn composed(text: &str) -> String {
-    text.nfc().collect()
+    text.replace("\r\n", "\n").replace('\r', "\n").nfc().collect()
 }

@@ -8,7 +8,8 @@ use super::cell::{self, is_missing, is_number};
 use super::rows::{Row, Rows, is_comment, line, next_line, place};
 use crate::io::fault::{Fault, Outcome, quoted};
 
-const SAMPLE: usize = 256;
+/// How many rows decide the layout.
+pub(super) const SAMPLE: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -134,7 +135,8 @@ impl<'a, 'b> Top<'a, 'b> {
         let (row, below) = (&self.rows[index], &self.rows[index + 1..]);
         let is_value = |(column, cell): (usize, &Cow<str>)| {
             let values = || column_of(below, column);
-            let is_lone_quantity = self.width == 1 && cell::are_quantities([&**cell]);
+            let is_lone_quantity =
+                self.width == 1 && !cell::is_guarded(cell) && cell::are_quantities([&**cell]);
             is_missing(cell) || is_lone_quantity || (values().contains(&&**cell) && !values().any(is_number))
         };
         if !has_number(row) {

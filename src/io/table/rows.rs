@@ -125,9 +125,7 @@ impl<'a> Rows<'a> {
             return if inside.bytes().any(is_line_end) { Err(unclosed()) } else { Ok(None) };
         }
         let cell = trimmed(inside);
-        let is_escaped = cell.contains(['"', '\r']);
-        let cell =
-            if is_escaped { cell.replace("\"\"", "\"").replace("\r\n", "\n").into() } else { cell.into() };
+        let cell = if cell.contains('"') { cell.replace("\"\"", "\"").into() } else { cell.into() };
         Ok(Some((cell, end)))
     }
 

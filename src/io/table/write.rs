@@ -1,12 +1,12 @@
 //! From a table to text.
 
-use std::fmt::Debug;
-use std::io::Write;
+use std::fmt::{Debug, Display};
 use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Table, cell};
+use super::layout::{Layout, SAMPLE};
+use super::{Table, cell, separator};
 use crate::io::atomic;
 use crate::io::fault::{Fault, Outcome};
 use crate::kernel::{Element, with_element};
@@ -22,44 +22,50 @@ pub(in crate::io) fn write(path: &Path, table: &Table, separator: char) -> Outco
         let cause = format!("{} columns are past the limit of {MAX_COLUMNS}", table.labels.len());
         return Err(Fault::new(cause, "save it as .npy"));
     }
-    if table.names.is_none() && table.labels.iter().all(Option::is_some) {
-        let cause = "the table has only labels and no header, so its first row would be read back as one";
-        return Err(Fault::new(cause, "name its columns with `with_names`"));
-    }
-    if table.names().is_some_and(|names| names[0].is_empty()) {
-        let cause = "the first column has no name, so it would be read back as an index and left out";
-        return Err(Fault::new(cause, "name the columns with `with_names`"));
-    }
     let guard = |names: &[String]| names.iter().map(|name| cell::guarded(name)).collect_vec();
     let (header, separator) = (table.names().map(guard), separator.to_string());
     let labels = table.labels.iter().map(|names| names.as_deref().map(guard)).collect_vec();
-    atomic::replace_stream(path, |out| {
-        // Without the mark, Excel reads UTF-8 as the local code page.
-        if header.iter().chain(labels.iter().flatten()).flatten().any(|text| !text.is_ascii()) {
-            write!(out, "\u{feff}")?;
+    // Without the mark, Excel reads UTF-8 as the local code page.
+    let is_ascii = header.iter().chain(labels.iter().flatten()).flatten().all(|text| text.is_ascii());
+    let mut head = header.map_or_else(String::new, |header| header.join(&separator) + "\n");
+    with_element!(table.data.dtype(), T => table.data.with_values("save", |values: &[T]| {
+        let mut lines = values.chunks(labels.len()).map(|row| line(row, &labels, &separator));
+        for line in lines.by_ref().take(SAMPLE) {
+            head += &format!("{line}\n");
+            if head.len() > 8 << 20 {
+                break;
+            }
         }
-        if let Some(header) = &header {
-            writeln!(out, "{}", header.join(&separator))?;
-        }
-        with_element!(table.data.dtype(), T => {
-            table.data.with_values("save", |values: &[T]| write_rows(out, values, &labels, &separator))?
+        check_reads_back(&head, table)?;
+        atomic::replace_stream(path, |out| {
+            write!(out, "{}{head}", if is_ascii { "" } else { "\u{feff}" })?;
+            Ok(lines.try_for_each(|line| writeln!(out, "{line}"))?)
         })
-    })
+    })?)
 }
 
-fn write_rows<T: Element + Debug>(
-    out: &mut dyn Write,
-    values: &[T],
-    labels: &[Option<Vec<String>>],
-    separator: &str,
-) -> Outcome<()> {
-    for row in values.chunks(labels.len()) {
-        let cells = row.iter().zip(labels).format_with(separator, |(value, names), show| match names {
-            Some(names) => show(&names[value.to_scalar().to_f64() as usize]),
-            // The fewest digits that read back as the same number.
-            None => show(&format_args!("{value:?}")),
-        });
-        writeln!(out, "{cells}")?;
-    }
-    Ok(())
+/// The reader tells a header by its looks. This refuses a table whose first lines would mislead it in silence.
+fn check_reads_back(head: &str, table: &Table) -> Outcome<()> {
+    let Ok(layout) = Layout::of(separator::rows(head)) else { return Ok(()) };
+    let cause = match (table.names(), layout.names.as_deref()) {
+        (None, Some(_)) => {
+            "the table has only labels and no header, so its first row would be read back as one"
+        }
+        (Some([first, ..]), Some(_)) if first.is_empty() => {
+            "the first column has no name, so it would be read back as an index and left out"
+        }
+        (own, found) if own != found => {
+            "the names look so like the rows that they would be read back as data"
+        }
+        _ => return Ok(()),
+    };
+    Err(Fault::new(cause, "give each column a word of its own, with `with_names`"))
+}
+
+fn line<T: Element + Debug>(row: &[T], labels: &[Option<Vec<String>>], separator: &str) -> impl Display {
+    row.iter().zip(labels).format_with(separator, |(value, names), show| match names {
+        Some(names) => show(&names[value.to_scalar().to_f64() as usize]),
+        // The fewest digits that read back as the same number.
+        None => show(&format_args!("{value:?}")),
+    })
 }

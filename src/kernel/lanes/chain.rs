@@ -5,8 +5,8 @@ use fearless_simd::prelude::*;
 use super::vectors::{flushed, gated, ones_where};
 use super::{Operand, Tile};
 use crate::kernel::vector::{
-    Float, Isa, Vector, has_many_registers, larger, load, load_first, rectified, smaller, store, store_first,
-    unrolled,
+    Float, Isa, Vector, can_stream, has_many_registers, larger, load, load_first, rectified, smaller, store,
+    store_first, stream, unrolled,
 };
 
 /// What happens next to the strip that is held.
@@ -19,6 +19,8 @@ pub(in crate::kernel) enum Link {
     /// Takes the first where the strip is not 0, and the second where it is.
     Select(Operand, Operand),
     Store(Operand),
+    /// Stores past the caches, where it can. `finish_streaming` must come before any other access.
+    Stream(Operand),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +60,7 @@ impl Link {
     pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
         let pair = match self {
             Link::Alone(_) => [None, None],
-            Link::With(_, one) | Link::Store(one) => [Some(one), None],
+            Link::With(_, one) | Link::Store(one) | Link::Stream(one) => [Some(one), None],
             Link::AddProduct(a, b) | Link::Select(a, b) => [Some(a), Some(b)],
         };
         pair.into_iter().flatten()
@@ -91,11 +93,20 @@ pub(super) unsafe fn run<S: Isa, T: Float>(tile: Tile<'_>, rows: usize, cols: us
             while row < rows && col < cols {
                 let count = width.min(cols - col);
                 let strip = Strip { row: row as isize, col: col as isize, is_upright, count };
+                // Unoptimised, each length needs a large stack frame, so they must not share one.
+                macro_rules! follow {
+                    ($len:literal) => {
+                        simd.vectorize(
+                            #[inline(always)]
+                            || follow::<S, T, $len>(simd, tile, strip),
+                        )
+                    };
+                }
                 let done = match if is_upright { rows - row } else { (cols - col) / width } {
-                    8.. if const { has_many_registers::<S, T>() } => follow::<S, T, 8>(simd, tile, strip),
-                    4.. => follow::<S, T, 4>(simd, tile, strip),
-                    2.. => follow::<S, T, 2>(simd, tile, strip),
-                    _ => follow::<S, T, 1>(simd, tile, strip),
+                    8.. if const { has_many_registers::<S, T>() } => follow!(8),
+                    4.. => follow!(4),
+                    2.. => follow!(2),
+                    _ => follow!(1),
                 };
                 (row, col) = match is_upright {
                     true if row + done < rows => (row + done, col),
@@ -214,10 +225,17 @@ unsafe fn follow<S: Isa, T: Float, const N: usize>(simd: S, tile: Tile<'_>, stri
                 each!(|x, a, b| x.simd_eq(zero).select(b, a))
             }
             // SAFETY: the caller's promise.
-            Link::Store(operand) => unsafe {
+            Link::Store(operand) | Link::Stream(operand) => unsafe {
                 let (first, apart, _) = strip.locate::<S, T>(tile, operand);
                 let to = |i: usize| first.offset(i as isize * apart);
-                if strip.count == Vector::<S, T>::LEN {
+                let is_whole = strip.count == Vector::<S, T>::LEN;
+                if matches!(link, Link::Stream(_))
+                    && is_whole
+                    && !strip.is_upright
+                    && can_stream::<S, T>(first)
+                {
+                    unrolled!(i in [0 1 2 3 4 5 6 7] below N => stream::<S, T>(to(i), held[i]))
+                } else if is_whole {
                     unrolled!(i in [0 1 2 3 4 5 6 7] below N => store(to(i), held[i]))
                 } else {
                     unrolled!(i in [0 1 2 3 4 5 6 7] below N => store_first(to(i), held[i], strip.count))

@@ -51,6 +51,16 @@ fn combine<S: Isa, V: SimdFloat<S>, const HOW: u8>(a: V, b: V) -> V {
     }
 }
 
+/// Like `combine`, in one instruction. An extreme may lose a NaN.
+#[inline(always)]
+fn hasty<S: Isa, V: SimdFloat<S>, const HOW: u8>(a: V, b: V) -> V {
+    match HOW {
+        SUM => a + b,
+        MAX => a.max(b),
+        _ => a.min(b),
+    }
+}
+
 #[inline(always)]
 fn combine_four<S: Isa, V: SimdFloat<S>, const HOW: u8>([a, b, c, d]: [V; 4]) -> V {
     combine::<S, V, HOW>(combine::<S, V, HOW>(a, b), combine::<S, V, HOW>(c, d))
@@ -116,10 +126,14 @@ unsafe fn across<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
                     (to, left, rows_left) = (to.add(width), left.add(cols * width), rows_left - width);
                 }
             }
-            while rows_left >= width && tail == 0 && to_row == 1 && !DOT {
-                let folded = fold_each::<S, _, HOW>(width, #[inline(always)] |row| inside.select(load(simd, left.offset(row as isize * left_row)), blank));
+            while rows_left >= width && tail == 0 && to_row == 1 {
+                let folded = fold_each::<S, _, HOW>(width, #[inline(always)] |row| {
+                    let x: Vector<S, T> = load(simd, left.offset(row as isize * left_row));
+                    inside.select(if DOT { x * load::<S, Vector<S, T>>(simd, right.offset(row as isize * right_row)) } else { x }, blank)
+                });
                 store_first(to, folded, width);
-                (to, left, rows_left) = (to.add(width), left.wrapping_offset(left_row * width as isize), rows_left - width);
+                (left, right) = (left.wrapping_offset(left_row * width as isize), right.wrapping_offset(right_row * width as isize));
+                (to, rows_left) = (to.add(width), rows_left - width);
             }
             while rows_left > 0 {
                 let count = rows_left.min(width);
@@ -128,11 +142,19 @@ unsafe fn across<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
                     // Short runs in four accumulators hide the latency of each step, and keep sums from drifting.
                     while done + 4 * width <= tail {
                         let (mut four, end) = ([blank; 4], tail.min(done + 64 * width));
+                        let mut met_nan = blank.is_nan();
                         while done + 4 * width <= end {
-                            unrolled!(k in [0 1 2 3] below 4 => four[k] = combine::<S, _, HOW>(four[k], at!(done + k * width)));
+                            unrolled!(k in [0 2] below 4 => {
+                                let (x, y) = (at!(done + k * width), at!(done + (k + 1) * width));
+                                (four[k], four[k + 1]) = (hasty::<S, _, HOW>(four[k], x), hasty::<S, _, HOW>(four[k + 1], y));
+                                met_nan |= x.is_nan() | y.is_nan();
+                            });
                             done += 4 * width;
                         }
                         total = combine::<S, _, HOW>(total, combine_four::<S, _, HOW>(four));
+                        if HOW != SUM {
+                            total = met_nan.select(Vector::<S, T>::splat(simd, T::NAN), total);
+                        }
                     }
                     unrolled!(k in [0 1 2] below 3 => if done + k * width < tail {
                         total = combine::<S, _, HOW>(total, at!(done + k * width));

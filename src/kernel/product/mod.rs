@@ -117,7 +117,7 @@ impl Depth {
 
 /// A long sum into few results is split along the sum. Nothing may follow it, as its parts are added later.
 pub(crate) fn splits_its_sum(task: &ProductTask) -> bool {
-    let results = task.results().size();
+    let results = task.to.met_in(&task.space);
     !task.add_into && task.space.size() / results >= 2048.max(results / 4)
 }
 

@@ -9,8 +9,8 @@ fn is_same(a: &Operand, b: &Operand) -> bool {
     (a.base, a.offset) == (b.base, b.offset)
 }
 
-/// `cols` is the width of a tile.
-pub(super) fn chained(instructions: Vec<Instruction>, cols: usize) -> Vec<Instruction> {
+/// `cols` is the width of a tile, and `streams` says whether results go past the caches.
+pub(super) fn chained(instructions: Vec<Instruction>, cols: usize, streams: bool) -> Vec<Instruction> {
     const ONE_RUN: [Extent; 2] = [Extent::One, Extent::All];
     let is_cheap = |step: &Instruction| {
         let [to, args @ ..] = &step.operands.all;
@@ -30,10 +30,13 @@ pub(super) fn chained(instructions: Vec<Instruction>, cols: usize) -> Vec<Instru
         done += run.len();
         let first = run[0].clone();
         joined.push(match chain(first.dtype) {
-            Some(lane) if run.len() > 1 => Instruction {
+            Some(lane) if run.len() > 1 || (streams && is_cheap(&first)) => Instruction {
                 lane,
                 extent: if run.iter().all(|step| step.extent == ONE_RUN) { ONE_RUN } else { walk(&first) },
-                operands: Operands { links: links_of_run(run, &instructions[done..]), ..Operands::default() },
+                operands: Operands {
+                    links: links_of_run(run, &instructions[done..], streams),
+                    ..Operands::default()
+                },
                 ..first
             },
             _ => first,
@@ -43,7 +46,7 @@ pub(super) fn chained(instructions: Vec<Instruction>, cols: usize) -> Vec<Instru
 }
 
 /// The links of all of `run`, which store only what is read from memory, there or `later`.
-fn links_of_run(run: &[Instruction], later: &[Instruction]) -> Vec<Link> {
+fn links_of_run(run: &[Instruction], later: &[Instruction], streams: bool) -> Vec<Link> {
     let (mut all, mut held) = (Vec::new(), None);
     for step in run {
         all.extend(links(step, held).expect("it is cheap"));
@@ -54,9 +57,13 @@ fn links_of_run(run: &[Instruction], later: &[Instruction]) -> Vec<Link> {
     for link in all.iter_mut().filter(|link| !matches!(link, Link::Store(_))) {
         read.extend(link.operands_mut().map(|operand| *operand));
     }
-    let is_wanted = |to: &Operand| to.base != SCRATCH || read.iter().any(|from| is_same(from, to));
-    all.retain(|link| !matches!(link, Link::Store(to) if !is_wanted(to)));
-    all
+    let needed = |link| match link {
+        Link::Store(to) if read.iter().any(|from| is_same(from, &to)) => Some(link),
+        Link::Store(to) if to.base == SCRATCH => None,
+        Link::Store(to) if streams => Some(Link::Stream(to)),
+        _ => Some(link),
+    };
+    all.into_iter().filter_map(needed).collect()
 }
 
 /// The links that leave the result of `step` in the strip, which now has the numbers of `held`.

@@ -17,7 +17,7 @@ use super::lanes::Tile;
 use super::memory::{LINE, with_scratch};
 use super::task::{Access, MOST_ACCESSES, Mode, SweepTask, Term, Write};
 use super::threads::{for_each, share_of};
-use super::vector::prefetch;
+use super::vector::{finish_streaming, prefetch};
 use super::{Pointers, Slots};
 use crate::error::Result;
 use crate::op::{DType, Fold, Func};
@@ -79,8 +79,7 @@ pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
         && task.writes.iter().all(|write| write.mode != Mode::AddInto);
     let stream = |(access, part_step): (&Access, isize)| {
         let bytes = access.dtype.bytes() as isize;
-        let meets_once =
-            task.space.iter().zip(&access.strides).all(|(&len, &stride)| len == 1 || stride != 0);
+        let meets_once = access.met_in(&task.space) == task.space.size();
         let pattern = (may_share && meets_once).then(|| access.strides.clone());
         Stream { slot: access.slot, offset: access.offset * bytes, part_step, pattern }
     };
@@ -98,7 +97,10 @@ pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
         let next_tiles = task.accesses().enumerate().filter_map(|(index, access)| {
             let [.., row, col] = access.strides[..] else { unreachable!("a tiled space has two axes") };
             let ahead = step(innermost, access);
-            let is_one_run = col == 1 && (rows == 1 || row == cols as isize) && ahead > 0;
+            let is_one_run = (!program.streams || index < task.loads().count())
+                && col == 1
+                && (rows == 1 || row == cols as isize)
+                && ahead > 0;
             is_one_run.then(|| (index, ahead as usize, rows * cols * access.dtype.bytes()))
         });
         program.fetch_ahead(&next_tiles.collect_vec());
@@ -168,6 +170,18 @@ impl Sweep {
     /// # Safety
     /// As for `run`, with `scratch_bytes` at `scratch`.
     unsafe fn run_part(&self, slots: Pointers<'_>, part: usize, scratch: *mut u8) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let outcome = unsafe { self.run_tiles(slots, part, scratch) };
+        if self.program.streams {
+            finish_streaming();
+        }
+        outcome
+    }
+
+    /// # Safety
+    /// As for `run_part`.
+    #[inline(always)]
+    unsafe fn run_tiles(&self, slots: Pointers<'_>, part: usize, scratch: *mut u8) -> Result<()> {
         let Tiling { loops, split, parts, .. } = &self.tiling;
         let mut bases = [MaybeUninit::<*mut u8>::uninit(); FIRST_STREAM + MOST_ACCESSES];
         bases[SCRATCH].write(scratch);

@@ -19,6 +19,8 @@ pub(super) struct Program {
     pub instructions: Vec<Instruction>,
     pub constants: Vec<u64>,
     pub scratch_bytes: usize,
+    /// Its results are too large for the caches, and go past them.
+    pub streams: bool,
     /// For each stream, the first and the last instruction that touch it, before they are chained.
     times: Vec<[usize; 2]>,
 }
@@ -48,7 +50,12 @@ struct Builder<'a> {
 
 impl Program {
     pub fn new(task: &SweepTask, tiling: &Tiling) -> Program {
-        let mut builder = Builder { tiling, program: Program::default(), registers: SmallVec::new() };
+        let streams = should_stream(task);
+        let mut builder = Builder {
+            tiling,
+            program: Program { streams, ..Program::default() },
+            registers: SmallVec::new(),
+        };
         let mut streams = task.accesses().enumerate().map(|(index, access)| builder.stream(index, access));
         let mut values: Vec<Option<Value>> = task
             .terms
@@ -113,6 +120,17 @@ impl Program {
     pub fn reads_before_writing(&self, read: usize, written: usize) -> bool {
         self.times[read][1] <= self.times[written][0]
     }
+}
+
+/// Whether a map touches so much memory that its results would leave the caches before anyone reads them.
+fn should_stream(task: &SweepTask) -> bool {
+    const LARGE_CACHE: usize = 40 << 20;
+    let bytes = |access: &Access| access.met_in(&task.space) * access.dtype.bytes();
+    let is_once =
+        |write: &Write| write.mode == Mode::Store && write.to.met_in(&task.space) == task.space.size();
+    !task.whole_rows
+        && task.writes.iter().all(is_once)
+        && task.accesses().map(bytes).sum::<usize>() > LARGE_CACHE
 }
 
 /// A read goes one vector too far, which must not be where another thread is writing.
@@ -357,9 +375,7 @@ impl Builder<'_> {
                 program.times[stream] = [program.times[stream][0].min(time), time];
             }
         }
-        if program.instructions.len() > 1 {
-            program.instructions = chained(program.instructions, tiling.tile[1]);
-        }
+        program.instructions = chained(program.instructions, tiling.tile[1], program.streams);
         program.scratch_bytes = assign_registers(&mut program.instructions, &registers);
         program
     }

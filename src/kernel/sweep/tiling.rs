@@ -167,8 +167,7 @@ fn choose_split(task: &SweepTask, loops: &[Loop]) -> (usize, usize) {
             _ if separates(&task.space, &write.to.strides, pass.axis) => wanted,
             // Each part gets results of its own, which must stay small beside the work.
             Mode::Fold(_) if write.to.strides[pass.axis] == 0 => {
-                let results = task.space.iter().zip(&write.to.strides).filter(|(_, stride)| **stride != 0);
-                (size / 16 / results.map(|(len, _)| len).product::<usize>()).clamp(1, wanted)
+                (size / 16 / write.to.met_in(&task.space)).clamp(1, wanted)
             }
             _ => 1,
         });

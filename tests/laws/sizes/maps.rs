@@ -143,6 +143,18 @@ fn a_random_chain_of_cheap_steps_has_the_bits_of_a_loop() {
 }
 
 #[test]
+fn a_map_too_large_for_any_cache_is_still_right() {
+    // Odd rows start at every alignment.
+    for (dtype, shape) in [(DType::F32, [1401, 4099]), (DType::F64, [1400, 2048])] {
+        let mut dice = Dice(shape[1] as u64);
+        let (a, b) = (Plain::random(&mut dice, &shape, 50), Plain::random(&mut dice, &shape[1..], 50));
+        let numbers = a.numbers.iter().zip(b.numbers.iter().cycle()).map(|(a, b)| (a + b).abs()).collect();
+        let f = |x: &[Tensor]| vec![(&x[0] + &x[1]).abs()];
+        gives(&f, &[a.tensor(dtype), b.tensor(dtype)], &[Plain { shape: shape.to_vec(), numbers }]).unwrap();
+    }
+}
+
+#[test]
 fn an_update_changes_its_part_and_nothing_else() {
     for_seeds(64, |dice, dtype, seed| {
         let shape = any_shape(dice, 1, seed);
