@@ -106,7 +106,12 @@ impl Indexer {
         for_each(parts, |part| unsafe {
             self.each_run::<T>(slots, share_of(entries, part, parts), |from, to, len| match (len, step) {
                 (1, _) => *to = *from,
-                (_, 1) => to.copy_from_nonoverlapping(from, len),
+                // A call to `memcpy` costs more than this.
+                (4..=8, 1) => {
+                    to.copy_from_nonoverlapping(from, 4);
+                    to.add(len - 4).copy_from_nonoverlapping(from.add(len - 4), 4);
+                }
+                (9.., 1) => to.copy_from_nonoverlapping(from, len),
                 _ => (0..len).for_each(|i| *to.add(i) = *from.offset(i as isize * step)),
             });
         });

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::groups::{BIAS, LEFT, OUT, Offsets, RIGHT};
+use super::groups::{BIAS, LEFT, OUT, Offsets, RIGHT, each};
 use super::tile::{self, Panels};
 use super::{Product, Share};
 use crate::kernel::vector::{Float, Isa, Vector, has_many_registers, load, store, transpose};
@@ -51,7 +51,7 @@ unsafe fn run_share<S: Isa, T: Float, const DISTANCE: bool>(
             let mut batches = product.batch.walk(share.batch.start);
             for _ in share.batch.clone() {
                 let batch = batches.step();
-                let bases = [0, 1, 2, 3].map(|i| bases[i].cast::<T>().wrapping_offset(batch[i]));
+                let bases = each(|i| bases[i].cast::<T>().wrapping_offset(batch[i]));
                 let mut vectors = cut(&share.vectors, share.vectors.start, product.block);
                 while !vectors.is_empty() {
                     let mut depth = cut(&share.depth, share.depth.start, product.depth.block);
@@ -91,7 +91,8 @@ unsafe fn run_block<S: Isa, T: Float, const DISTANCE: bool>(
 ) {
     let (columns, panel, width) = (&product.columns, product.panel, Vector::<S, T>::LEN);
     let stretch = product.depth.stretch(depth);
-    let [left, right] = [LEFT, RIGHT].map(|k| bases[k].wrapping_offset(stretch.start[k]).cast_const());
+    let start = |k: usize| bases[k].wrapping_offset(stretch.start[k]).cast_const();
+    let (left, right) = (start(LEFT), start(RIGHT));
     let (right, panel_step) = if product.packs[RIGHT] {
         // SAFETY: scratch memory has room for a block.
         unsafe { pack_right::<S, T>(simd, product, right, stretch.offsets, vectors.clone(), scratch) };
@@ -115,15 +116,21 @@ unsafe fn run_block<S: Isa, T: Float, const DISTANCE: bool>(
         is_far: product.is_far,
     };
     let whole = if vectors.len() <= panel { 0 } else { (vectors.len() as u32 / panel as u32) as usize };
-    let (mut walk, mut rows_left) = (product.rows.walk(share.rows.start), share.rows.len());
-    while rows_left > 0 {
-        let mut rows = [MaybeUninit::<Offsets>::uninit(); ROWS_AT_ONCE];
-        let rows = walk.fill(&mut rows[..rows_left.min(ROWS_AT_ONCE)]);
-        rows_left -= rows.len();
-        if product.packs[LEFT] {
-            // SAFETY: scratch memory has room for these rows after the block.
-            unsafe { pack_left::<S, T>(simd, left, rows, stretch.offsets, packed_left) };
-        }
+    let (mut walk, mut left_over) = (product.rows.walk(share.rows.start), share.rows.clone());
+    while !left_over.is_empty() {
+        let mut located = [MaybeUninit::<Offsets>::uninit(); ROWS_AT_ONCE];
+        let rows = product.listed_rows.get(left_over.clone()).unwrap_or_else(
+            #[inline(always)]
+            || {
+                let rows = walk.fill(&mut located[..left_over.len().min(ROWS_AT_ONCE)]);
+                if product.packs[LEFT] {
+                    // SAFETY: scratch memory has room for these rows after the block.
+                    unsafe { pack_left::<S, T>(simd, left, rows, stretch.offsets, packed_left) };
+                }
+                rows
+            },
+        );
+        left_over.start += rows.len();
         let rest = vectors.start + whole * panel..vectors.end;
         for (range, breadth, skipped) in
             [(vectors.start..rest.start, panel, 0), (rest.clone(), rest.len(), whole)]

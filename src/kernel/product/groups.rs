@@ -21,7 +21,13 @@ pub(super) type Offsets = [isize; 4];
 
 #[inline(always)]
 pub(super) fn moved(at: Offsets, strides: Offsets, steps: usize) -> Offsets {
-    [0, 1, 2, 3].map(|i| at[i] + strides[i] * steps as isize)
+    each(|i| at[i] + strides[i] * steps as isize)
+}
+
+/// `f` of each of the four. Unlike `array::map`, it is always inlined.
+#[inline(always)]
+pub(super) fn each<T>(f: impl Fn(usize) -> T) -> [T; 4] {
+    [f(LEFT), f(RIGHT), f(OUT), f(BIAS)]
 }
 
 /// Several axes of the space, walked as one.

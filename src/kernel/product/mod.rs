@@ -22,7 +22,7 @@ use crate::error::Result;
 use crate::op::{DType, Fold};
 use crate::shape::Shape;
 use blocks::{ROWS_AT_ONCE, Routines};
-use groups::{BIAS, Columns, Group, Groups, LEFT, OUT, Offsets, RIGHT};
+use groups::{BIAS, Columns, Group, Groups, LEFT, OUT, Offsets, RIGHT, each};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Split {
@@ -43,6 +43,8 @@ pub(super) struct Product {
     start: Offsets,
     batch: Group,
     rows: Group,
+    /// The offsets of every row, if they are few and read in place.
+    listed_rows: Vec<Offsets>,
     columns: Columns,
     depth: Depth,
     /// The vectors in a tile's row, and in a block's.
@@ -107,7 +109,9 @@ impl Depth {
     #[inline(always)]
     fn stretch(&self, range: &Range<usize>) -> Stretch<'_> {
         let (start, listed) = match self.strides {
-            Some(strides) => (strides.map(|stride| stride * range.start as isize), 0..range.len()),
+            Some([left, right]) => {
+                ([left * range.start as isize, right * range.start as isize], 0..range.len())
+            }
             None => ([0; 2], range.clone()),
         };
         let steps = if self.steps.is_empty() { &self.offsets } else { &self.steps };
@@ -192,6 +196,11 @@ fn plan_groups(
         slots: accesses.map(|access| access.slot),
         start: accesses.map(|access| access.offset),
         packs,
+        listed_rows: if rows.len <= 256 && !packs[LEFT] {
+            rows.walk(0).take(rows.len).collect()
+        } else {
+            Vec::new()
+        },
         is_far: slots.len(task.to.slot) * dtype.bytes() > 256 << 10
             && columns.is_out_contiguous
             && depth_block >= 16
@@ -264,7 +273,9 @@ impl Product {
     }
 
     pub fn table_bytes(&self) -> usize {
-        2 * size_of_val(&self.depth.offsets[..]) + size_of_val(&self.columns.lanes[..])
+        2 * size_of_val(&self.depth.offsets[..])
+            + size_of_val(&self.columns.lanes[..])
+            + size_of_val(&self.listed_rows[..])
     }
 
     fn packed_right_len(&self) -> usize {
@@ -308,7 +319,7 @@ impl Product {
                 start[OUT] += (part * spacing) as isize;
             }
             let bytes = self.element_bytes as isize;
-            let bases = [0, 1, 2, 3].map(|i| slots.get(self.slots[i]).wrapping_offset(start[i] * bytes));
+            let bases = each(|i| slots.get(self.slots[i]).wrapping_offset(start[i] * bytes));
             // SAFETY: the caller's promise; and no two parts write to one element.
             unsafe { (self.run_share)(self, &self.share(part), bases, scratch) }
         };

@@ -240,7 +240,8 @@ impl Sweep {
                 prefetch(unsafe { *bases.add(*base) }.wrapping_add(offset));
             }
             let tile = Tile { operands: &instruction.operands, bases };
-            let [rows, cols] = instruction.extent.map(|extent| lengths[extent as usize]);
+            let (rows, cols) =
+                (lengths[instruction.extent[0] as usize], lengths[instruction.extent[1] as usize]);
             // SAFETY: the program was made for this tiling, with strides that each lane accepts.
             if !unsafe { (instruction.lane)(tile, rows, cols) } {
                 return Err(super::integer_error(instruction.operands.func.as_ref()));

@@ -54,10 +54,11 @@ impl Tiling {
 
     #[inline]
     pub fn tile_at(&self, position: &[usize]) -> [usize; 2] {
-        [0, 1].map(|side| match self.edges[side] {
+        let len = |side: usize| match self.edges[side] {
             Some((index, last)) if position[index] + 1 == self.loops[index].count => last,
             _ => self.tile[side],
-        })
+        };
+        [len(0), len(1)]
     }
 
     /// Whether some tiles have fewer columns than others.

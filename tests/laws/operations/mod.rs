@@ -84,7 +84,7 @@ fn leading_axes_are_a_batch_of_rows() {
             return Ok(());
         }
         sample.frame.insert(0, 3);
-        let x = sample.floats(&Row { operands: row.operands.replace('.', "=").leak(), ..*row });
+        let x = sample.floats(&Row { operands: &row.operands.replace('.', "="), ..*row });
         sample.frame.remove(0);
         let of_row = |x: &[Tensor], index: usize| {
             let operand =

@@ -2,12 +2,12 @@
 
 use little_tensor::prelude::*;
 
-pub struct Row {
+pub struct Row<'a> {
     pub name: &'static str,
     /// A shape for each operand. `..` is leading axes that broadcast, and `==` leading axes that all share.
     /// A digit is that length. A letter is any length: at least 3 for a capital, and maybe 0 for `z`.
     /// `+` in front asks for positive numbers.
-    pub operands: &'static str,
+    pub operands: &'a str,
     pub f: fn(&[Tensor]) -> Tensor,
     /// Integers give integers. Otherwise they give `F64`.
     pub keeps_integers: bool,
@@ -15,11 +15,11 @@ pub struct Row {
     pub derivatives: usize,
 }
 
-const fn float(name: &'static str, operands: &'static str, f: fn(&[Tensor]) -> Tensor) -> Row {
+const fn float(name: &'static str, operands: &'static str, f: fn(&[Tensor]) -> Tensor) -> Row<'static> {
     Row { name, operands, f, keeps_integers: false, derivatives: 2 }
 }
 
-const fn exact(name: &'static str, operands: &'static str, f: fn(&[Tensor]) -> Tensor) -> Row {
+const fn exact(name: &'static str, operands: &'static str, f: fn(&[Tensor]) -> Tensor) -> Row<'static> {
     Row { keeps_integers: true, ..float(name, operands, f) }
 }
 
