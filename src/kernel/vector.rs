@@ -291,16 +291,22 @@ pub(super) fn transpose<S: Simd, V: SimdBase<S>>(read: impl Fn(usize) -> V, mut 
     unrolled!(i in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15] below V::LEN => write(i, rows[i]));
 }
 
+/// True where neither is NaN. Spelled so, it is one instruction.
+#[inline(always)]
+pub(super) fn are_numbers<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V::Mask {
+    a.simd_eq(a) & b.simd_eq(b)
+}
+
 /// The larger of each pair, or NaN if either is.
 #[inline(always)]
-pub(super) fn larger<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
-    (a.simd_gt(b) | a.is_nan()).select(a, b)
+pub(super) fn larger<S: Simd, V: SimdFloat<S, Element: Float>>(a: V, b: V) -> V {
+    are_numbers(a, b).select(a.max(b), V::splat(a.token(), V::Element::NAN))
 }
 
 /// The smaller of each pair, or NaN if either is.
 #[inline(always)]
-pub(super) fn smaller<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
-    (a.simd_lt(b) | a.is_nan()).select(a, b)
+pub(super) fn smaller<S: Simd, V: SimdFloat<S, Element: Float>>(a: V, b: V) -> V {
+    are_numbers(a, b).select(a.min(b), V::splat(a.token(), V::Element::NAN))
 }
 
 /// `floor` in place of each number that is not above it. NaN stays.

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use super::sparse::Sparse;
 use super::{Action, Lane, Tile};
 use crate::kernel::vector::{
-    Float, Isa, Vector, WIDEST, first_lanes, larger, load, load_only, smaller, store_first, unrolled,
+    Float, Isa, Vector, WIDEST, are_numbers, first_lanes, larger, load, load_only, smaller, store_first, unrolled,
 };
 use crate::op::Fold;
 
@@ -43,7 +43,7 @@ fn identity<S: Isa, T: Float, const HOW: u8>(simd: S) -> Vector<S, T> {
 }
 
 #[inline(always)]
-fn combine<S: Isa, V: SimdFloat<S>, const HOW: u8>(a: V, b: V) -> V {
+fn combine<S: Isa, V: SimdFloat<S, Element: Float>, const HOW: u8>(a: V, b: V) -> V {
     match HOW {
         SUM => a + b,
         MAX => larger(a, b),
@@ -53,7 +53,7 @@ fn combine<S: Isa, V: SimdFloat<S>, const HOW: u8>(a: V, b: V) -> V {
 
 /// Like `combine`, in one instruction. An extreme may lose a NaN.
 #[inline(always)]
-fn hasty<S: Isa, V: SimdFloat<S>, const HOW: u8>(a: V, b: V) -> V {
+fn hasty<S: Isa, V: SimdFloat<S, Element: Float>, const HOW: u8>(a: V, b: V) -> V {
     match HOW {
         SUM => a + b,
         MAX => a.max(b),
@@ -62,13 +62,13 @@ fn hasty<S: Isa, V: SimdFloat<S>, const HOW: u8>(a: V, b: V) -> V {
 }
 
 #[inline(always)]
-fn combine_four<S: Isa, V: SimdFloat<S>, const HOW: u8>([a, b, c, d]: [V; 4]) -> V {
+fn combine_four<S: Isa, V: SimdFloat<S, Element: Float>, const HOW: u8>([a, b, c, d]: [V; 4]) -> V {
     combine::<S, V, HOW>(combine::<S, V, HOW>(a, b), combine::<S, V, HOW>(c, d))
 }
 
 /// A vector whose lane `i` is the fold of `at(i)`, below `count`. Folding many at once takes far fewer steps for each.
 #[inline(always)]
-fn fold_each<S: Isa, V: SimdFloat<S>, const HOW: u8>(count: usize, at: impl Fn(usize) -> V) -> V {
+fn fold_each<S: Isa, V: SimdFloat<S, Element: Float>, const HOW: u8>(count: usize, at: impl Fn(usize) -> V) -> V {
     let mut level = [at(0); WIDEST];
     macro_rules! halve {
         ($to:expr, $a:expr, $b:expr) => {{
@@ -142,18 +142,18 @@ unsafe fn across<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
                     // Short runs in four accumulators hide the latency of each step, and keep sums from drifting.
                     while done + 4 * width <= tail {
                         let (mut four, end) = ([blank; 4], tail.min(done + 64 * width));
-                        let mut met_nan = blank.is_nan();
+                        let mut is_clean = are_numbers(blank, blank);
                         while done + 4 * width <= end {
                             unrolled!(k in [0 2] below 4 => {
                                 let (x, y) = (at!(done + k * width), at!(done + (k + 1) * width));
                                 (four[k], four[k + 1]) = (hasty::<S, _, HOW>(four[k], x), hasty::<S, _, HOW>(four[k + 1], y));
-                                met_nan |= x.is_nan() | y.is_nan();
+                                is_clean &= are_numbers(x, y);
                             });
                             done += 4 * width;
                         }
                         total = combine::<S, _, HOW>(total, combine_four::<S, _, HOW>(four));
                         if HOW != SUM {
-                            total = met_nan.select(Vector::<S, T>::splat(simd, T::NAN), total);
+                            total = is_clean.select(total, Vector::<S, T>::splat(simd, T::NAN));
                         }
                     }
                     unrolled!(k in [0 1 2] below 3 => if done + k * width < tail {
