@@ -5,13 +5,14 @@ use fearless_simd::prelude::*;
 use super::vectors::{flushed, gated, ones_where};
 use super::{Operand, Tile};
 use crate::kernel::vector::{
-    Float, Isa, Vector, can_stream, has_many_registers, larger, load, load_first, rectified, smaller, store,
+    Float, Isa, Vector, can_stream, larger, load, load_first, rectified, smaller, store,
     store_first, stream, unrolled,
 };
 
 /// What happens next to the strip that is held.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::kernel) enum Link {
+    Load(Operand),
     Alone(Unary),
     With(Binary, Operand),
     /// Adds the product of the two.
@@ -37,7 +38,6 @@ pub(in crate::kernel) enum Unary {
 /// The strip is the first argument, except where a name ends in `Second`.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::kernel) enum Binary {
-    Replace,
     Add,
     Sub,
     SubSecond,
@@ -60,7 +60,7 @@ impl Link {
     pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
         let pair = match self {
             Link::Alone(_) => [None, None],
-            Link::With(_, one) | Link::Store(one) | Link::Stream(one) => [Some(one), None],
+            Link::Load(one) | Link::With(_, one) | Link::Store(one) | Link::Stream(one) => [Some(one), None],
             Link::AddProduct(a, b) | Link::Select(a, b) => [Some(a), Some(b)],
         };
         pair.into_iter().flatten()
@@ -103,7 +103,7 @@ pub(super) unsafe fn run<S: Isa, T: Float>(tile: Tile<'_>, rows: usize, cols: us
                     };
                 }
                 let done = match if is_upright { rows - row } else { (cols - col) / width } {
-                    8.. if const { has_many_registers::<S, T>() } => follow!(8),
+                    8.. => follow!(8),
                     4.. => follow!(4),
                     2.. => follow!(2),
                     _ => follow!(1),
@@ -187,6 +187,7 @@ unsafe fn follow<S: Isa, T: Float, const N: usize>(simd: S, tile: Tile<'_>, stri
     }
     for link in &tile.operands.links {
         match link {
+            Link::Load(operand) => held = fetch!(operand),
             Link::Alone(Unary::Neg) => each!(|x| -x),
             Link::Alone(Unary::Abs) => each!(|x| x.abs()),
             Link::Alone(Unary::Sqr) => each!(|x| x * x),
@@ -197,7 +198,6 @@ unsafe fn follow<S: Isa, T: Float, const N: usize>(simd: S, tile: Tile<'_>, stri
             Link::With(func, operand) => {
                 let y = fetch!(operand);
                 match func {
-                    Binary::Replace => held = y,
                     Binary::Add => each!(|x, y| x + y),
                     Binary::Sub => each!(|x, y| x - y),
                     Binary::SubSecond => each!(|x, y| y - x),

@@ -7,7 +7,8 @@ use fearless_simd::prelude::*;
 use super::sparse::Sparse;
 use super::{Action, Lane, Tile};
 use crate::kernel::vector::{
-    Float, Isa, Vector, WIDEST, are_numbers, first_lanes, larger, load, load_only, smaller, store_first, unrolled,
+    Float, Isa, Vector, WIDEST, are_numbers, first_lanes, larger, load, load_only, smaller, store_first,
+    unrolled,
 };
 use crate::op::Fold;
 
@@ -68,7 +69,10 @@ fn combine_four<S: Isa, V: SimdFloat<S, Element: Float>, const HOW: u8>([a, b, c
 
 /// A vector whose lane `i` is the fold of `at(i)`, below `count`. Folding many at once takes far fewer steps for each.
 #[inline(always)]
-fn fold_each<S: Isa, V: SimdFloat<S, Element: Float>, const HOW: u8>(count: usize, at: impl Fn(usize) -> V) -> V {
+fn fold_each<S: Isa, V: SimdFloat<S, Element: Float>, const HOW: u8>(
+    count: usize,
+    at: impl Fn(usize) -> V,
+) -> V {
     let mut level = [at(0); WIDEST];
     macro_rules! halve {
         ($to:expr, $a:expr, $b:expr) => {{

@@ -82,6 +82,8 @@ pub(super) enum Action {
     MulAdd,
     /// `a * b + c * d`.
     Blend,
+    /// `minimum(maximum(a, b), c)`.
+    Clamp,
     Copy,
     /// Folds each row into one number.
     Across(Fold),

@@ -166,6 +166,7 @@ pub(super) fn float<S: Isa, T: Math>(action: &Action) -> Lane {
         Action::Apply(func) => func,
         Action::MulAdd => return lane!(4, |_, [a, b, c]| a * b + c),
         Action::Blend => return lane!(4, |_, [a, b, c, d]| a * b + c * d),
+        Action::Clamp => return lane!(4, |_, [a, b, c]| smaller(larger(a, b), c)),
         fold => return folds::float::<S, T>(fold),
     };
     match func {

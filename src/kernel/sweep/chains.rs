@@ -85,6 +85,7 @@ fn links(step: &Instruction, held: Option<Operand>) -> Option<impl Iterator<Item
             (either_way(Binary::Mul, c, d), Some(Link::AddProduct(a, b)))
         }
         Action::Blend => (either_way(Binary::Mul, a, b), Some(Link::AddProduct(c, d))),
+        Action::Clamp => (either_way(Binary::Max, a, b), Some(Link::With(Binary::Min, c))),
         Action::Apply(func) => match func {
             Func::Neg => unary(Unary::Neg),
             Func::Abs => unary(Unary::Abs),
@@ -109,6 +110,6 @@ fn links(step: &Instruction, held: Option<Operand>) -> Option<impl Iterator<Item
         },
         _ => return None,
     };
-    let load = (!is_held(start)).then_some(Link::With(Binary::Replace, start));
+    let load = (!is_held(start)).then_some(Link::Load(start));
     Some([load, first, second].into_iter().flatten())
 }

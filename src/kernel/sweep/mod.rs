@@ -3,6 +3,7 @@
 //! `tiling` cuts the space into tiles and parts, and `program` turns the terms into instructions
 //! that each run one vector loop over a tile. What lies between two instructions never leaves the cache.
 
+mod actions;
 mod chains;
 mod instruction;
 mod program;

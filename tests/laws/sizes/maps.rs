@@ -85,7 +85,8 @@ fn a_chain_of_broadcasts_and_its_gradient_are_what_a_loop_finds() {
 /// A function of up to three tensors, and of as many numbers. Each rounds once.
 type Step = (fn(&[Tensor]) -> Tensor, fn(f64, f64, f64) -> f64);
 
-const STEPS: [Step; 17] = [
+const STEPS: [Step; 18] = [
+    (|x| x[0].maximum(&x[1]).minimum(&x[2]), |a, b, c| a.max(b).min(c)),
     (|x| -&x[0], |a, _, _| -a),
     (|x| x[0].abs(), |a, _, _| a.abs()),
     (|x| x[0].sqr(), |a, _, _| a * a),
