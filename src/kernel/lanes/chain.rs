@@ -5,8 +5,7 @@ use fearless_simd::prelude::*;
 use super::vectors::{flushed, gated, ones_where};
 use super::{Operand, Tile};
 use crate::kernel::vector::{
-    Float, Isa, Vector, can_stream, larger, load, load_first, rectified, smaller, store,
-    store_first, stream, unrolled,
+    Float, Isa, Vector, can_stream, larger, load, load_first, rectified, smaller, store, store_first, stream,
 };
 
 /// What happens next to the strip that is held.
@@ -144,7 +143,11 @@ impl Strip {
     ) -> [Vector<S, T>; N] {
         let (mut vectors, width) = ([Vector::<S, T>::splat(simd, T::default()); N], Vector::<S, T>::LEN);
         macro_rules! fill {
-            (|$i:ident| $vector:expr) => { unrolled!($i in [0 1 2 3 4 5 6 7] below N => vectors[$i] = $vector) };
+            (|$i:ident| $vector:expr) => {
+                for $i in 0..N {
+                    vectors[$i] = $vector
+                }
+            };
         }
         // SAFETY: the caller's promise, and a row may be read one vector too far.
         unsafe {
@@ -172,11 +175,11 @@ unsafe fn follow<S: Isa, T: Float, const N: usize>(simd: S, tile: Tile<'_>, stri
     let mut held = [zero; N];
     macro_rules! each {
         (|$x:pat_param $(, $other:ident)*| $body:expr) => {
-            unrolled!(i in [0 1 2 3 4 5 6 7] below N => {
+            for i in 0..N {
                 let $x = held[i];
                 $(let $other = $other[i];)*
                 held[i] = $body;
-            })
+            }
         };
     }
     macro_rules! fetch {
@@ -234,11 +237,17 @@ unsafe fn follow<S: Isa, T: Float, const N: usize>(simd: S, tile: Tile<'_>, stri
                     && !strip.is_upright
                     && can_stream::<S, T>(first)
                 {
-                    unrolled!(i in [0 1 2 3 4 5 6 7] below N => stream::<S, T>(to(i), held[i]))
+                    for (i, vector) in held.into_iter().enumerate() {
+                        stream::<S, T>(to(i), vector)
+                    }
                 } else if is_whole {
-                    unrolled!(i in [0 1 2 3 4 5 6 7] below N => store(to(i), held[i]))
+                    for (i, vector) in held.into_iter().enumerate() {
+                        store(to(i), vector)
+                    }
                 } else {
-                    unrolled!(i in [0 1 2 3 4 5 6 7] below N => store_first(to(i), held[i], strip.count))
+                    for (i, vector) in held.into_iter().enumerate() {
+                        store_first(to(i), vector, strip.count)
+                    }
                 }
             },
         }
