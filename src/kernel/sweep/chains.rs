@@ -1,6 +1,7 @@
 //! Joins neighbouring cheap instructions into chains, so that what they hand to each other stays in registers.
 
 use super::instruction::{Extent, Instruction, SCRATCH};
+use super::tiling::LONG_ROW;
 use crate::kernel::lanes::{Action, Binary, Link, Operand, Operands, Unary, chain};
 use crate::op::Func;
 
@@ -28,19 +29,22 @@ pub(super) fn chained(instructions: Vec<Instruction>, cols: usize, streams: bool
     let (mut joined, mut done) = (Vec::new(), 0);
     for run in instructions.chunk_by(joins) {
         done += run.len();
-        let first = run[0].clone();
-        joined.push(match chain(first.dtype) {
-            Some(lane) if run.len() > 1 || (streams && is_cheap(&first)) => Instruction {
+        let first = &run[0];
+        // Over long rows that are in the cache, two plain loops are quicker than following links.
+        let is_long = cols >= LONG_ROW && matches!(first.extent[1], Extent::Cols | Extent::All);
+        let pays = streams || run.len() > 1 + usize::from(is_long);
+        match chain(first.dtype) {
+            Some(lane) if pays && is_cheap(first) => joined.push(Instruction {
                 lane,
-                extent: if run.iter().all(|step| step.extent == ONE_RUN) { ONE_RUN } else { walk(&first) },
+                extent: if run.iter().all(|step| step.extent == ONE_RUN) { ONE_RUN } else { walk(first) },
                 operands: Operands {
                     links: links_of_run(run, &instructions[done..], streams),
                     ..Operands::default()
                 },
-                ..first
-            },
-            _ => first,
-        });
+                ..first.clone()
+            }),
+            _ => joined.extend_from_slice(run),
+        }
     }
     joined
 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::actions::Actions;
 use super::chains::chained;
 use super::instruction::{CONSTANTS, Extent, FIRST_STREAM, Instruction, SCRATCH, assign_registers};
-use super::tiling::Tiling;
+use super::tiling::{LONG_ROW, Tiling};
 use crate::kernel::lanes::{Action, Operand, Operands};
 use crate::kernel::memory::LINE;
 use crate::kernel::task::{Access, Mode, SweepTask, Term, Write};
@@ -102,8 +102,8 @@ impl Program {
     /// Each of `next_tiles` is a stream, how far ahead its next tile lies, and its bytes.
     pub fn fetch_ahead(&mut self, next_tiles: &[(usize, usize, usize)]) {
         let pieces = self.instructions.len() / next_tiles.len().max(1);
-        // One or two instructions keep memory busy by themselves.
-        if self.instructions.len() < 3 || next_tiles.iter().any(|&(.., bytes)| bytes > 16 << 10) {
+        // One or two instructions keep memory busy by themselves, and a large tile would evict the one in use.
+        if self.instructions.len() < 3 || next_tiles.iter().any(|&(.., bytes)| bytes > 4 << 10) {
             return;
         }
         let piece = |&(stream, ahead, bytes): &(usize, usize, usize)| {
@@ -165,6 +165,8 @@ impl Builder<'_> {
     fn register(&mut self, dtype: DType, [by_row, by_col]: Varies) -> Value {
         let [rows, cols] = self.tiling.tile;
         let (rows, cols) = (if by_row { rows } else { 1 }, if by_col { cols } else { 1 });
+        // Long rows each start on a cache line. Short ones lie end to end, so that they can be run as one.
+        let cols = if cols >= LONG_ROW { cols.next_multiple_of(16) } else { cols };
         self.registers.push((rows * cols * dtype.bytes()).next_multiple_of(LINE));
         let (row, col) = (if by_row { cols as isize } else { 0 }, isize::from(by_col));
         Value { at: Operand { base: SCRATCH, offset: self.registers.len() - 1, row, col }, dtype }

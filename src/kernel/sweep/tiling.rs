@@ -9,6 +9,8 @@ use crate::op::{DType, Fold, Func};
 /// Bytes in a tile when instructions hand it on to each other, and when one does all the work.
 const SMALL_TILE: usize = 4 << 10;
 const LARGE_TILE: usize = 64 << 10;
+/// In a row this long, starting and ending it cost little.
+pub(super) const LONG_ROW: usize = 128;
 /// The most rows that one instruction sums, so that the sum does not drift.
 const MOST_SUMMED_ROWS: usize = 64;
 
@@ -126,6 +128,7 @@ fn tile_size(task: &SweepTask) -> [usize; 2] {
     let gathers = task.loads().filter(|load| load.strides[row_axis + 1] > 1).count();
     let is_alone = task.writes.len() == 1 && steps + folds + gathers <= 1 + usize::from(is_dot);
     let budget = match leaping(task) {
+        Some(_) if is_alone => LARGE_TILE / 2,
         Some(_) => 2 * SMALL_TILE,
         None if is_alone => LARGE_TILE,
         None => SMALL_TILE,
@@ -133,6 +136,7 @@ fn tile_size(task: &SweepTask) -> [usize; 2] {
     let sums_rows =
         task.writes.iter().any(|w| matches!(w.mode, Mode::Fold(_)) && w.to.strides[row_axis] == 0);
     let least_rows = match leaping(task) {
+        Some(_) if is_alone => 16,
         Some(_) => 32,
         None if sums_rows => 8,
         None => 1,
@@ -141,7 +145,12 @@ fn tile_size(task: &SweepTask) -> [usize; 2] {
         (budget / least_rows.min(rows.next_power_of_two())).max(budget.isqrt().max(64)).next_multiple_of(16);
     // A row that is only a little too long is not worth a second tile.
     let tile_cols = if task.whole_rows || cols <= most_cols * 3 / 2 { cols } else { most_cols };
-    let mut tile_rows = (budget / tile_cols).max(if task.whole_rows { 1 } else { least_rows });
+    // With a few whole rows in a tile, the fold of one need not wait for that of another.
+    let mut tile_rows = (budget / tile_cols).max(if task.whole_rows {
+        (3 * budget / tile_cols).clamp(1, 4)
+    } else {
+        least_rows
+    });
     if sums_rows {
         tile_rows = tile_rows.min(MOST_SUMMED_ROWS);
     }
