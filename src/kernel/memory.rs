@@ -84,13 +84,26 @@ impl Block {
     // Aligning by hand keeps the allocator on its fast path, and large blocks on untouched zero pages.
     #[inline]
     fn layout(bytes: usize) -> Layout {
-        Layout::from_size_align(bytes + 2 * LINE, 8).expect("the size was checked")
+        Layout::from_size_align(bytes + Block::most_skew(bytes) + 2 * LINE, 8).expect("the size was checked")
+    }
+
+    /// Large blocks all start alike within their pages, where a kernel's streams would compete for the same
+    /// places in caches and memory. So each is moved along by an amount that its address picks.
+    #[inline]
+    fn skew(&self) -> usize {
+        let scrambled = (self.allocation.addr().get() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+        scrambled as usize & Block::most_skew(self.bytes) & !(LINE - 1)
+    }
+
+    #[inline]
+    fn most_skew(bytes: usize) -> usize {
+        if bytes >= 1 << 20 { (32 << 10) - 1 } else { 0 }
     }
 
     /// The first byte, on a cache line.
     #[inline]
     pub fn start(&self) -> *mut u8 {
-        self.allocation.as_ptr().map_addr(|address| address.next_multiple_of(LINE))
+        self.allocation.as_ptr().map_addr(|address| address.next_multiple_of(LINE) + self.skew())
     }
 
     fn ask_for_huge_pages(&self) {
