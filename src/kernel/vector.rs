@@ -249,13 +249,13 @@ pub(super) unsafe fn load_first<S: Isa, T: Float>(simd: S, from: *const T, count
     }
 }
 
-/// Asks for a line of memory that will be needed soon. Any address will do.
+/// Asks for a line that will be needed soon, into the second-level cache, where it evicts nothing in use. Any address will do.
 #[inline(always)]
 pub(super) fn prefetch<T>(_at: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults, and every x86-64 has it.
     unsafe {
-        x86::_mm_prefetch::<{ x86::_MM_HINT_T0 }>(_at.cast())
+        x86::_mm_prefetch::<{ x86::_MM_HINT_T1 }>(_at.cast())
     };
 }
 

@@ -102,8 +102,8 @@ impl Program {
     /// Each of `next_tiles` is a stream, how far ahead its next tile lies, and its bytes.
     pub fn fetch_ahead(&mut self, next_tiles: &[(usize, usize, usize)]) {
         let pieces = self.instructions.len() / next_tiles.len().max(1);
-        // One or two instructions keep memory busy by themselves, and a large tile would evict the one in use.
-        if self.instructions.len() < 3 || next_tiles.iter().any(|&(.., bytes)| bytes > 4 << 10) {
+        // One or two instructions keep memory busy by themselves.
+        if self.instructions.len() < 3 || next_tiles.iter().any(|&(.., bytes)| bytes > 16 << 10) {
             return;
         }
         let piece = |&(stream, ahead, bytes): &(usize, usize, usize)| {
