@@ -296,7 +296,9 @@ impl Lowering {
     }
 
     fn place(&mut self, Placement { shape, maps, disjoint }: &Placement, parts: Args, dtype: DType) -> Lazy {
-        let strides = order_like(&parts, &maps[0], shape).unwrap_or_else(|| row_major(shape));
+        let largest = parts.iter().zip(maps).max_by_key(|(part, _)| part.shape.size());
+        let strides =
+            largest.and_then(|(part, map)| order_like(part, map, shape)).unwrap_or_else(|| row_major(shape));
         let fills = *disjoint && parts.iter().map(|part| part.shape.size()).sum::<usize>() == shape.size();
         let result =
             if fills { self.fresh(dtype, shape, strides) } else { self.zeros(dtype, shape, strides) };
@@ -321,9 +323,8 @@ impl Lowering {
     }
 }
 
-/// The strides that lay a result out like the one part that is placed in it.
-fn order_like(parts: &[Lazy], map: &AxisMap, shape: &Shape) -> Option<Strides> {
-    let [part] = parts else { return None };
+/// The strides that lay a result out like a part that is placed in it.
+fn order_like(part: &Lazy, map: &AxisMap, shape: &Shape) -> Option<Strides> {
     let lead = part.leading_load()?;
     let finest = |axis: usize| {
         let sources =
