@@ -2,6 +2,7 @@
 
 mod cache;
 mod lift;
+mod lone;
 mod program;
 mod pull_back;
 mod record;
@@ -12,16 +13,23 @@ pub(crate) use program::{Again, Programs};
 pub(crate) use record::is_recording;
 pub use summary::{Plan, plan_of};
 
+use std::borrow::Borrow;
+
 use crate::error::Combinator;
 use crate::tensor::Tensor;
 
 /// What a compiled function may give: a tensor, or a list, array or pair of tensors.
-pub trait Results {
+pub trait Results: Sized {
     #[doc(hidden)]
     fn into_list(self) -> Vec<Tensor>;
 
     #[doc(hidden)]
     fn from_list(list: Vec<Tensor>) -> Self;
+
+    #[doc(hidden)]
+    fn from_one(only: Tensor) -> Self {
+        Self::from_list(vec![only])
+    }
 }
 
 impl Results for Tensor {
@@ -31,6 +39,11 @@ impl Results for Tensor {
 
     fn from_list(mut list: Vec<Tensor>) -> Tensor {
         list.swap_remove(0)
+    }
+
+    #[inline]
+    fn from_one(only: Tensor) -> Tensor {
+        only
     }
 }
 
@@ -83,11 +96,32 @@ impl<Rest: Results> Results for (Tensor, Rest) {
 #[doc(alias("jit", "torch.compile"))]
 #[track_caller]
 pub fn compile<R: Results>(f: impl Fn(&[Tensor]) -> R) -> impl Fn(&[Tensor]) -> R {
-    let (programs, compile) = (Programs::new(), Combinator::here("compile"));
-    move |args| {
-        let shapes = || args.iter().map(Tensor::shape).collect::<Vec<_>>();
-        let results = programs.call([0; 4], args, &|args| compile.call(&shapes(), || f(args).into_list()));
-        R::from_list(results.unwrap_or_else(|error| compile.call(&shapes(), || error.raise())))
+    let compiled = Compiled::here();
+    move |args| compiled.call(args, &f)
+}
+
+/// The recordings of a user's function, and where it was compiled.
+struct Compiled {
+    programs: Programs,
+    origin: Combinator,
+}
+
+impl Compiled {
+    #[track_caller]
+    fn here() -> Compiled {
+        Compiled { programs: Programs::new(), origin: Combinator::here("compile") }
+    }
+
+    #[inline]
+    fn call<R: Results>(&self, args: &[impl Borrow<Tensor>], f: impl Fn(&[Tensor]) -> R) -> R {
+        if let Some(result) = self.programs.lone.call(args) {
+            return R::from_one(result);
+        }
+        let args = || args.iter().map(Borrow::borrow);
+        let shapes = || args().map(Tensor::shape).collect::<Vec<_>>();
+        let on_list = |args: &[Tensor]| self.origin.call(&shapes(), || f(args).into_list());
+        let results = self.programs.call([0; 4], args(), &on_list);
+        R::from_list(results.unwrap_or_else(|error| self.origin.call(&shapes(), || error.raise())))
     }
 }
 
@@ -101,8 +135,8 @@ pub fn compile<R: Results>(f: impl Fn(&[Tensor]) -> R) -> impl Fn(&[Tensor]) -> 
 /// ```
 #[track_caller]
 pub fn compile1<R: Results>(f: impl Fn(&Tensor) -> R) -> impl Fn(&Tensor) -> R {
-    let compiled = compile(move |args| f(&args[0]));
-    move |t| compiled(std::slice::from_ref(t))
+    let compiled = Compiled::here();
+    move |t| compiled.call(&[t], |args| f(&args[0]))
 }
 
 /// [`compile`], for a function of two tensors.
@@ -115,6 +149,6 @@ pub fn compile1<R: Results>(f: impl Fn(&Tensor) -> R) -> impl Fn(&Tensor) -> R {
 /// ```
 #[track_caller]
 pub fn compile2<R: Results>(f: impl Fn(&Tensor, &Tensor) -> R) -> impl Fn(&Tensor, &Tensor) -> R {
-    let compiled = compile(move |args| f(&args[0], &args[1]));
-    move |t, u| compiled(&[t.clone(), u.clone()])
+    let compiled = Compiled::here();
+    move |t, u| compiled.call(&[t, u], |args| f(&args[0], &args[1]))
 }

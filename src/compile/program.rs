@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use smallvec::SmallVec;
 
 use super::cache::Cache;
+use super::lone::LoneMaps;
 use super::pull_back::{Forward, call_under_gradient};
 use super::record::{is_recording, record, replay};
 use crate::error::Result;
@@ -87,11 +88,15 @@ impl Program {
 pub(crate) type Settings = [u64; 4];
 
 /// The recordings of one function.
-pub(crate) struct Programs(Cache<(Settings, Vec<Type>), Program>);
+pub(crate) struct Programs {
+    all: Cache<(Settings, Vec<Type>), Program>,
+    /// Those of the default settings that are one map.
+    pub(super) lone: LoneMaps,
+}
 
 impl Programs {
     pub const fn new() -> Programs {
-        Programs(Cache::new())
+        Programs { all: Cache::new(), lone: LoneMaps::new() }
     }
 
     /// The results of `f`, which is recorded unless it has been for these settings and types.
@@ -117,18 +122,22 @@ impl Programs {
         if is_recording() {
             return Ok(f(&args.into_iter().cloned().collect::<Vec<_>>()));
         }
-        let has_type = |(arg, ty): (&&Tensor, &Type)| arg.kind() == ty.kind && arg.has_shape(&ty.shape);
         let fits = |(known, types): &(Settings, Vec<Type>)| {
-            *known == settings && types.len() == args.len() && args.iter().zip(types).all(has_type)
+            *known == settings
+                && types.len() == args.len()
+                && args.iter().zip(types).all(|(arg, ty)| arg.has_type(ty))
         };
-        if let Some(program) = self.0.find(fits) {
+        if let Some(program) = self.all.find(fits) {
             return program.repeat(args.iter().copied(), again);
         }
         let types: Vec<Type> = args.iter().copied().map(Tensor::ty).collect();
         let program = Arc::new(Program::new(record(types.clone(), |args| Ok(f(args)))?));
         // A traced capture belongs to one tape, and the next call may be under another.
         if program.captures.iter().all(|capture| capture.trace().is_none()) {
-            self.0.keep((settings, types), program.clone());
+            if settings == Settings::default() {
+                self.lone.offer(&program.graph, &types);
+            }
+            self.all.keep((settings, types), program.clone());
         }
         program.repeat(args.iter().copied(), again)
     }

@@ -36,4 +36,5 @@ pub(crate) use key::check_rate;
 pub use operand::{Number, Operand};
 pub(crate) use products::{Loop, contract};
 pub(crate) use read::room_for;
+pub(crate) use short::map as short_map;
 pub use slice::{Slice, Slices, step};

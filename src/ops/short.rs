@@ -19,7 +19,7 @@ fn as_short(tensor: &Tensor) -> Option<&Flat> {
 
 /// A map over short tensors of one shape and type, and numbers that take that type.
 #[inline(always)]
-pub(super) fn map(func: &Func, args: &[&Tensor]) -> Option<Tensor> {
+pub(crate) fn map(func: &Func, args: &[&Tensor]) -> Option<Tensor> {
     let lead = as_short(args.iter().find(|arg| !matches!(arg, Tensor::Scalar(_)))?)?;
     let dtype = lead.buffer.dtype();
     let mut data = [const { None }; 3];

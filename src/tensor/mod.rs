@@ -162,6 +162,11 @@ impl Tensor {
     }
 
     #[inline]
+    pub(crate) fn has_type(&self, ty: &Type) -> bool {
+        self.kind() == ty.kind && self.has_shape(&ty.shape)
+    }
+
+    #[inline]
     pub(crate) fn has_shape(&self, shape: &[usize]) -> bool {
         if let Tensor::Flat(flat) = self {
             flat.layout.shape.iter().eq(shape)

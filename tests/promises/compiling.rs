@@ -122,3 +122,16 @@ fn a_value_that_escapes_a_recording_is_refused() {
     panic_of(|| compile1(|x| x + &escaped)(&tensor![1])).says(&["compile:", why]);
     assert_eq!(f(&tensor![5]), tensor![10]);
 }
+
+#[test]
+fn a_function_of_one_map_replays_rightly_for_each_shape_type_and_tracing() {
+    let f = |x: &Tensor, y: &Tensor| if x.tlen().is_multiple_of(2) { y - x } else { 3 / x };
+    let compiled = compile2(f);
+    for (len, dtype, _again) in itertools::iproduct!(1..5, FLOATS, 0..2) {
+        let [x, y] = [0, 1].map(|k| Key::new(k).normal([len]).cast(dtype));
+        assert_eq!((compiled(&x, &y).dtype(), compiled(&x, &y)), (dtype, f(&x, &y)));
+        let slope =
+            |f: &dyn Fn(&Tensor, &Tensor) -> Tensor| gradient_of(|x| f(&x[0], &y), std::slice::from_ref(&x));
+        assert_close!(slope(&compiled)[0], slope(&f)[0]);
+    }
+}
