@@ -108,7 +108,7 @@ fn a_million_revisions_take_flat_memory(descent: Descent<'_>) {
         descent.fit_keyed(&obj, &start, 1000, &key);
         let before = peak();
         assert_close!(descent.fit_keyed(&obj, &start, 1_000_000, &key)[0], 2);
-        assert!(peak() - before < 1000, "{} kB more", peak() - before);
+        assert!(peak() < before + 1000, "{} kB more", peak() - before);
     });
 }
 
