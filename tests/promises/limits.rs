@@ -97,7 +97,7 @@ fn views_and_clones_copy_nothing() {
         });
         let kept: Vec<_> = views.collect();
         assert_eq!(x.matmul(&kept[0].0[0]), 4000 * &x);
-        assert!(peak() - before < w.bytes() / 1024 / 8, "{} kB more", peak() - before);
+        assert!(peak() < before + w.bytes() / 1024 / 8, "{} kB more", peak() - before);
     });
 }
 
