@@ -3,6 +3,7 @@
 mod arrays;
 mod checkpoints;
 mod limits;
+mod misuse;
 mod samples;
 mod saving;
 mod scratch;

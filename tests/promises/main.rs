@@ -15,5 +15,6 @@ mod gradients;
 mod limits;
 mod networks;
 mod printing;
+mod settings;
 mod tensors;
 mod threads;
