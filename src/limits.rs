@@ -6,7 +6,8 @@ pub const MAX_RANK: usize = 32;
 /// The most elements that a tensor may have, stored or broadcast: about 69 billion.
 pub const MAX_ELEMENTS: u64 = 1 << 36;
 
-/// How many sets of input shapes a compiled function keeps a plan for. Past that, the oldest is made again on demand.
+/// A compiled function keeps the plans of its first so many sets of inputs, and of its latest so many sets of shapes.
+/// Any other is made again on demand.
 pub const CACHED_PLANS: usize = 64;
 
 /// The longest header of a file: 16 MiB, which describes over 100,000 tensors.

@@ -1,87 +1,33 @@
 //! Record a function once for each set of shapes, and replay it as fused flat kernels.
 
 mod cache;
+mod kept;
 mod lift;
-mod lone;
 mod program;
+mod programs;
 mod pull_back;
+mod ready;
 mod record;
+mod results;
 mod summary;
 
 pub(crate) use lift::lift;
-pub(crate) use program::{Again, Programs};
+pub(crate) use program::Again;
+pub(crate) use programs::{OnList, Programs};
+pub(crate) use ready::Settings;
 pub(crate) use record::is_recording;
+pub use results::Results;
 pub use summary::{Plan, plan_of};
 
 use std::borrow::Borrow;
 
-use crate::error::Combinator;
+use crate::error::{Combinator, Result};
 use crate::tensor::Tensor;
-
-/// What a compiled function may give: a tensor, or a list, array or pair of tensors.
-pub trait Results: Sized {
-    #[doc(hidden)]
-    fn into_list(self) -> Vec<Tensor>;
-
-    #[doc(hidden)]
-    fn from_list(list: Vec<Tensor>) -> Self;
-
-    #[doc(hidden)]
-    fn from_one(only: Tensor) -> Self {
-        Self::from_list(vec![only])
-    }
-}
-
-impl Results for Tensor {
-    fn into_list(self) -> Vec<Tensor> {
-        vec![self]
-    }
-
-    fn from_list(mut list: Vec<Tensor>) -> Tensor {
-        list.swap_remove(0)
-    }
-
-    #[inline]
-    fn from_one(only: Tensor) -> Tensor {
-        only
-    }
-}
-
-impl Results for Vec<Tensor> {
-    fn into_list(self) -> Vec<Tensor> {
-        self
-    }
-
-    fn from_list(list: Vec<Tensor>) -> Vec<Tensor> {
-        list
-    }
-}
-
-impl<const N: usize> Results for [Tensor; N] {
-    fn into_list(self) -> Vec<Tensor> {
-        self.into()
-    }
-
-    fn from_list(list: Vec<Tensor>) -> [Tensor; N] {
-        list.try_into().expect("a program gives as many results as it recorded")
-    }
-}
-
-/// Such as a value with its gradient.
-impl<Rest: Results> Results for (Tensor, Rest) {
-    fn into_list(self) -> Vec<Tensor> {
-        [self.0].into_iter().chain(self.1.into_list()).collect()
-    }
-
-    fn from_list(mut list: Vec<Tensor>) -> (Tensor, Rest) {
-        (list.remove(0), Rest::from_list(list))
-    }
-}
 
 /// The same function, recorded once for each set of shapes and types, and replayed as fused flat kernels.
 ///
-/// `f` sees only shapes, and does not run again for shapes that it has met: up to
-/// [`CACHED_PLANS`](crate::limits::CACHED_PLANS) recordings are kept. Inside it, `ext1` and `ext2` record one cell
+/// `f` sees only shapes, and does not run again for shapes that it has met, within the bound of
+/// [`CACHED_PLANS`](crate::limits::CACHED_PLANS). Inside it, `ext1` and `ext2` record one cell
 /// and lift it over all the others. Results agree with those of `f` to rounding.
 ///
 /// ```
@@ -97,13 +43,20 @@ impl<Rest: Results> Results for (Tensor, Rest) {
 #[track_caller]
 pub fn compile<R: Results>(f: impl Fn(&[Tensor]) -> R) -> impl Fn(&[Tensor]) -> R {
     let compiled = Compiled::here();
-    move |args| compiled.call(args, &f)
+    move |args| compiled.call(Args::List(args), &f)
 }
 
 /// The recordings of a user's function, and where it was compiled.
 struct Compiled {
     programs: Programs,
     origin: Combinator,
+}
+
+/// Not a type parameter, so that the replay is built with this crate's optimisation and not its caller's.
+#[derive(Clone, Copy)]
+enum Args<'a> {
+    List(&'a [Tensor]),
+    Few(&'a [&'a Tensor]),
 }
 
 impl Compiled {
@@ -113,15 +66,34 @@ impl Compiled {
     }
 
     #[inline]
-    fn call<R: Results>(&self, args: &[impl Borrow<Tensor>], f: impl Fn(&[Tensor]) -> R) -> R {
-        if let Some(result) = self.programs.lone.call(args) {
-            return R::from_one(result);
+    fn call<R: Results>(&self, args: Args<'_>, f: impl Fn(&[Tensor]) -> R) -> R {
+        let on_list = |args: &[Tensor]| self.at_origin(args, || f(args).into_list());
+        if R::IS_ONE { R::from_one(self.one(args, &on_list)) } else { R::from_list(self.all(args, &on_list)) }
+    }
+
+    fn one(&self, args: Args<'_>, f: &OnList<'_>) -> Tensor {
+        match args {
+            Args::List(args) => self.or_panic(args, self.programs.one([0; 4], args, f)),
+            Args::Few(args) => self.or_panic(args, self.programs.one([0; 4], args, f)),
         }
-        let args = || args.iter().map(Borrow::borrow);
-        let shapes = || args().map(Tensor::shape).collect::<Vec<_>>();
-        let on_list = |args: &[Tensor]| self.origin.call(&shapes(), || f(args).into_list());
-        let results = self.programs.call([0; 4], args(), &on_list);
-        R::from_list(results.unwrap_or_else(|error| self.origin.call(&shapes(), || error.raise())))
+    }
+
+    fn all(&self, args: Args<'_>, f: &OnList<'_>) -> Vec<Tensor> {
+        match args {
+            Args::List(args) => self.or_panic(args, self.programs.all([0; 4], args, f)),
+            Args::Few(args) => self.or_panic(args, self.programs.all([0; 4], args, f)),
+        }
+    }
+
+    #[inline(always)]
+    fn or_panic<R>(&self, args: &[impl Borrow<Tensor>], outcome: Result<R>) -> R {
+        outcome.unwrap_or_else(|error| self.at_origin(args, || error.raise()))
+    }
+
+    /// Runs `body`, so that its errors say where the function was compiled.
+    #[cold]
+    fn at_origin<R>(&self, args: &[impl Borrow<Tensor>], body: impl FnOnce() -> R) -> R {
+        self.origin.call(&args.iter().map(|arg| arg.borrow().shape()).collect::<Vec<_>>(), body)
     }
 }
 
@@ -136,7 +108,7 @@ impl Compiled {
 #[track_caller]
 pub fn compile1<R: Results>(f: impl Fn(&Tensor) -> R) -> impl Fn(&Tensor) -> R {
     let compiled = Compiled::here();
-    move |t| compiled.call(&[t], |args| f(&args[0]))
+    move |t| compiled.call(Args::Few(&[t]), |args| f(&args[0]))
 }
 
 /// [`compile`], for a function of two tensors.
@@ -150,5 +122,5 @@ pub fn compile1<R: Results>(f: impl Fn(&Tensor) -> R) -> impl Fn(&Tensor) -> R {
 #[track_caller]
 pub fn compile2<R: Results>(f: impl Fn(&Tensor, &Tensor) -> R) -> impl Fn(&Tensor, &Tensor) -> R {
     let compiled = Compiled::here();
-    move |t, u| compiled.call(&[t, u], |args| f(&args[0], &args[1]))
+    move |t, u| compiled.call(Args::Few(&[t, u]), |args| f(&args[0], &args[1]))
 }

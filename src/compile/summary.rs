@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use super::Results;
 use super::record::record;
+use super::results::Results;
 use crate::error::{OrPanic, Result};
-use crate::ops::layout_of;
+use crate::ops::Form;
 use crate::plan::describe;
 use crate::tensor::Tensor;
 
@@ -36,8 +36,10 @@ pub struct Plan {
 pub fn plan_of<R: Results>(f: impl FnOnce(&[Tensor]) -> R, inputs: &[Tensor]) -> Plan {
     let recorded = record(inputs.iter().map(Tensor::ty).collect(), |args| Ok(f(args).into_list())).or_panic();
     let all = || inputs.iter().chain(&recorded.captures);
-    let layouts =
-        all().map(|input| layout_of(input.visible("plan_of")?)).collect::<Result<Vec<_>>>().or_panic();
+    let layouts = all()
+        .map(|input| Ok(Form::of(input.visible("plan_of")?)?.input_layout()))
+        .collect::<Result<Vec<_>>>()
+        .or_panic();
     let (steps, returned, temporary_bytes) = describe(&recorded.graph, &layouts);
     let inputs =
         all().enumerate().map(|(k, input)| format!("x{k}: {} {}", input.dtype(), input.shape())).collect();

@@ -9,6 +9,7 @@ mod trail;
 pub(crate) use custom::CustomRule;
 pub use custom::{custom_gradient, custom_gradient2, prim1, prim2};
 pub use nabla::nabla;
+pub(crate) use rules::values_read;
 pub(crate) use trail::Trail;
 
 use crate::error::{Error, OrPanic, Result};

@@ -60,6 +60,19 @@ pub(super) fn share_of(op: &Op, k: usize, args: &[Tensor], y: &Tensor, z: &Tenso
     Ok(Some(Share::Whole(whole)))
 }
 
+/// Whether an operation's derivatives read its arguments, and its result. This only says what is worth keeping.
+pub(crate) fn values_read(op: &Op) -> (bool, bool) {
+    use Func::*;
+    match op {
+        Op::Map(Add | Sub | Neg | Flush | Cast(_)) | Op::Reduce { how: Fold::Sum, .. } => (false, false),
+        Op::Map(Sqrt | Exp | Tanh | Sigmoid | Rectify) => (false, true),
+        Op::Map(Div | Pow) | Op::Reduce { .. } => (true, true),
+        Op::Map(_) | Op::Product(_) | Op::Take { .. } | Op::Put { .. } | Op::Custom(_) => (true, false),
+        Op::Cumsum { .. } | Op::View(_) | Op::Reshape(_) | Op::Place(_) => (false, false),
+        Op::Arg { .. } | Op::Draw(_) | Op::Detach => (false, false),
+    }
+}
+
 /// The gradient by argument `k`, still in the shape of the result.
 fn of_map(func: &Func, k: usize, args: &[Tensor], y: &Tensor, z: &Tensor) -> Result<Option<Tensor>> {
     let (x, other) = (&args[k], &args[usize::from(k == 0).min(args.len() - 1)]);

@@ -1,5 +1,7 @@
 //! The way forwards, which fills a tape, and the way back along it.
 
+use smallvec::SmallVec;
+
 use super::rules::share_of;
 use super::shares::{Share, Shares};
 use crate::error::Result;
@@ -60,7 +62,7 @@ impl Trail {
                 Derivation::Joint { rule, sources, results } => {
                     let first = shares.len() - results;
                     let zs = shares[first..].iter_mut().map(|of| std::mem::take(of).total());
-                    let zs = zs.collect::<Result<Vec<_>>>()?;
+                    let zs = zs.collect::<Result<SmallVec<[_; 2]>>>()?;
                     if zs.iter().all(Option::is_none) {
                         continue;
                     }

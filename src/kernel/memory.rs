@@ -1,7 +1,8 @@
 //! Aligned blocks of memory, and their reuse. A fresh large block costs more in page faults than most kernels.
 
 use std::alloc::{Layout, alloc, alloc_zeroed, dealloc};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell, UnsafeCell};
+use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 use std::sync::{Mutex, PoisonError};
 
@@ -16,6 +17,7 @@ const POOL_BYTES: usize = 128 << 20;
 const POOL_BLOCKS: usize = 256;
 /// The largest scratch block that a thread keeps for itself.
 const KEPT_SCRATCH: usize = 1 << 20;
+const PAGE_BYTES: usize = 4 << 10;
 
 static POOL: Mutex<Pool> = Mutex::new(Pool { blocks: Vec::new(), bytes: 0 });
 
@@ -23,7 +25,13 @@ thread_local! {
     /// Freed blocks that are too small for the pool, by `size_class`.
     static SPARES: RefCell<[Vec<Block>; 33]> = const { RefCell::new([const { Vec::new() }; 33]) };
     static SCRATCH: RefCell<Vec<Block>> = const { RefCell::new(Vec::new()) };
+    static PAGE: Page = const { Page(UnsafeCell::new([0; PAGE_BYTES + LINE])) };
+    static IS_PAGE_LENT: Cell<bool> = const { Cell::new(false) };
 }
+
+/// Scratch memory for small work, which costs next to nothing to lend.
+#[repr(align(64))]
+struct Page(UnsafeCell<[u8; PAGE_BYTES + LINE]>);
 
 /// Freed blocks, oldest first.
 struct Pool {
@@ -168,23 +176,55 @@ pub(crate) fn out_of_memory(bytes: usize) -> Error {
     )
 }
 
-/// Lends `work` at least `bytes` of aligned memory.
-#[inline]
-pub(super) fn with_scratch<R>(bytes: usize, work: impl FnOnce(*mut u8) -> R) -> Result<R> {
-    // `try_with`, because a tensor may be computed in a destructor while its thread ends.
-    let block = if bytes > KEPT_SCRATCH {
-        Block::new(bytes)?
-    } else {
-        match SCRATCH.try_with(|kept| kept.borrow_mut().pop()) {
-            Ok(Some(block)) if block.bytes >= bytes => block,
-            _ => Block::new(bytes.next_power_of_two().min(KEPT_SCRATCH))?,
+/// Aligned memory that a thread borrows for a while.
+pub(super) struct Scratch {
+    start: *mut u8,
+    /// Without one, it is the thread's own page.
+    block: ManuallyDrop<Option<Block>>,
+}
+
+impl Scratch {
+    #[inline(always)]
+    pub fn new(bytes: usize) -> Result<Scratch> {
+        if bytes <= PAGE_BYTES && !IS_PAGE_LENT.replace(true) {
+            return Ok(Scratch {
+                start: PAGE.with(|page| page.0.get().cast()),
+                block: ManuallyDrop::new(None),
+            });
         }
-    };
-    let result = work(block.start());
-    if block.bytes > KEPT_SCRATCH {
-        block.release();
-    } else {
-        let _ = SCRATCH.try_with(|kept| kept.borrow_mut().push(block));
+        Scratch::in_block(bytes)
     }
-    Ok(result)
+
+    fn in_block(bytes: usize) -> Result<Scratch> {
+        // `try_with`, because a tensor may be computed in a destructor while its thread ends.
+        let block = if bytes > KEPT_SCRATCH {
+            Block::new(bytes)?
+        } else {
+            match SCRATCH.try_with(|kept| kept.borrow_mut().pop()) {
+                Ok(Some(block)) if block.bytes >= bytes => block,
+                _ => Block::new(bytes.next_power_of_two().min(KEPT_SCRATCH))?,
+            }
+        };
+        Ok(Scratch { start: block.start(), block: ManuallyDrop::new(Some(block)) })
+    }
+
+    #[inline(always)]
+    pub fn start(&self) -> *mut u8 {
+        self.start
+    }
+
+    #[inline(never)]
+    fn give_back(&mut self) {
+        match self.block.take() {
+            Some(block) if block.bytes > KEPT_SCRATCH => block.release(),
+            block => _ = SCRATCH.try_with(|kept| kept.borrow_mut().extend(block)),
+        }
+    }
+}
+
+impl Drop for Scratch {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.block.is_some() { self.give_back() } else { IS_PAGE_LENT.set(false) }
+    }
 }

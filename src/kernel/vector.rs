@@ -189,6 +189,11 @@ fn mask_of<T>(count: usize) -> u16 {
 /// `count` numbers, a vector's at most, must be writable at `to`.
 #[inline(always)]
 pub(super) unsafe fn store_first<S: Isa, V: SimdBase<S>>(to: *mut V::Element, vector: V, count: usize) {
+    // One number is often read again at once, and a load must wait for a masked store to finish.
+    if count == 1 {
+        // SAFETY: the caller's promise.
+        return unsafe { to.write(vector.as_slice()[0]) };
+    }
     #[cfg(target_arch = "x86_64")]
     if S::HAS_MASKS {
         let mask = mask_of::<V::Element>(count);

@@ -7,6 +7,7 @@ use crate::error::{Error, OrPanic};
 use crate::op::{Func, Kind};
 use crate::ops::apply;
 use crate::tensor::Tensor;
+use smallvec::SmallVec;
 
 /// Keeps a division by a running average of 0 finite.
 const EPSILON: f64 = 1e-8;
@@ -32,12 +33,12 @@ fn from_rest<'a, const N: usize>(
                 return update(inflated, [g, &alpha, revision]);
             }
             // These updates look at no value, so each is one pass over its parameter even in an eager descent.
-            let args = inflated.iter().chain([g, &alpha, revision]);
+            let args: SmallVec<[_; 6]> = inflated.iter().chain([g, &alpha, revision]).collect();
             let on_list = |args: &[Tensor]| {
                 update(args.first_chunk().expect("they come first"), [&args[N], &args[N + 1], &args[N + 2]])
                     .into()
             };
-            programs.call([0; 4], args, &on_list).or_panic().try_into().expect("there are as many results")
+            programs.all([0; 4], &args, &on_list).or_panic().try_into().expect("there are as many results")
         },
     )
 }

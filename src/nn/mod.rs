@@ -11,7 +11,7 @@ mod window;
 
 pub(crate) use softmax::same_shapes;
 
-use crate::compile::Programs;
+use crate::compile::{OnList, Programs, Settings};
 use crate::error::OrPanic;
 use crate::op::Kind;
 use crate::tensor::Tensor;
@@ -36,5 +36,11 @@ fn call_fused<const N: usize>(
     let kind = Kind::join_all(args.map(Tensor::kind)).float();
     let on_list =
         |args: &[Tensor]| vec![f(std::array::from_fn(|k| args[k].to_kind(kind).or_panic().into_owned()))];
-    programs.call(settings, args, &on_list).or_panic().swap_remove(0)
+    first_result(programs, settings, &args, &on_list)
+}
+
+#[inline(never)]
+#[track_caller]
+fn first_result(programs: &Programs, settings: Settings, args: &[&Tensor], f: &OnList<'_>) -> Tensor {
+    programs.one(settings, args, f).or_panic()
 }

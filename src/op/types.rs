@@ -134,6 +134,8 @@ pub struct Scalar {
 }
 
 impl Scalar {
+    pub(crate) const ZERO: Scalar = Scalar { kind: Kind::F64, bits: 0 };
+
     #[inline]
     pub(crate) fn float(kind: Kind, value: f64) -> Scalar {
         let value = if kind == Kind::F32 { value as f32 as f64 } else { value };

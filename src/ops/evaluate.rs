@@ -8,11 +8,12 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
+use super::run::{Form, one_result};
 use super::short;
 use crate::error::Result;
-use crate::kernel::{Buffer, Datum, Element, Feedback, with_element};
-use crate::op::{DType, Func, Graph, Kind, Op, Placement, Scalar, Source};
-use crate::plan::{InputLayout, Origin, Plan};
+use crate::kernel::{Element, with_element};
+use crate::op::{DType, Func, Graph, Op, Placement, Source};
+use crate::plan::Plan;
 use crate::shape::{Layout, checked_size, reshaped_strides};
 use crate::tensor::Tensor;
 
@@ -27,7 +28,7 @@ struct Kept {
 
 struct KeptPlan {
     op: Op,
-    inputs: SmallVec<[(Kind, InputLayout); 3]>,
+    inputs: SmallVec<[Form; 3]>,
     plan: Plan,
 }
 
@@ -36,11 +37,10 @@ thread_local! {
 }
 
 pub(super) fn evaluate(op: &Op, args: &[&Tensor]) -> Result<Tensor> {
-    let mut result = shortcut(op, args)?;
-    if result.is_none() {
-        run_plan(&plan_for(op, args)?.plan, args, None, |tensor| result = Some(tensor))?;
+    match shortcut(op, args)? {
+        Some(result) => Ok(result),
+        None => one_result(&plan_for(op, args)?.plan, |k| args[k]),
     }
-    Ok(result.expect("an operation has one result"))
 }
 
 /// The answer, where it needs no plan: views, and small or simple work.
@@ -105,24 +105,6 @@ fn place_elements<T: Element + std::ops::AddAssign>(
     Tensor::filled("stack", shape, fill).map(Some)
 }
 
-#[inline]
-fn is_same(a: &Arc<Layout>, b: &Arc<Layout>) -> bool {
-    Arc::ptr_eq(a, b) || a == b
-}
-
-pub(crate) fn layout_of(tensor: &Tensor) -> Result<InputLayout> {
-    Ok((tensor.kind().stored(), tensor.flat()?.map(|flat| flat.layout.clone())))
-}
-
-#[inline]
-pub(crate) fn has_layout(tensor: &Tensor, (_, layout): &InputLayout) -> bool {
-    match (tensor.flat(), layout) {
-        (Ok(Some(flat)), Some(layout)) => is_same(&flat.layout, layout),
-        (Ok(None), None) => true,
-        _ => false,
-    }
-}
-
 /// A plan of the one step, made on first use.
 fn plan_for(op: &Op, args: &[&Tensor]) -> Result<Rc<KeptPlan>> {
     let mut hasher = FxHasher::default();
@@ -131,12 +113,7 @@ fn plan_for(op: &Op, args: &[&Tensor]) -> Result<Rc<KeptPlan>> {
         (arg.kind(), arg.flat()?.map(|flat| &flat.layout)).hash(&mut hasher);
     }
     let digest = hasher.finish();
-    let fits = |kept: &Rc<KeptPlan>| {
-        let same = |(arg, (kind, layout)): (&&Tensor, &(Kind, InputLayout))| {
-            arg.kind() == *kind && has_layout(arg, layout)
-        };
-        kept.op == *op && kept.inputs.len() == args.len() && args.iter().zip(&kept.inputs).all(same)
-    };
+    let fits = |kept: &Rc<KeptPlan>| kept.op == *op && Form::all_fit(&kept.inputs, args);
     if let Ok(Some(kept)) = KEPT.try_with(|kept| kept.borrow().by_digest.get(&digest).cloned().filter(fits)) {
         return Ok(kept);
     }
@@ -145,13 +122,9 @@ fn plan_for(op: &Op, args: &[&Tensor]) -> Result<Rc<KeptPlan>> {
         args.iter().enumerate().map(|(index, arg)| graph.push(arg.ty(), Source::Input(index))).collect();
     let ty = op.infer(&graph.nodes.iter().map(|node| &node.ty).collect::<Vec<_>>())?;
     graph.results = vec![graph.push(ty, Source::Step(op.clone(), sources))];
-    let layouts = args.iter().map(|arg| layout_of(arg)).collect::<Result<Vec<_>>>()?;
-    let plan = Plan::new(&graph, &layouts);
-    let made = Rc::new(KeptPlan {
-        op: op.clone(),
-        inputs: args.iter().map(|arg| arg.kind()).zip(layouts).collect(),
-        plan,
-    });
+    let inputs = args.iter().map(|arg| Form::of(arg)).collect::<Result<SmallVec<_>>>()?;
+    let plan = Plan::new(&graph, &inputs.iter().map(Form::input_layout).collect::<Vec<_>>());
+    let made = Rc::new(KeptPlan { op: op.clone(), inputs, plan });
     let bytes = 512 + made.plan.routine.bytes();
     if bytes < KEPT_BYTES / 2 {
         // What is evicted may hold a user's closure, so it is dropped after the cache is released.
@@ -163,44 +136,4 @@ fn plan_for(op: &Op, args: &[&Tensor]) -> Result<Rc<KeptPlan>> {
         });
     }
     Ok(made)
-}
-
-/// A tensor that is not traced, and has been packed if it is nested.
-#[inline]
-fn datum(tensor: &Tensor) -> Datum<&Buffer> {
-    match (tensor, tensor.flat()) {
-        (Tensor::Scalar(number), _) => Datum::Number(*number),
-        (_, Ok(Some(flat))) => Datum::Buffer(&flat.buffer, flat.offset),
-        _ => unreachable!("the inputs of a kernel are numbers or buffers"),
-    }
-}
-
-/// Runs `plan` on inputs with the layouts that it was made for, and hands each result to `give`.
-#[inline]
-pub(crate) fn run_plan(
-    plan: &Plan,
-    inputs: &[&Tensor],
-    feedback: Option<Feedback<'_>>,
-    mut give: impl FnMut(Tensor),
-) -> Result<()> {
-    let mut computed = SmallVec::<[_; 8]>::new();
-    plan.routine.run(inputs.iter().map(|input| datum(input)), &mut computed, feedback)?;
-    for output in &plan.outputs {
-        let source = match output.of {
-            Origin::Input(index) => datum(inputs[index]),
-            Origin::Number(number) => Datum::Number(number),
-            Origin::Computed(index) => computed[index].borrowed(),
-        };
-        let typed = |number: Scalar| number.cast(output.kind).expect("a result is stored in its own type");
-        let start = |offset: usize| offset.wrapping_add_signed(output.offset);
-        give(match (source, output.layout.shape.is_empty()) {
-            (Datum::Number(number), true) => Tensor::Scalar(typed(number)),
-            (Datum::Number(number), false) => Tensor::repeating(typed(number), output.layout.clone())?,
-            (Datum::Buffer(buffer, offset), true) => Tensor::Scalar(typed(buffer.get(start(offset)))),
-            (Datum::Buffer(buffer, offset), false) => {
-                Tensor::in_buffer(buffer, start(offset), output.layout.clone())
-            }
-        });
-    }
-    Ok(())
 }

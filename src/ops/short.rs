@@ -1,7 +1,5 @@
 //! Answers for small contiguous tensors of floats, where a plan would cost more than the work.
 
-use std::sync::Arc;
-
 use crate::kernel::{Datum, short};
 use crate::op::{DType, Fold, Func, Kind, Scalar};
 use crate::tensor::{Flat, Tensor};
@@ -14,12 +12,12 @@ fn as_short(tensor: &Tensor) -> Option<&Flat> {
             && (1..=short::SHORT).contains(&flat.layout.size)
             && flat.buffer.dtype() != DType::I64
     };
-    tensor.flat().ok().flatten().filter(is_short)
+    tensor.packed_if_possible().filter(is_short)
 }
 
 /// A map over short tensors of one shape and type, and numbers that take that type.
 #[inline(always)]
-pub(crate) fn map(func: &Func, args: &[&Tensor]) -> Option<Tensor> {
+pub(super) fn map(func: &Func, args: &[&Tensor]) -> Option<Tensor> {
     let lead = as_short(args.iter().find(|arg| !matches!(arg, Tensor::Scalar(_)))?)?;
     let dtype = lead.buffer.dtype();
     let mut data = [const { None }; 3];
@@ -27,9 +25,8 @@ pub(crate) fn map(func: &Func, args: &[&Tensor]) -> Option<Tensor> {
         *datum = Some(match arg {
             Tensor::Scalar(number) if number.kind <= Kind::from(dtype) => Datum::Number(*number),
             _ => {
-                let flat = arg.flat().ok()??;
-                let is_alike = Arc::ptr_eq(&flat.layout, &lead.layout) || flat.layout == lead.layout;
-                (is_alike && flat.buffer.dtype() == dtype)
+                let flat = arg.packed_if_possible()?;
+                (flat.layout == lead.layout && flat.buffer.dtype() == dtype)
                     .then_some(Datum::Buffer(&flat.buffer, flat.offset))?
             }
         });

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::lazy::{Lazy, through};
@@ -67,6 +68,14 @@ pub(super) fn lower(graph: &Graph, inputs: &[InputLayout]) -> Lowered {
         });
         values.push(value);
     }
+    let (results, outputs) = outputs_of(graph, &values, inputs);
+    Lowered { tasks: lowering.tasks, slots: lowering.slots, results, outputs }
+}
+
+/// The slots that hold the graph's results, and each result as a view.
+fn outputs_of(graph: &Graph, values: &[Option<Lazy>], inputs: &[InputLayout]) -> (Vec<usize>, Vec<Output>) {
+    let layouts = inputs.iter().enumerate().rev().filter_map(|(k, (_, layout))| Some((layout.as_ref()?, k)));
+    let inputs_by_layout: FxHashMap<_, _> = layouts.collect();
     let (mut results, mut outputs) = (Vec::new(), Vec::new());
     for &result in &graph.results {
         let value = values[result].as_ref().expect("results are live");
@@ -83,9 +92,17 @@ pub(super) fn lower(graph: &Graph, inputs: &[InputLayout]) -> Lowered {
             _ => unreachable!("a result is stored"),
         };
         let layout = Arc::new(Layout::new(value.shape.clone(), strides));
-        outputs.push(Output { of, offset, layout, kind: value.dtype.into() });
+        let (is_scalar, laid_like) = (value.shape.is_empty(), inputs_by_layout.get(&layout).copied());
+        let kind = value.dtype.into();
+        outputs.push(Output { of, offset, layout, kind, is_scalar, laid_like, is_last: false });
     }
-    Lowered { tasks: lowering.tasks, slots: lowering.slots, results, outputs }
+    let mut is_shown = vec![false; results.len()];
+    for output in outputs.iter_mut().rev() {
+        if let Origin::Computed(result) = output.of {
+            output.is_last = !std::mem::replace(&mut is_shown[result], true);
+        }
+    }
+    (results, outputs)
 }
 
 /// A value much larger than what it is made from, a mere comparison, or one step from a large tensor, is cheaper to

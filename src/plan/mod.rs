@@ -34,6 +34,11 @@ pub(crate) struct Output {
     pub offset: isize,
     pub layout: Arc<Layout>,
     pub kind: Kind,
+    pub is_scalar: bool,
+    /// An input with the same layout.
+    pub laid_like: Option<usize>,
+    /// No later output shows the same one of the routine's results.
+    pub is_last: bool,
 }
 
 #[derive(Clone, Copy)]

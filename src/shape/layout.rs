@@ -9,8 +9,11 @@ use super::Shape;
 /// For each axis, how many elements lie between one position and the next.
 pub(crate) type Strides = SmallVec<[isize; 4]>;
 
+/// Marks a digest that two layouts may share.
+const HASHED: u64 = 1 << 63;
+
 /// A shape with its strides, and the facts about them that every operation asks for.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Eq)]
 pub(crate) struct Layout {
     digest: u64,
     pub size: usize,
@@ -30,13 +33,38 @@ impl Layout {
             is_row_major &= len == 1 || *stride == size as isize;
             size *= len;
         }
-        let digest = rustc_hash::FxBuildHasher.hash_one((&shape[..], &strides[..]));
+        let digest = if is_row_major && shape.len() <= 4 && shape.iter().all(|&len| len < 1 << 15) {
+            shape.iter().fold(1, |digest, &len| digest << 15 | len as u64)
+        } else {
+            rustc_hash::FxBuildHasher.hash_one((&shape[..], &strides[..])) | HASHED
+        };
         Layout { digest, size, is_row_major: is_row_major || size == 0, shape, strides }
     }
 
     pub fn row_major(shape: Shape) -> Layout {
         let strides = row_major(&shape);
         Layout::new(shape, strides)
+    }
+
+    /// Never 0.
+    #[inline(always)]
+    pub fn digest(&self) -> u64 {
+        self.digest
+    }
+
+    /// Whether no other layout has its digest. That of a small row-major one spells out its shape.
+    #[inline(always)]
+    pub fn has_own_digest(&self) -> bool {
+        self.digest & HASHED == 0
+    }
+}
+
+impl PartialEq for Layout {
+    #[inline(always)]
+    fn eq(&self, other: &Layout) -> bool {
+        self.digest == other.digest
+            && (self.has_own_digest()
+                || self.shape.iter().eq(&other.shape[..]) && self.strides.iter().eq(&other.strides))
     }
 }
 

@@ -30,6 +30,11 @@ impl Nested {
         self.packed.get().map_or_else(|| self.pack(), Ok)
     }
 
+    #[cold]
+    fn pack_if_possible(&self) -> Option<&Flat> {
+        self.pack().ok()
+    }
+
     fn pack(&self) -> Result<&Flat> {
         let layout = Layout::row_major(Shape::joined(&[self.elements.len()], &self.first().shape()));
         let mut buffer = Buffer::new(self.dtype, layout.size)?;
@@ -65,5 +70,25 @@ impl Tensor {
             Tensor::Nested(nested) => nested.flat().map(Some),
             Tensor::Scalar(_) | Tensor::Traced(_) => Ok(None),
         }
+    }
+
+    /// `flat`, for a short way that leaves errors to the long one.
+    #[inline(always)]
+    pub(crate) fn packed_if_possible(&self) -> Option<&Flat> {
+        match (self.already_flat(), self) {
+            (None, Tensor::Nested(nested)) => nested.pack_if_possible(),
+            (flat, _) => flat,
+        }
+    }
+
+    /// `flat`, where it takes no packing.
+    #[inline(always)]
+    pub(crate) fn already_flat(&self) -> Option<&Flat> {
+        if let Tensor::Flat(flat) = self {
+            return Some(flat);
+        }
+        // Or this becomes a table of jumps, which is slower for every kind of tensor.
+        std::hint::cold_path();
+        if let Tensor::Nested(nested) = self { nested.packed.get() } else { None }
     }
 }

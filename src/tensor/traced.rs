@@ -71,7 +71,7 @@ pub(crate) enum Derivation {
     /// A compiled function, whose `results` take the places just before this one.
     Joint {
         rule: JointRule,
-        sources: Vec<Option<usize>>,
+        sources: SmallVec<[Option<usize>; 2]>,
         results: usize,
     },
 }

@@ -1,6 +1,7 @@
 //! `compile` records once, refuses what it cannot see, and survives panics.
 
 use std::cell::{Cell, RefCell};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use little_tensor::limits::CACHED_PLANS;
 use little_tensor::prelude::*;
@@ -51,7 +52,81 @@ fn a_function_is_recorded_once_for_each_set_of_shapes_and_types_up_to_a_bound() 
         assert_eq!(total(&Tensor::ones([len])), len);
     }
     assert_eq!(recordings.take(), CACHED_PLANS);
-    assert_eq!((total(&tensor![[1, 2], [3, 4]]), recordings.take()), (10.into(), 1), "the oldest was let go");
+    for len in CACHED_PLANS + 1..=2 * CACHED_PLANS {
+        assert_eq!(total(&Tensor::ones([len])), len);
+    }
+    assert_eq!(recordings.take(), CACHED_PLANS);
+    let recorded = |len: usize| (total(&Tensor::ones([len])) == len, recordings.take());
+    assert_eq!(recorded(1), (true, 0), "the first are kept");
+    assert_eq!(recorded(CACHED_PLANS + 1), (true, 0), "the latest are kept");
+    assert_eq!(recorded(CACHED_PLANS), (true, 1), "one between them was let go");
+}
+
+#[test]
+fn inputs_that_are_nearly_alike_get_plans_of_their_own() {
+    let f = |x: &Tensor, y: &Tensor| x * 3 - y.sum(..);
+    let (compiled, square) = (compile2(f), tensor![[1, 2], [3, 4]]);
+    let shapes: [&[usize]; 9] = [
+        &[4],
+        &[1, 4],
+        &[4, 1],
+        &[0, 4],
+        &[1, 1, 1, 4],
+        &[1, 1, 1, 1, 4],
+        &[1, 0],
+        &[1 << 15],
+        &[1, 1 << 15],
+    ];
+    let mut inputs = shapes.map(|shape| Key::new(0).uniform(shape)).to_vec();
+    inputs.extend([
+        square.t(),
+        square.tref(1).broadcast_to([2, 2]),
+        square.cast(DType::F32),
+        square.cast(DType::I64),
+    ]);
+    inputs.extend([2.into(), 2.5.into(), square.tref(0).tref(1), square.cast(DType::F32).sum(..), square]);
+    for (_again, x, y) in itertools::iproduct!(0..2, &inputs, &inputs[10..13]) {
+        let (got, want) = (compiled(x, y), f(x, y));
+        assert_eq!(got.dtype(), want.dtype());
+        assert_close!(got, want);
+    }
+}
+
+#[test]
+fn a_replay_may_start_another_or_be_cut_short() {
+    let inner = compile1(|x| (x + 1).sum(..) * x.tref(0));
+    let checked = move |x: f64| if x < 0.0 { panic!("mine") } else { inner(&tensor![x, 10]).item() };
+    let nested = prim1(checked, |_, z| z);
+    let outer = compile2(|x, y| nested(&(x * y)) + x.sum(..) * y);
+    for _ in 0..2 {
+        assert_eq!(outer(&tensor![1, 2], &2.into()), tensor![34, 70]);
+        assert_eq!(panic_of(|| outer(&tensor![1, 2], &(-2).into())).text, "mine");
+    }
+}
+
+#[test]
+fn results_may_repeat_each_other_and_the_inputs() {
+    let all = compile1(|x| {
+        let y = x * 2;
+        [y.t(), x.clone(), y.clone(), y.tref(1).tref(0), x.sum(..).broadcast_to([2]), y]
+    });
+    let (x, y) = (tensor![[1, 2], [3, 4]], tensor![[2, 4], [6, 8]]);
+    for _ in 0..2 {
+        assert_eq!(all(&x), [y.t(), x.clone(), y.clone(), 6.into(), tensor![10, 10], y.clone()]);
+    }
+}
+
+#[test]
+fn the_way_back_does_not_repeat_a_costly_step() {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    let counted = |x: f64| {
+        CALLS.fetch_add(1, Ordering::Relaxed);
+        2.0 * x
+    };
+    let twice = prim1(counted, |_, z| 2.0 * z);
+    let compiled = compile1(|x| (twice(x) + 1).sqr());
+    assert_eq!(gradient_of(|x| compiled(&x[0]), &[tensor![1, 2, 3]]), [tensor![12, 20, 28]]);
+    assert_eq!(CALLS.load(Ordering::Relaxed), 3);
 }
 
 #[test]

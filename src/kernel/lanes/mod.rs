@@ -35,6 +35,12 @@ pub(super) struct Operands {
     pub links: Vec<Link>,
 }
 
+impl Operands {
+    pub fn each_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
+        self.all.iter_mut().chain(self.links.iter_mut().flat_map(Link::operands_mut))
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Tile<'a> {
     pub operands: &'a Operands,

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use smallvec::smallvec;
 
-use super::memory::{LINE, with_scratch};
+use super::memory::{LINE, Scratch};
 use super::sweep::{self, Sweep};
 use super::task::{Access, Mode, ProductTask, Summand, SweepTask, Term, separates};
 use super::threads::{self, for_each, parts_for, share_of};
@@ -329,7 +329,7 @@ impl Product {
         }
         super::first_error(|report| {
             for_each(self.parts, |part| {
-                report(with_scratch(self.scratch_bytes(), |own| run_part(part, own)))
+                report(Scratch::new(self.scratch_bytes()).map(|own| run_part(part, own.start())))
             });
         })
     }

@@ -4,13 +4,15 @@ use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::kernel::lanes::{Action, Lane, Operand, Operands};
+use crate::error::Result;
+use crate::kernel::integer_error;
+use crate::kernel::lanes::{Action, Lane, Operand, Operands, Tile};
 use crate::op::DType;
 
 // The base pointers that operands start from.
-pub(super) const CONSTANTS: usize = 0;
-pub(super) const SCRATCH: usize = 1;
-pub(super) const FIRST_STREAM: usize = 2;
+pub(in crate::kernel) const CONSTANTS: usize = 0;
+pub(in crate::kernel) const SCRATCH: usize = 1;
+pub(in crate::kernel) const FIRST_STREAM: usize = 2;
 
 /// How many rows or columns an instruction runs over, in terms of the tile's.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,9 +44,26 @@ pub(super) struct Instruction {
 
 impl Instruction {
     fn registers(&mut self) -> impl Iterator<Item = &mut Operand> {
-        let Operands { all, links, .. } = &mut self.operands;
-        let linked = links.iter_mut().flat_map(|link| link.operands_mut());
-        all.iter_mut().chain(linked).filter(|operand| operand.base == SCRATCH)
+        self.operands.each_mut().filter(|operand| operand.base == SCRATCH)
+    }
+}
+
+/// An instruction whose tile is always the same.
+pub(in crate::kernel) struct LaneCall {
+    pub lane: Lane,
+    pub operands: Operands,
+    pub rows: usize,
+    pub cols: usize,
+}
+
+impl LaneCall {
+    /// # Safety
+    /// The contract of all lanes.
+    #[inline(always)]
+    pub unsafe fn run(&self, bases: *const *mut u8) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let is_right = unsafe { (self.lane)(Tile { operands: &self.operands, bases }, self.rows, self.cols) };
+        if is_right { Ok(()) } else { Err(integer_error(self.operands.func.as_ref())) }
     }
 }
 

@@ -9,13 +9,15 @@ mod instruction;
 mod program;
 mod tiling;
 
+pub(super) use instruction::{CONSTANTS, FIRST_STREAM, LaneCall, SCRATCH};
+
 use std::mem::MaybeUninit;
 
 use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
 use super::lanes::Tile;
-use super::memory::{LINE, with_scratch};
+use super::memory::{LINE, Scratch};
 use super::task::{Access, MOST_ACCESSES, Mode, SweepTask, Term, Write};
 use super::threads::{for_each, share_of};
 use super::vector::{finish_streaming, prefetch};
@@ -23,7 +25,7 @@ use super::{Pointers, Slots};
 use crate::error::Result;
 use crate::op::{DType, Fold, Func};
 use crate::shape::{Shape, Strides, row_major};
-use instruction::{CONSTANTS, Extent, FIRST_STREAM, SCRATCH};
+use instruction::{Extent, Instruction};
 use program::Program;
 use tiling::{Loop, Tiling};
 
@@ -98,7 +100,7 @@ pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
         let next_tiles = task.accesses().enumerate().filter_map(|(index, access)| {
             let [.., row, col] = access.strides[..] else { unreachable!("a tiled space has two axes") };
             let ahead = step(innermost, access);
-            let is_one_run = (!program.streams || index < task.loads().count())
+            let is_one_run = (!program.bypasses_caches || index < task.loads().count())
                 && col == 1
                 && (rows == 1 || row == cols as isize)
                 && ahead > 0;
@@ -145,8 +147,33 @@ impl Sweep {
         })
     }
 
+    pub fn is_one_tile(&self) -> bool {
+        self.tiling.loops.is_empty()
+    }
+
+    /// A sweep of one tile, for base pointers with a stream for each slot. Its own constants join `constants`.
+    pub fn lane_calls(&self, constants: &mut Vec<u64>) -> impl Iterator<Item = LaneCall> + use<'_> {
+        let (earlier, [rows, cols]) = (size_of_val(&constants[..]), self.tiling.tile);
+        constants.extend(&self.program.constants);
+        self.program.instructions.iter().cloned().map(
+            move |Instruction { lane, extent, mut operands, .. }| {
+                for operand in operands.each_mut() {
+                    if let Some(stream) = operand.base.checked_sub(FIRST_STREAM) {
+                        let Stream { slot, offset, .. } = self.streams[stream];
+                        (operand.base, operand.offset) =
+                            (FIRST_STREAM + slot, operand.offset.wrapping_add_signed(offset));
+                    } else if operand.base == CONSTANTS {
+                        operand.offset += earlier;
+                    }
+                }
+                let [rows, cols] = extent.map(|extent| Extent::lengths(rows, cols)[extent as usize]);
+                LaneCall { lane, operands, rows, cols }
+            },
+        )
+    }
+
     /// # Safety
-    /// Each slot must hold all that the task accesses, and one more vector.
+    /// Each slot must hold all that the task accesses, and one more vector. It must have several tiles.
     #[inline]
     pub unsafe fn run(&self, slots: Pointers<'_>, scratch: *mut u8) -> Result<()> {
         if self.tiling.parts == 1 {
@@ -156,10 +183,8 @@ impl Sweep {
         super::first_error(|report| {
             for_each(self.tiling.parts, |part| {
                 // SAFETY: the caller's promise; and no two parts write to one element.
-                report(
-                    with_scratch(self.scratch_bytes(), |own| unsafe { self.run_part(slots, part, own) })
-                        .flatten(),
-                );
+                let run = |own: Scratch| unsafe { self.run_part(slots, part, own.start()) };
+                report(Scratch::new(self.scratch_bytes()).and_then(run));
             });
         })
     }
@@ -173,7 +198,7 @@ impl Sweep {
     unsafe fn run_part(&self, slots: Pointers<'_>, part: usize, scratch: *mut u8) -> Result<()> {
         // SAFETY: the caller's promise.
         let outcome = unsafe { self.run_tiles(slots, part, scratch) };
-        if self.program.streams {
+        if self.program.bypasses_caches {
             finish_streaming();
         }
         outcome
@@ -194,10 +219,6 @@ impl Sweep {
         }
         // SAFETY: these have just been written.
         let bases = unsafe { bases[..FIRST_STREAM + self.streams.len()].assume_init_mut() };
-        if loops.is_empty() {
-            // SAFETY: the one tile is the whole space.
-            return unsafe { self.run_tile(bases.as_ptr(), self.tiling.tile) };
-        }
         let advance = |bases: &mut [*mut u8], pass: usize, times: isize| {
             let steps = &self.steps[pass * self.streams.len()..];
             bases[FIRST_STREAM..]

@@ -20,8 +20,8 @@ pub(super) struct Program {
     pub instructions: Vec<Instruction>,
     pub constants: Vec<u64>,
     pub scratch_bytes: usize,
-    /// Its results are too large for the caches, and go past them.
-    pub streams: bool,
+    /// Its results are too large for the caches.
+    pub bypasses_caches: bool,
     /// For each stream, the first and the last instruction that touch it, before they are chained.
     times: Vec<[usize; 2]>,
 }
@@ -51,10 +51,9 @@ struct Builder<'a> {
 
 impl Program {
     pub fn new(task: &SweepTask, tiling: &Tiling) -> Program {
-        let streams = should_stream(task);
         let mut builder = Builder {
             tiling,
-            program: Program { streams, ..Program::default() },
+            program: Program { bypasses_caches: should_stream(task), ..Program::default() },
             registers: SmallVec::new(),
         };
         let mut streams = task.accesses().enumerate().map(|(index, access)| builder.stream(index, access));
@@ -305,7 +304,7 @@ impl Builder<'_> {
                 program.times[stream] = [program.times[stream][0].min(time), time];
             }
         }
-        program.instructions = chained(program.instructions, tiling.tile[1], program.streams);
+        program.instructions = chained(program.instructions, tiling.tile[1], program.bypasses_caches);
         program.scratch_bytes = assign_registers(&mut program.instructions, &registers);
         program
     }

@@ -1,0 +1,98 @@
+//! The short way from a call's arguments to its kernels.
+//!
+//! A function's first calls are kept for good. So finding one takes no lock, and counts no reference that
+//! another thread could be counting.
+
+use std::borrow::Borrow;
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxBuildHasher;
+
+use crate::limits::CACHED_PLANS;
+use crate::ops::Form;
+use crate::plan::Plan;
+use crate::tensor::Tensor;
+
+/// Whatever else decides what a function does, such as its axes.
+pub(crate) type Settings = [u64; 4];
+
+/// All that a call needs, but for its arguments' numbers.
+pub(super) struct ReadyCall {
+    pub settings: Settings,
+    pub forms: Vec<Form>,
+    pub captures: Vec<Tensor>,
+    pub plan: Arc<Plan>,
+}
+
+impl ReadyCall {
+    #[inline(always)]
+    fn fits(&self, settings: Settings, args: &[impl Borrow<Tensor>]) -> bool {
+        self.settings == settings && Form::all_fit(&self.forms, args)
+    }
+
+    /// The plan's input at each index.
+    #[inline(always)]
+    pub fn inputs<'a>(&'a self, args: &'a [impl Borrow<Tensor>]) -> impl Fn(usize) -> &'a Tensor + Copy {
+        #[inline(always)]
+        move |k| if k < args.len() { args[k].borrow() } else { &self.captures[k - args.len()] }
+    }
+}
+
+const PLACES: usize = 2 * CACHED_PLANS;
+
+pub(super) struct ReadyCalls {
+    /// Most functions meet no other shapes.
+    first: OnceLock<ReadyCall>,
+    /// A hash table that only grows, and is never half full.
+    others: OnceLock<Box<[OnceLock<Box<ReadyCall>>; PLACES]>>,
+    taken: AtomicUsize,
+}
+
+impl ReadyCalls {
+    pub const fn new() -> ReadyCalls {
+        ReadyCalls { first: OnceLock::new(), others: OnceLock::new(), taken: AtomicUsize::new(0) }
+    }
+
+    #[inline(always)]
+    pub fn find(&self, settings: Settings, args: &[impl Borrow<Tensor>]) -> Option<&ReadyCall> {
+        let first = self.first.get()?;
+        if first.fits(settings, args) {
+            return Some(first);
+        }
+        let (others, mut place) = (self.others.get()?, first_place(settings, args));
+        loop {
+            let call = others[place % PLACES].get()?;
+            if call.fits(settings, args) {
+                return Some(call);
+            }
+            place += 1;
+        }
+    }
+
+    /// Keeps the call that `make` gives for these arguments, if there is room.
+    pub fn offer(&self, settings: Settings, args: &[&Tensor], make: impl FnOnce() -> Option<ReadyCall>) {
+        let is_new = || Tensor::innermost(args).is_none() && self.find(settings, args).is_none();
+        let one_more = |taken: usize| (taken < CACHED_PLANS).then_some(taken + 1);
+        if self.taken.load(Ordering::Relaxed) < CACHED_PLANS
+            && is_new()
+            && let Some(call) = make()
+            && self.taken.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_more).is_ok()
+            && let Err(call) = self.first.set(call)
+        {
+            let others = self.others.get_or_init(|| Box::new([const { OnceLock::new() }; PLACES]));
+            let (mut call, mut place) = (Box::new(call), first_place(settings, args));
+            while let Err(refused) = others[place % PLACES].set(call) {
+                (call, place) = (refused, place + 1);
+            }
+        }
+    }
+}
+
+/// Where to start looking. The first argument tells most calls apart.
+#[inline(always)]
+fn first_place(settings: Settings, args: &[impl Borrow<Tensor>]) -> usize {
+    let digest = args.first().map_or(0, |first| Form::digest_of(first.borrow()));
+    FxBuildHasher.hash_one(digest ^ settings[0]) as usize % PLACES
+}

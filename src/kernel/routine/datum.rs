@@ -1,0 +1,33 @@
+//! What goes into a routine, and what comes out.
+
+use crate::kernel::Buffer;
+use crate::op::Scalar;
+
+/// What a routine reads or gives: one number, or a buffer with the offset of a tensor's first element.
+pub(crate) enum Datum<B> {
+    Number(Scalar),
+    Buffer(B, usize),
+}
+
+impl Datum<Buffer> {
+    /// Holds the place of a result that is yet to come, or has gone.
+    pub const BLANK: Datum<Buffer> = Datum::Number(Scalar::ZERO);
+
+    #[inline]
+    pub fn borrowed(&self) -> Datum<&Buffer> {
+        match self {
+            Datum::Number(number) => Datum::Number(*number),
+            Datum::Buffer(buffer, offset) => Datum::Buffer(buffer, *offset),
+        }
+    }
+}
+
+impl Datum<&Buffer> {
+    #[inline]
+    pub fn cloned(self) -> Datum<Buffer> {
+        match self {
+            Datum::Number(number) => Datum::Number(number),
+            Datum::Buffer(buffer, offset) => Datum::Buffer(buffer.clone(), offset),
+        }
+    }
+}

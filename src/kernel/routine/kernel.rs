@@ -1,0 +1,81 @@
+//! One task, ready to run.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::error::Result;
+use crate::kernel::index::Indexer;
+use crate::kernel::product::{self, Product};
+use crate::kernel::sweep::{self, Sweep};
+use crate::kernel::task::{Access, LineTask, Task};
+use crate::kernel::{Pointers, Slots, lines, random, with_element};
+use crate::op::{DType, Draw};
+
+pub(super) enum Kernel {
+    Sweep(Sweep),
+    Product(Box<Product>),
+    Lines(LineTask),
+    Take(Indexer),
+    Put(Indexer),
+    Draw(std::sync::Arc<Draw>, [Access; 2], Access),
+}
+
+pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kernel>) {
+    match task {
+        Task::Sweep(task) => kernels.extend(sweep::plan(task, slots).into_iter().map(Kernel::Sweep)),
+        Task::Product(task) => {
+            let (product, finish) = product::plan(&task, slots);
+            kernels.push(Kernel::Product(Box::new(product)));
+            kernels.extend(finish.into_iter().map(Kernel::Sweep));
+        }
+        Task::Lines(task) => kernels.push(Kernel::Lines(task)),
+        Task::Take(task) => kernels.push(Kernel::Take(Indexer::new(task))),
+        Task::Put(task) => kernels.push(Kernel::Put(Indexer::new(task))),
+        Task::Draw { draw, key, to } => kernels.push(Kernel::Draw(draw, key, to)),
+    }
+}
+
+impl Kernel {
+    pub fn slots(&self) -> SmallVec<[usize; 8]> {
+        match self {
+            Kernel::Sweep(sweep) => sweep.slots().collect(),
+            Kernel::Product(product) => product.slots().collect(),
+            Kernel::Lines(task) => smallvec![task.from.slot, task.to.slot],
+            Kernel::Take(indexer) | Kernel::Put(indexer) => {
+                let task = indexer.task();
+                smallvec![task.table.slot, task.positions.0.slot, task.selection.slot]
+            }
+            Kernel::Draw(_, key, to) => smallvec![key[0].slot, key[1].slot, to.slot],
+        }
+    }
+
+    pub fn scratch_bytes(&self) -> usize {
+        match self {
+            Kernel::Sweep(sweep) => sweep.scratch_bytes(),
+            Kernel::Product(product) => product.scratch_bytes(),
+            _ => 0,
+        }
+    }
+
+    /// # Safety
+    /// Each slot must hold all that the kernel accesses, and one more vector; `scratch`, its `scratch_bytes`.
+    pub unsafe fn run(&self, slots: Pointers<'_>, scratch: *mut u8) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self {
+                Kernel::Sweep(sweep) => return sweep.run(slots, scratch),
+                Kernel::Product(product) => return product.run(slots, scratch),
+                Kernel::Lines(task) => return lines::run(task, slots),
+                Kernel::Take(indexer) => {
+                    with_element!(indexer.task().table.dtype, T => indexer.take::<T>(slots))
+                }
+                Kernel::Put(indexer) => match indexer.task().table.dtype {
+                    DType::F32 => indexer.put::<f32>(slots),
+                    DType::F64 => indexer.put::<f64>(slots),
+                    DType::I64 => unreachable!("only gradients are put, and they are floats"),
+                },
+                Kernel::Draw(draw, key, to) => random::run(draw, key, to, slots),
+            }
+        }
+        Ok(())
+    }
+}
