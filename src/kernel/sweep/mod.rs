@@ -32,7 +32,7 @@ use tiling::{Loop, Tiling};
 /// How many `f32` sums may follow each other before their rounding errors show.
 const SHORT_SUM: usize = 16;
 /// A space this large will not be waiting in the cache.
-const FETCHED_AHEAD_FROM: usize = 1 << 16;
+const FETCHED_AHEAD_FROM: usize = 1 << 21;
 
 /// An access, in bytes.
 struct Stream {

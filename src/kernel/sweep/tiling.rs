@@ -7,7 +7,7 @@ use crate::kernel::threads::parts_for;
 use crate::op::{DType, Fold, Func};
 
 /// Bytes in a tile when instructions hand it on to each other, and when one does all the work.
-const SMALL_TILE: usize = 4 << 10;
+const SMALL_TILE: usize = 8 << 10;
 const LARGE_TILE: usize = 64 << 10;
 /// In a row this long, starting and ending it cost little.
 pub(super) const LONG_ROW: usize = 128;
@@ -114,24 +114,42 @@ fn choose_rows(task: &mut SweepTask) {
     }
 }
 
+/// Whether one instruction does all the work on whole tiles. Others may follow it on one number for each row.
+fn is_one_pass(task: &SweepTask) -> bool {
+    let ([Write { term, to, mode }], col) = (&task.writes[..], task.space.len() - 1) else { return false };
+    let mut is_wide = Vec::with_capacity(task.terms.len());
+    let mut passes = usize::from(*mode != Mode::Store);
+    let is_dot = |summed: usize| {
+        matches!(task.terms[summed], Term::Apply(Func::Mul | Func::Sqr, _))
+            && to.dtype != DType::I64
+            && task.loads().all(|load| load.strides[col] == 1 || task.whole_rows && load.strides[col] == 0)
+    };
+    let mut dots = usize::from(*mode == Mode::Fold(Fold::Sum) && to.strides[col] == 0 && is_dot(*term));
+    for term in &task.terms {
+        is_wide.push(match term {
+            Term::Load(load) => !task.whole_rows || load.strides[col] != 0,
+            Term::Number(_) => !task.whole_rows,
+            Term::Apply(_, args) => args.iter().any(|&arg| is_wide[arg]),
+            Term::Across(..) => false,
+        });
+        passes += usize::from(match term {
+            Term::Load(load) => load.strides[col] > 1,
+            Term::Number(_) => false,
+            Term::Apply(..) => is_wide[is_wide.len() - 1],
+            Term::Across(..) => true,
+        });
+        dots += usize::from(matches!(term, Term::Across(Fold::Sum, summed) if is_dot(*summed)));
+    }
+    passes <= 1 + dots.min(1)
+}
+
 fn tile_size(task: &SweepTask) -> [usize; 2] {
     let [.., rows, cols] = task.space[..] else { unreachable!("a tiled space has two axes") };
-    let row_axis = task.space.len() - 2;
-    let steps = task.terms.iter().filter(|term| !term.args().is_empty()).count();
-    let folds = task.writes.iter().filter(|write| write.mode != Mode::Store).count();
-    let Write { term, to, mode } = &task.writes[0];
-    let is_dot =
-        matches!((&task.terms[*term], mode), (Term::Apply(Func::Mul | Func::Sqr, _), Mode::Fold(Fold::Sum)))
-            && to.strides[row_axis + 1] == 0
-            && to.dtype != DType::I64
-            && task.loads().all(|load| load.strides[row_axis + 1] == 1);
-    let gathers = task.loads().filter(|load| load.strides[row_axis + 1] > 1).count();
-    let is_alone = task.writes.len() == 1 && steps + folds + gathers <= 1 + usize::from(is_dot);
+    let (row_axis, is_alone) = (task.space.len() - 2, is_one_pass(task));
     let budget = match leaping(task) {
         Some(_) if is_alone => LARGE_TILE / 2,
-        Some(_) => 2 * SMALL_TILE,
         None if is_alone => LARGE_TILE,
-        None => SMALL_TILE,
+        _ => SMALL_TILE,
     } / task.writes[0].to.dtype.bytes();
     let sums_rows =
         task.writes.iter().any(|w| matches!(w.mode, Mode::Fold(_)) && w.to.strides[row_axis] == 0);
@@ -147,10 +165,14 @@ fn tile_size(task: &SweepTask) -> [usize; 2] {
     let tile_cols = if task.whole_rows || cols <= most_cols * 3 / 2 { cols } else { most_cols };
     // With a few whole rows in a tile, the fold of one need not wait for that of another.
     let mut tile_rows = (budget / tile_cols).max(if task.whole_rows {
-        (3 * budget / tile_cols).clamp(1, 4)
+        (3 * budget / 2 / tile_cols).clamp(1, 4)
     } else {
         least_rows
     });
+    if task.whole_rows {
+        // What is computed once for each row is handed on too.
+        tile_rows = tile_rows.min(SMALL_TILE / task.writes[0].to.dtype.bytes());
+    }
     if sums_rows {
         tile_rows = tile_rows.min(MOST_SUMMED_ROWS);
     }
