@@ -5,10 +5,12 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::evaluate::evaluate;
+use super::recent::plan_named;
+use super::run::one_result;
 use crate::error::{Error, Result};
 use crate::op::{Kind, Op, Source};
 use crate::shape::AxisMap;
-use crate::tensor::{Derivation, GradientTape, Recorded, RecordingTape, Symbol, Tensor, Trace};
+use crate::tensor::{Derivation, Dual, GradientTape, Recorded, RecordingTape, Symbol, Tensor, Trace};
 
 pub(crate) fn bind(op: Op, args: &[&Tensor]) -> Result<Tensor> {
     // A plain integer is held as one only until a map has decided its type.
@@ -17,6 +19,27 @@ pub(crate) fn bind(op: Op, args: &[&Tensor]) -> Result<Tensor> {
         return dispatch(&op, &[&[&*first], &args[1..]].concat());
     }
     dispatch(&op, args)
+}
+
+/// `bind`, for a primitive that its name and its arguments' shapes decide, and that is slow to `describe`.
+#[inline]
+pub(super) fn bind_named(
+    name: &'static str,
+    args: [&Tensor; 2],
+    describe: impl FnOnce() -> Result<Op>,
+) -> Result<Tensor> {
+    let values = args.map(Tensor::primal);
+    if Tensor::innermost(&values).is_some() {
+        return bind(describe()?, &args);
+    }
+    let kept = plan_named(name, &values, describe)?;
+    Ok(noted_on_each(&kept.op, args, one_result(&kept.plan, |k| values[k])?))
+}
+
+/// Notes a step whose plain `value` is known on each gradient tape that its arguments are on, the outermost first.
+fn noted_on_each(op: &Op, args: [&Tensor; 2], value: Tensor) -> Tensor {
+    let Some(Trace::Dual(Dual { tape, .. })) = Tensor::innermost(&args) else { return value };
+    noted(tape, op, &args, noted_on_each(op, args.map(|arg| arg.below(tape).0), value))
 }
 
 #[inline]

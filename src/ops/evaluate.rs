@@ -1,40 +1,15 @@
 //! Computes a primitive now, on tensors that are not traced.
 
-use std::cell::RefCell;
-use std::hash::{Hash, Hasher};
-use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHasher};
-use smallvec::SmallVec;
-
-use super::run::{Form, one_result};
+use super::recent::plan_for;
+use super::run::one_result;
 use super::short;
 use crate::error::Result;
 use crate::kernel::{Element, with_element};
-use crate::op::{DType, Func, Graph, Op, Placement, Source};
-use crate::plan::Plan;
+use crate::op::{DType, Func, Op, Placement};
 use crate::shape::{Layout, checked_size, reshaped_strides};
 use crate::tensor::Tensor;
-
-/// Each thread keeps the plans of its recent operations, up to this much memory.
-const KEPT_BYTES: usize = 8 << 20;
-
-#[derive(Default)]
-struct Kept {
-    by_digest: FxHashMap<u64, Rc<KeptPlan>>,
-    bytes: usize,
-}
-
-struct KeptPlan {
-    op: Op,
-    inputs: SmallVec<[Form; 3]>,
-    plan: Plan,
-}
-
-thread_local! {
-    static KEPT: RefCell<Kept> = RefCell::default();
-}
 
 pub(super) fn evaluate(op: &Op, args: &[&Tensor]) -> Result<Tensor> {
     match shortcut(op, args)? {
@@ -103,37 +78,4 @@ fn place_elements<T: Element + std::ops::AddAssign>(
         }
     };
     Tensor::filled("stack", shape, fill).map(Some)
-}
-
-/// A plan of the one step, made on first use.
-fn plan_for(op: &Op, args: &[&Tensor]) -> Result<Rc<KeptPlan>> {
-    let mut hasher = FxHasher::default();
-    op.hash(&mut hasher);
-    for arg in args {
-        (arg.kind(), arg.flat()?.map(|flat| &flat.layout)).hash(&mut hasher);
-    }
-    let digest = hasher.finish();
-    let fits = |kept: &Rc<KeptPlan>| kept.op == *op && Form::all_fit(&kept.inputs, args);
-    if let Ok(Some(kept)) = KEPT.try_with(|kept| kept.borrow().by_digest.get(&digest).cloned().filter(fits)) {
-        return Ok(kept);
-    }
-    let mut graph = Graph::default();
-    let sources =
-        args.iter().enumerate().map(|(index, arg)| graph.push(arg.ty(), Source::Input(index))).collect();
-    let ty = op.infer(&graph.nodes.iter().map(|node| &node.ty).collect::<Vec<_>>())?;
-    graph.results = vec![graph.push(ty, Source::Step(op.clone(), sources))];
-    let inputs = args.iter().map(|arg| Form::of(arg)).collect::<Result<SmallVec<_>>>()?;
-    let plan = Plan::new(&graph, &inputs.iter().map(Form::input_layout).collect::<Vec<_>>());
-    let made = Rc::new(KeptPlan { op: op.clone(), inputs, plan });
-    let bytes = 512 + made.plan.routine.bytes();
-    if bytes < KEPT_BYTES / 2 {
-        // What is evicted may hold a user's closure, so it is dropped after the cache is released.
-        let _evicted = KEPT.try_with(|kept| {
-            let mut kept = kept.borrow_mut();
-            let full = (kept.bytes + bytes > KEPT_BYTES).then(|| std::mem::take(&mut *kept));
-            kept.bytes += bytes;
-            (full, kept.by_digest.insert(digest, made.clone()))
-        });
-    }
-    Ok(made)
 }

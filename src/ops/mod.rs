@@ -17,6 +17,7 @@ mod operand;
 mod operators;
 mod products;
 mod read;
+mod recent;
 mod reduce;
 mod reshape;
 mod run;

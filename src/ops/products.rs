@@ -1,6 +1,6 @@
 //! Sums of products: `dot`, `dot_2_1`, `correlate` and `matmul`. Each is one primitive, with no temporary.
 
-use super::bind;
+use super::bind::{bind, bind_named};
 use crate::error::{Error, OrPanic, Result};
 use crate::op::{Kind, Op, Product};
 use crate::shape::{AxisMap, MappedAxis, Shape, frame};
@@ -29,7 +29,28 @@ pub(crate) fn contract(
     bases: [usize; 2],
     loops: &[Loop],
 ) -> Result<Tensor> {
-    let shapes = operands.map(Tensor::shape);
+    let product = product_of(op, operands.map(Tensor::shape), bases, loops)?;
+    in_one_type(op, operands, |operands| bind(product, &operands))
+}
+
+/// A product that its name and its operands' shapes decide. It is described once for each set of them.
+#[inline]
+fn named(op: &'static str, operands: [&Tensor; 2], describe: impl FnOnce() -> Result<Op>) -> Result<Tensor> {
+    in_one_type(op, operands, |operands| bind_named(op, operands, describe))
+}
+
+#[inline]
+fn in_one_type(
+    op: &'static str,
+    operands: [&Tensor; 2],
+    multiply: impl FnOnce([&Tensor; 2]) -> Result<Tensor>,
+) -> Result<Tensor> {
+    let kind = Kind::join_all(operands.map(Tensor::kind));
+    let (a, b) = (operands[0].stored_as(kind)?, operands[1].stored_as(kind)?);
+    multiply([&a, &b]).map_err(|error| error.named(op))
+}
+
+fn product_of(op: &'static str, shapes: [Shape; 2], bases: [usize; 2], loops: &[Loop]) -> Result<Op> {
     let outer = frame(op, &[(&shapes[0], bases[0]), (&shapes[1], bases[1])])?;
     let shape: Shape =
         outer.iter().copied().chain(loops.iter().filter(|l| l.walks[2].is_some()).map(|l| l.len)).collect();
@@ -46,9 +67,7 @@ pub(crate) fn contract(
     };
     let [left, right] = [0, 1].map(|k| map(k, &shapes[k], shapes[k].len() - bases[k]));
     let maps = [left, right, map(2, &shape, outer.len())];
-    let kind = Kind::join_all(operands.map(Tensor::kind));
-    let (a, b) = (operands[0].stored_as(kind)?, operands[1].stored_as(kind)?);
-    bind(Op::Product(Product { shape, maps }.into()), &[&a, &b]).map_err(|error| error.named(op))
+    Ok(Op::Product(Product { shape, maps }.into()))
 }
 
 /// The shapes of two operands that reach their base ranks, and whose rows are equally long.
@@ -73,15 +92,20 @@ pub(super) fn with_equal_rows(
 
 impl Tensor {
     pub(crate) fn try_dot(&self, other: &Tensor) -> Result<Tensor> {
-        let [a, _] = with_equal_rows("dot", [self, other], [1, 1])?;
-        contract("dot", [self, other], [1, 1], &[Loop::new(a[a.len() - 1], [Some(0), Some(0), None])])
+        named("dot", [self, other], || {
+            let shapes = with_equal_rows("dot", [self, other], [1, 1])?;
+            let row = Loop::new(shapes[0][shapes[0].len() - 1], [Some(0), Some(0), None]);
+            product_of("dot", shapes, [1, 1], &[row])
+        })
     }
 
     pub(crate) fn try_dot_2_1(&self, other: &Tensor) -> Result<Tensor> {
-        let [a, _] = with_equal_rows("dot_2_1", [self, other], [2, 1])?;
-        let [.., m, n] = a[..] else { unreachable!("its rank was checked") };
-        let loops = [Loop::new(m, [Some(0), None, Some(0)]), Loop::new(n, [Some(1), Some(0), None])];
-        contract("dot_2_1", [self, other], [2, 1], &loops)
+        named("dot_2_1", [self, other], || {
+            let shapes = with_equal_rows("dot_2_1", [self, other], [2, 1])?;
+            let [.., m, n] = shapes[0][..] else { unreachable!("its rank was checked") };
+            let loops = [Loop::new(m, [Some(0), None, Some(0)]), Loop::new(n, [Some(1), Some(0), None])];
+            product_of("dot_2_1", shapes, [2, 1], &loops)
+        })
     }
 
     /// `self` is the bank of filters.
@@ -141,26 +165,26 @@ impl Tensor {
     /// # Errors
     /// If either is a scalar, the inner lengths differ, or the leading axes do not broadcast.
     pub fn try_matmul(&self, other: &Tensor) -> Result<Tensor> {
-        let (a, b) = (self.shape(), other.shape());
-        let refuse = |why: &str, help: &str| {
-            Err(Error::new("matmul", format!("cannot multiply shapes {a} and {b}\n  {why}"), help))
-        };
-        let bases = [a.len().min(2), b.len().min(2)];
-        if bases.contains(&0) {
-            return refuse("a scalar is not a matrix", "scale by a scalar with `*`");
-        }
-        let (rows, cols) = (a[a.len() - 1], b[b.len() - bases[1]]);
-        if rows != cols {
-            let why = format!("rows of {rows} on the left meet columns of {cols} on the right");
-            return refuse(
-                &why,
-                &format!("give the right side columns of {rows}; `t()` swaps rows and columns"),
-            );
-        }
-        let mut loops = smallvec::SmallVec::<[Loop; 3]>::new();
-        loops.extend((bases[0] == 2).then(|| Loop::new(a[a.len() - 2], [Some(0), None, Some(0)])));
-        loops.extend((bases[1] == 2).then(|| Loop::new(b[b.len() - 1], [None, Some(1), Some(bases[0] - 1)])));
-        loops.push(Loop::new(rows, [Some(bases[0] - 1), Some(0), None]));
-        contract("matmul", [self, other], bases, &loops)
+        named("matmul", [self, other], || matrix_product(self.shape(), other.shape()))
     }
+}
+
+fn matrix_product(a: Shape, b: Shape) -> Result<Op> {
+    let refuse = |why: &str, help: &str| {
+        Err(Error::new("matmul", format!("cannot multiply shapes {a} and {b}\n  {why}"), help))
+    };
+    let bases = [a.len().min(2), b.len().min(2)];
+    if bases.contains(&0) {
+        return refuse("a scalar is not a matrix", "scale by a scalar with `*`");
+    }
+    let (rows, cols) = (a[a.len() - 1], b[b.len() - bases[1]]);
+    if rows != cols {
+        let why = format!("rows of {rows} on the left meet columns of {cols} on the right");
+        return refuse(&why, &format!("give the right side columns of {rows}; `t()` swaps rows and columns"));
+    }
+    let mut loops = smallvec::SmallVec::<[Loop; 3]>::new();
+    loops.extend((bases[0] == 2).then(|| Loop::new(a[a.len() - 2], [Some(0), None, Some(0)])));
+    loops.extend((bases[1] == 2).then(|| Loop::new(b[b.len() - 1], [None, Some(1), Some(bases[0] - 1)])));
+    loops.push(Loop::new(rows, [Some(bases[0] - 1), Some(0), None]));
+    product_of("matmul", [a, b], bases, &loops)
 }
