@@ -4,6 +4,7 @@
     python benches/compare.py --only mlp,matmul_64 --threads 2 --peers torch,jax
     python benches/compare.py --wide --only 'sum backward,softmax'
     python benches/compare.py --growth
+    python benches/compare.py --compiled
 
 It exits with 1 if results disagree or a workload fails. A missed target is only reported.
 """
@@ -19,7 +20,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from harness import growth, headline, wide
+from harness import growth, headline, replay, wide
 from harness.report import hardware
 from harness.workers import OURS, PYTHON_PEERS, ROOT, RUST_PEERS, Worker, WorkerError, command_of
 
@@ -35,19 +36,20 @@ def arguments() -> argparse.Namespace:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--wide", action="store_const", const=wide, dest="mode", help=wide.__doc__)
     mode.add_argument("--growth", action="store_const", const=growth, dest="mode", help=growth.__doc__)
+    mode.add_argument("--compiled", action="store_const", const=replay, dest="mode", help=replay.__doc__)
     parser.set_defaults(mode=headline)
     parser.add_argument(
         "--only", type=commas, default=[""], help="names, or parts of names, with commas between"
     )
-    parser.add_argument("--threads", type=commas, help="1,2 by default; 2 with --wide and --growth")
+    parser.add_argument("--threads", type=commas, help="1,2 by default; 2 in the other modes")
     parser.add_argument("--peers", type=commas, help=f"some of {','.join(PEERS)}")
     parser.add_argument("--json", type=Path, help="where every timing goes; by default under target/bench")
     args = parser.parse_args()
 
     is_headline, cores = args.mode is headline, len(os.sched_getaffinity(0))
     if args.peers and not is_headline:
-        parser.error("--wide and --growth compare with eager PyTorch, so they take no --peers")
-    args.peers = args.peers or (PEERS if is_headline else ["torch"])
+        parser.error("--wide, --growth and --compiled choose their own peers, so they take no --peers")
+    args.peers = args.peers or (PEERS if is_headline else [] if args.mode is replay else ["torch"])
     args.threads = args.threads or (["1", "2"] if is_headline else ["2"])
     args.json = args.json or ROOT / f"target/bench/{args.mode.__name__.removeprefix('harness.')}.json"
     if unknown := [peer for peer in args.peers if peer not in PEERS]:
