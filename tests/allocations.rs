@@ -73,7 +73,12 @@ fn a_dense_layer_written_with_ext_needs_no_temporary() {
 #[test]
 fn a_replay_allocates_only_its_results() {
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    let deep = |x: &[Tensor]| revise(|t| t.matmul(&x[1]).softmax(), 20, x[0].clone());
+    // More layers are alive at once than the pool has blocks for.
+    let deep = |x: &[Tensor]| {
+        let layers = std::iter::successors(Some(x[0].clone()), |t| Some(t.matmul(&x[1]).softmax()));
+        let layers: Vec<Tensor> = layers.take(40).collect();
+        layers.iter().rev().fold(x[0].clone(), |product, layer| product.matmul(layer))
+    };
     let (compiled, x) = (compile(deep), [draw(0, &[24, 24]), draw(1, &[24, 24])]);
     // The results are kept, so that the pool soon has no block left for the next.
     let usual = |f: Function| {
@@ -88,5 +93,5 @@ fn a_replay_allocates_only_its_results() {
     };
     let (eager, replay, result) = (usual(&deep), usual(&compiled), x[0].bytes());
     assert!(eager.allocations > 20, "{eager:?}");
-    assert!(replay.allocations <= 3 && (result..2 * result).contains(&replay.bytes_allocated), "{replay:?}");
+    assert!(replay.allocations == 1 && (result..2 * result).contains(&replay.bytes_allocated), "{replay:?}");
 }

@@ -14,7 +14,6 @@ mod summary;
 pub(crate) use lift::lift;
 pub(crate) use program::Again;
 pub(crate) use programs::{OnList, Programs};
-pub(crate) use ready::Settings;
 pub(crate) use record::is_recording;
 pub use results::Results;
 pub use summary::{Plan, plan_of};
@@ -73,15 +72,15 @@ impl Compiled {
 
     fn one(&self, args: Args<'_>, f: &OnList<'_>) -> Tensor {
         match args {
-            Args::List(args) => self.or_panic(args, self.programs.one([0; 4], args, f)),
-            Args::Few(args) => self.or_panic(args, self.programs.one([0; 4], args, f)),
+            Args::List(args) => self.or_panic(args, self.programs.one((), args, f)),
+            Args::Few(args) => self.or_panic(args, self.programs.one((), args, f)),
         }
     }
 
     fn all(&self, args: Args<'_>, f: &OnList<'_>) -> Vec<Tensor> {
         match args {
-            Args::List(args) => self.or_panic(args, self.programs.all([0; 4], args, f)),
-            Args::Few(args) => self.or_panic(args, self.programs.all([0; 4], args, f)),
+            Args::List(args) => self.or_panic(args, self.programs.all((), args, f)),
+            Args::Few(args) => self.or_panic(args, self.programs.all((), args, f)),
         }
     }
 

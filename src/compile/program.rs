@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::cache::Cache;
 use super::pull_back::{RoundTrip, call_under_gradient};
-use super::ready::{ReadyCall, Settings};
+use super::ready::ReadyCall;
 use super::record::replay;
 use crate::error::Result;
 use crate::kernel::{Buffer, Clocks, Datum, Feedback};
@@ -64,7 +64,7 @@ impl Program {
         self.plans.find_or_make(|forms| Form::all_fit(forms, inputs), make)
     }
 
-    pub fn ready_call(&self, settings: Settings, args: &[&Tensor]) -> Result<ReadyCall> {
+    pub fn ready_call<S>(&self, settings: S, args: &[&Tensor]) -> Result<ReadyCall<S>> {
         let plan = self.plan_for(&args.iter().copied().chain(&self.captures).collect::<Vec<_>>())?;
         Ok(ReadyCall { settings, forms: forms_of(args)?, captures: self.captures.clone(), plan })
     }

@@ -17,24 +17,19 @@ use crate::tensor::Tensor;
 /// A function to record.
 pub(crate) type OnList<'a> = dyn Fn(&[Tensor]) -> Vec<Tensor> + 'a;
 
-pub(crate) struct Programs {
-    ready: ReadyCalls,
-    latest: Cache<(Settings, Vec<Type>), Program>,
+pub(crate) struct Programs<S = ()> {
+    ready: ReadyCalls<S>,
+    latest: Cache<(S, Vec<Type>), Program>,
 }
 
-impl Programs {
-    pub const fn new() -> Programs {
+impl<S: Settings> Programs<S> {
+    pub const fn new() -> Self {
         Programs { ready: ReadyCalls::new(), latest: Cache::new() }
     }
 
     /// The results of `f`, which is recorded unless it has been for these settings and types.
     #[inline(always)]
-    pub fn all(
-        &self,
-        settings: Settings,
-        args: &[impl Borrow<Tensor>],
-        f: &OnList<'_>,
-    ) -> Result<Vec<Tensor>> {
+    pub fn all(&self, settings: S, args: &[impl Borrow<Tensor>], f: &OnList<'_>) -> Result<Vec<Tensor>> {
         match self.ready.find(settings, args) {
             Some(call) => all_results(&call.plan, call.inputs(args), None),
             None => self.repeat(settings, args.iter().map(Borrow::borrow), f, None),
@@ -43,7 +38,7 @@ impl Programs {
 
     /// Like `all`, where `f` has one result.
     #[inline(always)]
-    pub fn one(&self, settings: Settings, args: &[impl Borrow<Tensor>], f: &OnList<'_>) -> Result<Tensor> {
+    pub fn one(&self, settings: S, args: &[impl Borrow<Tensor>], f: &OnList<'_>) -> Result<Tensor> {
         match self.ready.find(settings, args) {
             Some(call) => one_result(&call.plan, call.inputs(args)),
             None => Ok(self.repeat(settings, args.iter().map(Borrow::borrow), f, None)?.swap_remove(0)),
@@ -55,7 +50,7 @@ impl Programs {
     #[inline(never)]
     pub fn repeat<'a>(
         &self,
-        settings: Settings,
+        settings: S,
         args: impl IntoIterator<Item = &'a Tensor>,
         f: &OnList<'_>,
         again: Option<&mut Again<'_>>,
@@ -64,7 +59,7 @@ impl Programs {
         if is_recording() {
             return Ok(f(&args.into_iter().cloned().collect::<Vec<_>>()));
         }
-        let fits = |(known, types): &(Settings, Vec<Type>)| {
+        let fits = |(known, types): &(S, Vec<Type>)| {
             *known == settings
                 && types.len() == args.len()
                 && args.iter().zip(types).all(|(arg, ty)| arg.has_type(ty))

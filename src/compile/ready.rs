@@ -4,7 +4,7 @@
 //! another thread could be counting.
 
 use std::borrow::Borrow;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -15,20 +15,22 @@ use crate::ops::Form;
 use crate::plan::Plan;
 use crate::tensor::Tensor;
 
-/// Whatever else decides what a function does, such as its axes.
-pub(crate) type Settings = [u64; 4];
+/// Whatever decides what a function does, beside its arguments.
+pub(crate) trait Settings: Copy + Eq + Hash {}
+
+impl<S: Copy + Eq + Hash> Settings for S {}
 
 /// All that a call needs, but for its arguments' numbers.
-pub(super) struct ReadyCall {
-    pub settings: Settings,
+pub(super) struct ReadyCall<S> {
+    pub settings: S,
     pub forms: Vec<Form>,
     pub captures: Vec<Tensor>,
     pub plan: Arc<Plan>,
 }
 
-impl ReadyCall {
+impl<S: Settings> ReadyCall<S> {
     #[inline(always)]
-    fn fits(&self, settings: Settings, args: &[impl Borrow<Tensor>]) -> bool {
+    fn fits(&self, settings: S, args: &[impl Borrow<Tensor>]) -> bool {
         self.settings == settings && Form::all_fit(&self.forms, args)
     }
 
@@ -42,21 +44,21 @@ impl ReadyCall {
 
 const PLACES: usize = 2 * CACHED_PLANS;
 
-pub(super) struct ReadyCalls {
+pub(super) struct ReadyCalls<S> {
     /// Most functions meet no other shapes.
-    first: OnceLock<ReadyCall>,
+    first: OnceLock<ReadyCall<S>>,
     /// A hash table that only grows, and is never half full.
-    others: OnceLock<Box<[OnceLock<Box<ReadyCall>>; PLACES]>>,
+    others: OnceLock<Box<[OnceLock<Box<ReadyCall<S>>>; PLACES]>>,
     taken: AtomicUsize,
 }
 
-impl ReadyCalls {
-    pub const fn new() -> ReadyCalls {
+impl<S: Settings> ReadyCalls<S> {
+    pub const fn new() -> Self {
         ReadyCalls { first: OnceLock::new(), others: OnceLock::new(), taken: AtomicUsize::new(0) }
     }
 
     #[inline(always)]
-    pub fn find(&self, settings: Settings, args: &[impl Borrow<Tensor>]) -> Option<&ReadyCall> {
+    pub fn find(&self, settings: S, args: &[impl Borrow<Tensor>]) -> Option<&ReadyCall<S>> {
         let first = self.first.get()?;
         if first.fits(settings, args) {
             return Some(first);
@@ -72,7 +74,7 @@ impl ReadyCalls {
     }
 
     /// Keeps the call that `make` gives for these arguments, if there is room.
-    pub fn offer(&self, settings: Settings, args: &[&Tensor], make: impl FnOnce() -> Option<ReadyCall>) {
+    pub fn offer(&self, settings: S, args: &[&Tensor], make: impl FnOnce() -> Option<ReadyCall<S>>) {
         let is_new = || Tensor::innermost(args).is_none() && self.find(settings, args).is_none();
         let one_more = |taken: usize| (taken < CACHED_PLANS).then_some(taken + 1);
         if self.taken.load(Ordering::Relaxed) < CACHED_PLANS
@@ -92,7 +94,7 @@ impl ReadyCalls {
 
 /// Where to start looking. The first argument tells most calls apart.
 #[inline(always)]
-fn first_place(settings: Settings, args: &[impl Borrow<Tensor>]) -> usize {
+fn first_place(settings: impl Settings, args: &[impl Borrow<Tensor>]) -> usize {
     let digest = args.first().map_or(0, |first| Form::digest_of(first.borrow()));
-    FxBuildHasher.hash_one(digest ^ settings[0]) as usize % PLACES
+    FxBuildHasher.hash_one((settings, digest)) as usize % PLACES
 }

@@ -38,7 +38,7 @@ fn from_rest<'a, const N: usize>(
                 update(args.first_chunk().expect("they come first"), [&args[N], &args[N + 1], &args[N + 2]])
                     .into()
             };
-            programs.all([0; 4], &args, &on_list).or_panic().try_into().expect("there are as many results")
+            programs.all((), &args, &on_list).or_panic().try_into().expect("there are as many results")
         },
     )
 }

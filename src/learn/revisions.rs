@@ -181,7 +181,7 @@ impl Revisions<'_> {
                 };
                 let again = (at.number + 1 < end).then_some(&mut again as &mut Again<'_>);
                 programs
-                    .repeat([0; 4], at.state.iter().chain([&position, &revision]), &on_list, again)
+                    .repeat((), at.state.iter().chain([&position, &revision]), &on_list, again)
                     .unwrap_or_else(|error| descent.origin.call(&[[]; 0], || error.raise()))
             } else {
                 step(&at.state, &position, &revision)

@@ -11,15 +11,18 @@ mod window;
 
 pub(crate) use softmax::same_shapes;
 
-use crate::compile::{OnList, Programs, Settings};
+use crate::compile::{OnList, Programs};
 use crate::error::OrPanic;
 use crate::op::Kind;
 use crate::tensor::Tensor;
 
+/// Whatever else decides what an operation does, such as its axes.
+type Settings = [u64; 4];
+
 /// `$f` of the tensors, which it gets in one float type. The settings must decide all else that it reads.
 macro_rules! fused {
     ($settings:expr, $tensors:expr, $f:expr) => {{
-        static PROGRAMS: crate::compile::Programs = crate::compile::Programs::new();
+        static PROGRAMS: crate::compile::Programs<super::Settings> = crate::compile::Programs::new();
         super::call_fused(&PROGRAMS, &$settings, $tensors, $f)
     }};
 }
@@ -27,7 +30,7 @@ use fused;
 
 #[track_caller]
 fn call_fused<const N: usize>(
-    programs: &Programs,
+    programs: &Programs<Settings>,
     given: &[u64],
     args: [&Tensor; N],
     f: impl Fn([Tensor; N]) -> Tensor,
@@ -41,6 +44,11 @@ fn call_fused<const N: usize>(
 
 #[inline(never)]
 #[track_caller]
-fn first_result(programs: &Programs, settings: Settings, args: &[&Tensor], f: &OnList<'_>) -> Tensor {
+fn first_result(
+    programs: &Programs<Settings>,
+    settings: Settings,
+    args: &[&Tensor],
+    f: &OnList<'_>,
+) -> Tensor {
     programs.one(settings, args, f).or_panic()
 }

@@ -1,8 +1,10 @@
 //! Joins tasks that can share a pass over memory, and drops what nobody reads any more.
 
+use itertools::Itertools;
 use smallvec::smallvec;
 
 use super::lazy::intern;
+use super::sums::MOST_WRITTEN_OUT;
 use crate::kernel::{
     Access, LONGEST_ROW, MOST_ACCESSES, Mode, ProductTask, Slots, SweepTask, Task, Term, Write,
     splits_its_sum,
@@ -97,7 +99,9 @@ fn merge_sweeps(tasks: Vec<Task>, slots: &Slots) -> Vec<Task> {
                 guest.writes.iter().filter_map(|write| last_writer[write.to.slot]).map(|index| index + 1);
             let earliest = sources.chain(rivals).fold(merged.len().saturating_sub(LOOK_BACK), usize::max);
             let joined = (earliest..merged.len()).rev().find_map(|index| match &merged[index] {
-                Task::Sweep(host) => Some((index, join(host, guest)?)),
+                Task::Sweep(host) => {
+                    Some((index, join(host, guest).or_else(|| join(host, &unrolled(host, guest)?))?))
+                }
                 _ => None,
             });
             if let Some((index, sweep)) = joined {
@@ -110,6 +114,37 @@ fn merge_sweeps(tasks: Vec<Task>, slots: &Slots) -> Vec<Task> {
         }
     }
     merged
+}
+
+/// The guest over the host's space, if it spreads each of the host's results over a few places, as the gradient of
+/// pooling does. It then has a write for each of those places.
+fn unrolled(host: &SweepTask, guest: &SweepTask) -> Option<SweepTask> {
+    let [Write { term, to, mode: Mode::Store }] = &guest.writes[..] else { return None };
+    let spread = guest.loads().find(|load| host.writes.iter().any(|write| write.to.slot == load.slot))?;
+    let kept: Vec<usize> = (0..guest.space.len()).filter(|&axis| spread.strides[axis] != 0).collect();
+    let (is_spread, copies) =
+        (|axis: usize| spread.strides[axis] == 0, guest.space.size() / host.space.size().max(1));
+    let fills_vectors = kept.last().is_some_and(|&col| to.strides[col] == 1);
+    let fits = kept.iter().map(|&axis| &guest.space[axis]).eq(&host.space[..]) && !guest.whole_rows;
+    if !(fits && fills_vectors && (2..=MOST_WRITTEN_OUT).contains(&copies)) {
+        return None;
+    }
+    let mut all = SweepTask { terms: Vec::new(), writes: Vec::new(), ..guest.clone() };
+    let places = (0..guest.space.len()).map(|axis| 0..if is_spread(axis) { guest.space[axis] } else { 1 });
+    for place in places.multi_cartesian_product() {
+        let at = |access: &Access| {
+            let offset = place.iter().zip(&access.strides).map(|(&index, stride)| index as isize * stride);
+            Access { offset: access.offset + offset.sum::<isize>(), ..access.clone() }
+        };
+        let mut moved = Vec::with_capacity(guest.terms.len());
+        for term in &guest.terms {
+            let term = term.as_load().map_or_else(|| term.renumbered(&moved), |load| Term::Load(at(load)));
+            moved.push(intern(&mut all.terms, term));
+        }
+        all.writes.push(Write { term: moved[*term], to: at(to), mode: Mode::Store });
+    }
+    all.reorder(&kept);
+    Some(all)
 }
 
 /// One sweep that does the work of both. What the guest would read of the host's results, it takes from the tile.

@@ -98,10 +98,12 @@ impl Lazy {
         self.compact_shape().size() >= size.max(4 * largest_load)
     }
 
-    /// The first load that moves along every axis that the value does. A result follows its order in memory.
+    /// Of the loads that move along every axis that the value does, the first with the most usual strides.
+    /// A result follows its order in memory.
     pub fn leading_load(&self) -> Option<&Access> {
         let size = self.compact_shape().size();
-        self.loads().find(|load| load.met_in(&self.shape) == size)
+        let whole = self.loads().filter(|load| load.met_in(&self.shape) == size);
+        whole.min_by_key(|load| self.loads().filter(|other| other.strides != load.strides).count())
     }
 
     /// Its axes, in the order in which they lie in memory.

@@ -108,13 +108,17 @@ fn outputs_of(graph: &Graph, values: &[Option<Lazy>], inputs: &[InputLayout]) ->
 /// A value much larger than what it is made from, a mere comparison, or one step from a large tensor, is cheaper to
 /// compute again than to store.
 fn is_worth_recomputing(value: &Lazy) -> bool {
-    let is_comparison =
-        matches!(value.root(), Term::Apply(func, _) if func.is_comparison()) && value.terms.len() <= 3;
+    let steps =
+        || value.terms.iter().map(|term| if let Term::Apply(func, _) = term { func.cost() } else { 0 });
+    let is_comparison = matches!(value.root(), Term::Apply(func, _) if func.is_comparison())
+        && value.terms.len() <= 5
+        && steps().sum::<usize>() <= 2;
     // Reading its one large source costs no more than reading a copy, and little is left to do.
     let size = value.shape.size();
-    let steps = value.terms.iter().map(|term| if let Term::Apply(func, _) = term { func.cost() } else { 0 });
     let is_light = || value.loads().filter(|load| 4 * load.met_in(&value.shape) > size).count() == 1;
-    is_comparison || value.expands_to(1 << 14) || (size >= 1 << 17 && steps.sum::<usize>() == 1 && is_light())
+    is_comparison
+        || value.expands_to(1 << 14)
+        || (size >= 1 << 17 && steps().sum::<usize>() == 1 && is_light())
 }
 
 impl Lowering {

@@ -8,7 +8,7 @@ use crate::op::{DType, Func};
 use crate::shape::{AxisMap, AxisSet, MappedAxis};
 
 /// The most numbers in a fold that is written out: a pooling window of 3 by 3.
-const MOST_WRITTEN_OUT: usize = 9;
+pub(super) const MOST_WRITTEN_OUT: usize = 9;
 /// With fewer results, a fold gains more by sharing a pass with its neighbours.
 const FEWEST_RESULTS: usize = 512;
 

@@ -103,6 +103,8 @@ pub(super) unsafe fn run<S: Isa, T: Float>(tile: Tile<'_>, rows: usize, cols: us
                 }
                 let done = match if is_upright { rows - row } else { (cols - col) / width } {
                     8.. => follow!(8),
+                    7 => follow!(7),
+                    6 => follow!(6),
                     4.. => follow!(4),
                     2.. => follow!(2),
                     _ => follow!(1),

@@ -114,33 +114,33 @@ fn choose_rows(task: &mut SweepTask) {
     }
 }
 
-/// Whether one instruction does all the work on whole tiles. Others may follow it on one number for each row.
+/// The terms that work on whole tiles. The others have one number for each row, made from the rows' folds.
+fn wide_terms(task: &SweepTask) -> impl Iterator<Item = &Term> {
+    let mut varies = Vec::with_capacity(task.terms.len());
+    task.terms.iter().filter(move |term| {
+        varies.push(match term {
+            Term::Load(load) => load.strides.last() != Some(&0),
+            Term::Apply(_, args) => args.iter().any(|&arg| varies[arg]),
+            Term::Number(_) | Term::Across(..) => false,
+        });
+        !task.whole_rows || varies[varies.len() - 1] || matches!(term, Term::Across(..))
+    })
+}
+
+/// Whether one instruction does all the work on whole tiles.
 fn is_one_pass(task: &SweepTask) -> bool {
     let ([Write { term, to, mode }], col) = (&task.writes[..], task.space.len() - 1) else { return false };
-    let mut is_wide = Vec::with_capacity(task.terms.len());
-    let mut passes = usize::from(*mode != Mode::Store);
-    let is_dot = |summed: usize| {
-        matches!(task.terms[summed], Term::Apply(Func::Mul | Func::Sqr, _))
-            && to.dtype != DType::I64
-            && task.loads().all(|load| load.strides[col] == 1 || task.whole_rows && load.strides[col] == 0)
-    };
-    let mut dots = usize::from(*mode == Mode::Fold(Fold::Sum) && to.strides[col] == 0 && is_dot(*term));
-    for term in &task.terms {
-        is_wide.push(match term {
-            Term::Load(load) => !task.whole_rows || load.strides[col] != 0,
-            Term::Number(_) => !task.whole_rows,
-            Term::Apply(_, args) => args.iter().any(|&arg| is_wide[arg]),
-            Term::Across(..) => false,
-        });
-        passes += usize::from(match term {
-            Term::Load(load) => load.strides[col] > 1,
-            Term::Number(_) => false,
-            Term::Apply(..) => is_wide[is_wide.len() - 1],
-            Term::Across(..) => true,
-        });
-        dots += usize::from(matches!(term, Term::Across(Fold::Sum, summed) if is_dot(*summed)));
-    }
-    passes <= 1 + dots.min(1)
+    let gathers = |term: &Term| term.as_load().is_some_and(|load| load.strides[col] > 1);
+    let steps = wide_terms(task).filter(|term| !term.args().is_empty() || gathers(term)).count();
+    let summed = task.terms.iter().find_map(|term| match term {
+        Term::Across(Fold::Sum, arg) => Some(*arg),
+        _ => None,
+    });
+    let summed = summed.or((*mode == Mode::Fold(Fold::Sum) && to.strides[col] == 0).then_some(*term));
+    let is_dot = summed.is_some_and(|term| matches!(task.terms[term], Term::Apply(Func::Mul | Func::Sqr, _)))
+        && to.dtype != DType::I64
+        && wide_terms(task).filter_map(Term::as_load).all(|load| load.strides[col] == 1);
+    steps + usize::from(*mode != Mode::Store) <= 1 + usize::from(is_dot)
 }
 
 fn tile_size(task: &SweepTask) -> [usize; 2] {
@@ -187,8 +187,8 @@ fn choose_split(task: &SweepTask, loops: &[Loop]) -> (usize, usize) {
         Term::Load(_) | Term::Across(..) => 1,
     };
     let size = task.space.size();
-    let each = task.terms.iter().map(cost).sum::<usize>()
-        + task.writes.len()
+    let each = wide_terms(task).map(cost).sum::<usize>()
+        + task.writes.iter().filter(|write| !task.whole_rows || write.to.strides.last() != Some(&0)).count()
         + 8 * usize::from(leaping(task).is_some());
     let wanted = parts_for(size * each * task.writes[0].to.dtype.bytes() / 4);
     if wanted == 1 {

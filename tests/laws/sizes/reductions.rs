@@ -158,3 +158,19 @@ fn pooling_and_its_gradient_are_what_a_loop_finds() {
         })
     });
 }
+
+#[test]
+fn results_that_are_spread_over_a_few_places_share_one_pass_with_them() {
+    for_seeds(24, |dice, dtype, seed| {
+        let (copies, lengths) = (2 + dice.below(8), lengths(dice, 2, 400, budget(seed, 60_000)));
+        let [rows, cols] = [lengths[0] + 1, lengths[1] + 1];
+        let [x, y] = [&[rows, copies, cols][..], &[rows, 1, cols]].map(|shape| Plain::random(dice, shape, 9));
+        let (mut squares, mut spread) = (y.clone(), x.clone());
+        squares.numbers.iter_mut().for_each(|y| *y *= *y);
+        spread.numbers.iter_mut().zip(y.spread(&x.shape)).for_each(|(x, at)| *x -= squares.numbers[at]);
+        let (f, inputs) =
+            (|x: &[Tensor]| vec![x[1].sqr(), &x[0] - x[1].sqr()], [x, y].map(|x| x.tensor(dtype)));
+        assert_eq!(plan_of(f, &inputs).steps().len(), 1, "{}", plan_of(f, &inputs));
+        gives(&f, &inputs, &[squares, spread])
+    });
+}
