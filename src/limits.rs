@@ -7,7 +7,7 @@ pub const MAX_RANK: usize = 32;
 pub const MAX_ELEMENTS: u64 = 1 << 36;
 
 /// A compiled function keeps the plans of its first so many sets of inputs, and of its latest so many sets of shapes.
-/// Any other is made again on demand.
+/// Any other is made again on demand. Under `gradient_of`, only the latest serve.
 pub const CACHED_PLANS: usize = 64;
 
 /// The longest header of a file: 16 MiB, which describes over 100,000 tensors.

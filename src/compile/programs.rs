@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::cache::Cache;
 use super::program::{Again, Program};
-use super::ready::{ReadyCalls, Settings};
+use super::ready::{ReadyCall, ReadyCalls, Settings};
 use super::record::{is_recording, record};
 use crate::error::Result;
 use crate::op::Type;
@@ -30,7 +30,7 @@ impl<S: Settings> Programs<S> {
     /// The results of `f`, which is recorded unless it has been for these settings and types.
     #[inline(always)]
     pub fn all(&self, settings: S, args: &[impl Borrow<Tensor>], f: &OnList<'_>) -> Result<Vec<Tensor>> {
-        match self.ready.find(settings, args) {
+        match self.ready_call(settings, args) {
             Some(call) => all_results(&call.plan, call.inputs(args), None),
             None => self.repeat(settings, args.iter().map(Borrow::borrow), f, None),
         }
@@ -39,10 +39,16 @@ impl<S: Settings> Programs<S> {
     /// Like `all`, where `f` has one result.
     #[inline(always)]
     pub fn one(&self, settings: S, args: &[impl Borrow<Tensor>], f: &OnList<'_>) -> Result<Tensor> {
-        match self.ready.find(settings, args) {
+        match self.ready_call(settings, args) {
             Some(call) => one_result(&call.plan, call.inputs(args)),
             None => Ok(self.repeat(settings, args.iter().map(Borrow::borrow), f, None)?.swap_remove(0)),
         }
+    }
+
+    /// Inside a recording there is none, since `f` may then read a symbol that is no argument.
+    #[inline(always)]
+    fn ready_call(&self, settings: S, args: &[impl Borrow<Tensor>]) -> Option<&ReadyCall<S>> {
+        if is_recording() { None } else { self.ready.find(settings, args) }
     }
 
     /// Like `all`, where `f` takes a state and then two clocks, and gives the next state and then a scalar.

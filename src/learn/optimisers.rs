@@ -1,5 +1,7 @@
 //! The usual gradient descents. Each `alpha` is a learning rate: a number, or a [`Schedule`].
 
+use smallvec::SmallVec;
+
 use super::descent::{Descent, scheduled_gradient_descent, smooth};
 use super::schedule::Schedule;
 use crate::compile::Programs;
@@ -7,7 +9,6 @@ use crate::error::{Error, OrPanic};
 use crate::op::{Func, Kind};
 use crate::ops::apply;
 use crate::tensor::Tensor;
-use smallvec::SmallVec;
 
 /// Keeps a division by a running average of 0 finite.
 const EPSILON: f64 = 1e-8;

@@ -29,25 +29,23 @@ pub(crate) fn contract(
     bases: [usize; 2],
     loops: &[Loop],
 ) -> Result<Tensor> {
-    let product = product_of(op, operands.map(Tensor::shape), bases, loops)?;
-    in_one_type(op, operands, |operands| bind(product, &operands))
+    bind_in_one_type(op, product_of(op, operands.map(Tensor::shape), bases, loops)?, operands)
 }
 
-/// A product that its name and its operands' shapes decide. It is described once for each set of them.
+/// A product that its name and its operands' shapes decide.
 #[inline]
 fn named(op: &'static str, operands: [&Tensor; 2], describe: impl FnOnce() -> Result<Op>) -> Result<Tensor> {
-    in_one_type(op, operands, |operands| bind_named(op, operands, describe))
+    if operands[0].kind() == operands[1].kind() {
+        bind_named(op, operands, describe).map_err(|error| error.named(op))
+    } else {
+        bind_in_one_type(op, describe()?, operands)
+    }
 }
 
-#[inline]
-fn in_one_type(
-    op: &'static str,
-    operands: [&Tensor; 2],
-    multiply: impl FnOnce([&Tensor; 2]) -> Result<Tensor>,
-) -> Result<Tensor> {
+fn bind_in_one_type(op: &'static str, product: Op, operands: [&Tensor; 2]) -> Result<Tensor> {
     let kind = Kind::join_all(operands.map(Tensor::kind));
     let (a, b) = (operands[0].stored_as(kind)?, operands[1].stored_as(kind)?);
-    multiply([&a, &b]).map_err(|error| error.named(op))
+    bind(product, &[&a, &b]).map_err(|error| error.named(op))
 }
 
 fn product_of(op: &'static str, shapes: [Shape; 2], bases: [usize; 2], loops: &[Loop]) -> Result<Op> {

@@ -155,6 +155,19 @@ fn a_captured_parameter_is_never_cached() {
 }
 
 #[test]
+fn a_function_that_has_run_before_is_still_read_by_the_recording_around_it() {
+    let (scale, x) = (RefCell::new(tensor![1, 2]), tensor![3, 4]);
+    let scaled = compile1(|x| x * &*scale.borrow());
+    assert_eq!(scaled(&x), tensor![3, 8]);
+    let outer = compile1(|p| {
+        scale.replace(p.clone());
+        scaled(&x)
+    });
+    assert_eq!(outer(&tensor![10, 20]), tensor![30, 80]);
+    assert_eq!(gradient_of(|p| outer(&p[0]), &[tensor![10, 20]]), [tensor![3, 4]]);
+}
+
+#[test]
 fn a_panic_leaves_later_calls_right() {
     let (fails, calls) = (Cell::new(true), Cell::new(0));
     let square = ext1(

@@ -50,6 +50,8 @@ fn what_memory_cannot_hold_is_refused() {
         refused!(Key::new(1).uniform(shape), "uniform:", full);
         refused!(&row + &column, "add:", full);
         refused!(column.matmul(&row), "matmul:", full);
+        let narrow = row.cast(DType::F32).broadcast_to(shape);
+        refused!(tensor![narrow, narrow].matmul(&row), "matmul:", "cannot multiply shapes");
         refused!(wide.to_vec::<f32>(), "to_vec:", full);
         refused!(wide.contiguous(), "contiguous:", full);
         refused!(wide.map(f64::sin), "map:", full);

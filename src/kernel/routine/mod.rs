@@ -108,7 +108,7 @@ impl Routine {
             Kernel::Take(indexer) | Kernel::Put(indexer) => indexer.table_bytes(),
             _ => 0,
         };
-        self.kernels.iter().map(|kernel| 2048 + tables(kernel)).sum()
+        size_of_val(&self.steps[..]) + self.kernels.iter().map(|kernel| 2048 + tables(kernel)).sum::<usize>()
     }
 
     /// The memory that holds what kernels hand to each other, if all of it were alive at once.
