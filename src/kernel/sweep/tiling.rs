@@ -187,9 +187,11 @@ fn choose_split(task: &SweepTask, loops: &[Loop]) -> (usize, usize) {
         Term::Load(_) | Term::Across(..) => 1,
     };
     let size = task.space.size();
-    let each = wide_terms(task).map(cost).sum::<usize>()
-        + task.writes.iter().filter(|write| !task.whole_rows || write.to.strides.last() != Some(&0)).count()
-        + 8 * usize::from(leaping(task).is_some());
+    // What follows a lone fold, once for each row, is too little to count.
+    let each = match task.whole_rows && is_one_pass(task) {
+        true => wide_terms(task).map(cost).sum::<usize>(),
+        false => task.terms.iter().map(cost).sum::<usize>() + task.writes.len(),
+    } + 8 * usize::from(leaping(task).is_some());
     let wanted = parts_for(size * each * task.writes[0].to.dtype.bytes() / 4);
     if wanted == 1 {
         return (0, 1);
