@@ -31,8 +31,8 @@ use tiling::{Loop, Tiling};
 
 /// How many `f32` sums may follow each other before their rounding errors show.
 const SHORT_SUM: usize = 16;
-/// A space this large will not be waiting in the cache.
-const FETCHED_AHEAD_FROM: usize = 1 << 21;
+/// A tensor of this many bytes will not be waiting in the cache.
+const FETCHED_AHEAD_FROM: usize = 4 << 20;
 
 /// An access, in bytes.
 struct Stream {
@@ -95,7 +95,8 @@ pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
     let steps =
         tiling.loops.iter().flat_map(|pass| task.accesses().map(move |access| step(pass, access))).collect();
     let mut program = Program::new(&task, &tiling);
-    if let Some(innermost) = tiling.loops.last().filter(|_| task.space.size() >= FETCHED_AHEAD_FROM) {
+    let is_large = task.space.size() * task.writes[0].to.dtype.bytes() >= FETCHED_AHEAD_FROM;
+    if let Some(innermost) = tiling.loops.last().filter(|_| is_large) {
         let [rows, cols] = tiling.tile;
         let next_tiles = task.accesses().enumerate().filter_map(|(index, access)| {
             let [.., row, col] = access.strides[..] else { unreachable!("a tiled space has two axes") };

@@ -7,7 +7,7 @@ use crate::kernel::threads::parts_for;
 use crate::op::{DType, Fold, Func};
 
 /// Bytes in a tile when instructions hand it on to each other, and when one does all the work.
-const SMALL_TILE: usize = 8 << 10;
+const SMALL_TILE: usize = 4 << 10;
 const LARGE_TILE: usize = 64 << 10;
 /// In a row this long, starting and ending it cost little.
 pub(super) const LONG_ROW: usize = 128;
@@ -146,11 +146,15 @@ fn is_one_pass(task: &SweepTask) -> bool {
 fn tile_size(task: &SweepTask) -> [usize; 2] {
     let [.., rows, cols] = task.space[..] else { unreachable!("a tiled space has two axes") };
     let (row_axis, is_alone) = (task.space.len() - 2, is_one_pass(task));
+    // So few tiles are alive at once that larger ones fit the cache too.
+    let is_light = task.accesses().count() <= 2 && wide_terms(task).count() <= 6;
+    let bytes = task.writes[0].to.dtype.bytes();
     let budget = match leaping(task) {
         Some(_) if is_alone => LARGE_TILE / 2,
         None if is_alone => LARGE_TILE,
-        _ => SMALL_TILE,
-    } / task.writes[0].to.dtype.bytes();
+        None if !is_light => SMALL_TILE,
+        _ => 2 * SMALL_TILE,
+    } / bytes;
     let sums_rows =
         task.writes.iter().any(|w| matches!(w.mode, Mode::Fold(_)) && w.to.strides[row_axis] == 0);
     let least_rows = match leaping(task) {
@@ -165,13 +169,13 @@ fn tile_size(task: &SweepTask) -> [usize; 2] {
     let tile_cols = if task.whole_rows || cols <= most_cols * 3 / 2 { cols } else { most_cols };
     // With a few whole rows in a tile, the fold of one need not wait for that of another.
     let mut tile_rows = (budget / tile_cols).max(if task.whole_rows {
-        (3 * budget / 2 / tile_cols).clamp(1, 4)
+        (3 * SMALL_TILE / bytes / tile_cols).clamp(1, 4)
     } else {
         least_rows
     });
     if task.whole_rows {
         // What is computed once for each row is handed on too.
-        tile_rows = tile_rows.min(SMALL_TILE / task.writes[0].to.dtype.bytes());
+        tile_rows = tile_rows.min(SMALL_TILE / bytes);
     }
     if sums_rows {
         tile_rows = tile_rows.min(MOST_SUMMED_ROWS);
