@@ -44,11 +44,13 @@ impl<S: Settings> ReadyCall<S> {
 
 const PLACES: usize = 2 * CACHED_PLANS;
 
+/// A hash table that only grows, and is never half full.
+type Table<S> = [OnceLock<Box<ReadyCall<S>>>; PLACES];
+
 pub(super) struct ReadyCalls<S> {
     /// Most functions meet no other shapes.
     first: OnceLock<ReadyCall<S>>,
-    /// A hash table that only grows, and is never half full.
-    others: OnceLock<Box<[OnceLock<Box<ReadyCall<S>>>; PLACES]>>,
+    others: OnceLock<Box<Table<S>>>,
     taken: AtomicUsize,
 }
 

@@ -38,6 +38,7 @@ pub(crate) struct Routine {
     slots: Slots,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a box would cost each call one more load")]
 enum Step {
     Lane(LaneCall),
     Kernel(usize),
