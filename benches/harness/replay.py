@@ -51,7 +51,7 @@ def select(wanted: list[str]) -> list[str]:
 
 
 def duel(worker: Worker, line: str) -> Duel:
-    """Most large cases run the same kernel both ways, so only a loss in nearly every turn tells them apart."""
+    """Many cases run the same kernel both ways, so only a loss in nearly every turn tells them apart."""
     worker.ask_once(f"load {line}")
     runners = [Runner(worker, "eager"), Runner(worker, "compiled")]
     for runner in runners:
