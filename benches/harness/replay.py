@@ -12,6 +12,7 @@ from . import headline, wide
 from .cases import matching
 from .race import Pace, Runner
 from .report import figure, microseconds, print_table, progress
+from .targets import timed_both_ways
 from .workers import Worker
 
 PACE = Pace(rounds=1, samples_a_turn=1, seconds_a_sample=0.0005)
@@ -20,11 +21,7 @@ TURNS_LOST_IF_SLOWER = 34
 """Of two calls that are equally quick, one loses this often in four cases of a million."""
 ROWS_SHOWN = 30
 
-WORKLOADS = {
-    name: line
-    for name, line in headline.WORKLOADS.items()
-    if not Spec.parse(line).cold and not name.startswith(("load_", "ext_"))
-}
+WORKLOADS = timed_both_ways(headline.WORKLOADS)
 CASES = WORKLOADS | wide.CASES
 
 

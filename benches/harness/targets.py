@@ -51,6 +51,15 @@ class Measurements:
         return {n: over(*(self.seconds(n, OURS, variants=way) for way in (above, below))) for n in names}
 
 
+def timed_both_ways(workloads: dict[str, str]) -> dict[str, str]:
+    """Those that run warm, both eager and compiled."""
+    return {
+        name: line
+        for name, line in workloads.items()
+        if not Spec.parse(line).cold and not name.startswith(("load_", "ext_"))
+    }
+
+
 def over(a: float | None, b: float | None) -> float | None:
     return None if a is None or b is None else a / b
 
@@ -139,9 +148,7 @@ def costs(m: Measurements) -> Iterator[Verdict]:
     yield from each("Time of a compiled step with `ext` layers, over one with `linear`", dense, most=1.1)
     compiling = {"compile_morse": over(m.seconds("compile_morse", OURS, variants="compiled"), 1e-3)}
     yield from each("Milliseconds to compile and run a step of the residual Morse network", compiling, most=5)
-    warm = [
-        n for n, line in m.workloads.items() if "cold=" not in line and not n.startswith(("load_", "ext_"))
-    ]
+    warm = list(timed_both_ways(m.workloads))
     yield from each("Compiled time, over eager time", m.among_ours(warm, "compiled", "eager"), most=1)
 
     loaded = {"load_npy_400mb": over(m.peaks.get("load_npy_400mb", {}).get(OURS), 400e6)}

@@ -10,7 +10,7 @@ use super::run::one_result;
 use crate::error::{Error, Result};
 use crate::op::{Kind, Op, Source};
 use crate::shape::AxisMap;
-use crate::tensor::{Derivation, Dual, GradientTape, Recorded, RecordingTape, Symbol, Tensor, Trace};
+use crate::tensor::{Derivation, GradientTape, Recorded, RecordingTape, Symbol, Tensor, Trace};
 
 pub(crate) fn bind(op: Op, args: &[&Tensor]) -> Result<Tensor> {
     // A plain integer is held as one only until a map has decided its type.
@@ -33,13 +33,7 @@ pub(super) fn bind_named(
         return bind(describe()?, &args);
     }
     let kept = plan_named(name, &values, describe)?;
-    Ok(noted_on_each(&kept.op, args, one_result(&kept.plan, |k| values[k])?))
-}
-
-/// Notes a step whose plain `value` is known on each gradient tape that its arguments are on, the outermost first.
-fn noted_on_each(op: &Op, args: [&Tensor; 2], value: Tensor) -> Tensor {
-    let Some(Trace::Dual(Dual { tape, .. })) = Tensor::innermost(&args) else { return value };
-    noted(tape, op, &args, noted_on_each(op, args.map(|arg| arg.below(tape).0), value))
+    Ok(bind_known(&kept.op, &args, one_result(&kept.plan, |k| values[k])?))
 }
 
 #[inline]
@@ -67,12 +61,12 @@ fn noted(tape: &Arc<GradientTape>, op: &Op, args: &[&Tensor], value: Tensor) -> 
     tape.push(Derivation::Step { op: op.clone(), args, sources, result: value.clone() }, value)
 }
 
-/// Like `bind`, where the result's value below the innermost gradient tape is known already.
+/// Like `bind`, where the result's value below every gradient tape is known already.
+#[inline]
 pub(crate) fn bind_known(op: &Op, args: &[&Tensor], value: Tensor) -> Tensor {
-    match Tensor::innermost(args) {
-        Some(Trace::Dual(dual)) => noted(&dual.tape, op, args, value),
-        _ => value,
-    }
+    let Some(Trace::Dual(dual)) = Tensor::innermost(args) else { return value };
+    let values: SmallVec<[_; 3]> = args.iter().map(|arg| arg.below(&dual.tape).0).collect();
+    noted(&dual.tape, op, args, bind_known(op, &values, value))
 }
 
 /// Notes the step, and works out only the type of its result.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub(crate) use flat::Flat;
 pub(crate) use nested::Nested;
-pub(crate) use traced::{Derivation, Dual, GradientTape, Recorded, RecordingTape, Symbol, Trace, Traced};
+pub(crate) use traced::{Derivation, GradientTape, Recorded, RecordingTape, Symbol, Trace, Traced};
 
 use crate::op::{DType, Kind, Scalar, Type};
 use crate::shape::Shape;

@@ -62,9 +62,16 @@ impl LaneCall {
     #[inline(always)]
     pub unsafe fn run(&self, bases: *const *mut u8) -> Result<()> {
         // SAFETY: the caller's promise.
-        let is_right = unsafe { (self.lane)(Tile { operands: &self.operands, bases }, self.rows, self.cols) };
-        if is_right { Ok(()) } else { Err(integer_error(self.operands.func.as_ref())) }
+        unsafe { run_lane(self.lane, Tile { operands: &self.operands, bases }, self.rows, self.cols) }
     }
+}
+
+/// # Safety
+/// The contract of all lanes.
+#[inline(always)]
+pub(super) unsafe fn run_lane(lane: Lane, tile: Tile<'_>, rows: usize, cols: usize) -> Result<()> {
+    // SAFETY: the caller's promise.
+    if unsafe { lane(tile, rows, cols) } { Ok(()) } else { Err(integer_error(tile.operands.func.as_ref())) }
 }
 
 /// Turns each register's serial number into a place in scratch memory, reusing those that are no longer read.

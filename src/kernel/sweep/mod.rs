@@ -25,7 +25,7 @@ use super::{Pointers, Slots};
 use crate::error::Result;
 use crate::op::{DType, Fold, Func};
 use crate::shape::{Shape, Strides, row_major};
-use instruction::{Extent, Instruction};
+use instruction::{Extent, Instruction, run_lane};
 use program::Program;
 use tiling::{Loop, Tiling};
 
@@ -266,9 +266,7 @@ impl Sweep {
             let (rows, cols) =
                 (lengths[instruction.extent[0] as usize], lengths[instruction.extent[1] as usize]);
             // SAFETY: the program was made for this tiling, with strides that each lane accepts.
-            if !unsafe { (instruction.lane)(tile, rows, cols) } {
-                return Err(super::integer_error(instruction.operands.func.as_ref()));
-            }
+            unsafe { run_lane(instruction.lane, tile, rows, cols)? };
         }
         Ok(())
     }
