@@ -43,7 +43,7 @@ impl Program {
         args: impl IntoIterator<Item = &'a Tensor>,
         again: Option<&mut Again<'_>>,
     ) -> Result<Vec<Tensor>> {
-        let inputs: SmallVec<[&Tensor; 8]> =
+        let inputs: SmallVec<&Tensor, 8> =
             args.into_iter().chain(&self.captures).map(Tensor::settled).collect();
         match Tensor::innermost(&inputs) {
             None => self.run(&inputs, again),

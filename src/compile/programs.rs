@@ -61,7 +61,7 @@ impl<S: Settings> Programs<S> {
         f: &OnList<'_>,
         again: Option<&mut Again<'_>>,
     ) -> Result<Vec<Tensor>> {
-        let args: SmallVec<[&Tensor; 8]> = args.into_iter().collect();
+        let args: SmallVec<&Tensor, 8> = args.into_iter().collect();
         if is_recording() {
             return Ok(f(&args.into_iter().cloned().collect::<Vec<_>>()));
         }

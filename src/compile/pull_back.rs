@@ -74,13 +74,13 @@ pub(super) fn call_under_gradient(
     tape: &Arc<GradientTape>,
     inputs: &[&Tensor],
 ) -> Result<Vec<Tensor>> {
-    let sources: SmallVec<[_; 2]> = inputs.iter().map(|input| input.below(tape).1).collect();
+    let sources: SmallVec<_, 2> = inputs.iter().map(|input| input.below(tape).1).collect();
     let wanted = || sources.iter().map(Option::is_some);
     let make = || Ok((wanted().collect(), RoundTrip::new(&program.graph, wanted().collect())));
     let trip = program.round_trips.find_or_make(|key| key.iter().copied().eq(wanted()), make)?;
     let values = || inputs.iter().map(|input| input.below(tape).0);
     let (mut results, count) = (trip.forwards.call(values())?, trip.is_followed.len());
-    let known: SmallVec<[Tensor; 4]> = values().cloned().chain(results.drain(count..)).collect();
+    let known: SmallVec<Tensor, 4> = values().cloned().chain(results.drain(count..)).collect();
     let way = trip.clone();
     let rule = Box::new(move |zs: &[Option<Tensor>]| way.gradients(&known, zs));
     let first = tape.write(|steps| {

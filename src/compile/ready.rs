@@ -82,7 +82,7 @@ impl<S: Settings> ReadyCalls<S> {
         if self.taken.load(Ordering::Relaxed) < CACHED_PLANS
             && is_new()
             && let Some(call) = make()
-            && self.taken.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_more).is_ok()
+            && self.taken.try_update(Ordering::Relaxed, Ordering::Relaxed, one_more).is_ok()
             && let Err(call) = self.first.set(call)
         {
             let others = self.others.get_or_init(|| Box::new([const { OnceLock::new() }; PLACES]));

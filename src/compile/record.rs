@@ -64,7 +64,7 @@ pub(super) fn replay<V: Clone + From<Tensor>>(
             Source::Input(input) => Some(inputs[*input].clone()),
             Source::Number(number) => Some(Tensor::Scalar(*number).into()),
             Source::Step(op, args) => {
-                let args: SmallVec<[&V; 3]> = args.iter().filter_map(|&arg| values[arg].as_ref()).collect();
+                let args: SmallVec<&V, 3> = args.iter().filter_map(|&arg| values[arg].as_ref()).collect();
                 Some(step(index, op, &args)?)
             }
         });

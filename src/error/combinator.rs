@@ -23,7 +23,7 @@ pub(crate) struct Combinator {
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct Call {
     of: Combinator,
-    shapes: SmallVec<[SmallVec<[usize; 4]>; 2]>,
+    shapes: SmallVec<SmallVec<usize, 4>, 2>,
 }
 
 /// Ends a call, also on a panic.
@@ -44,7 +44,7 @@ impl Combinator {
     /// Runs `body` as a call on operands of these shapes.
     #[inline]
     pub fn call<R>(self, shapes: &[impl AsRef<[usize]>], body: impl FnOnce() -> R) -> R {
-        let shapes = shapes.iter().map(|shape| SmallVec::from_slice(shape.as_ref())).collect();
+        let shapes = shapes.iter().map(|shape| SmallVec::from(shape.as_ref())).collect();
         let _ = CALLS.try_with(|calls| calls.borrow_mut().push(Call { of: self, shapes }));
         let _ending = Ending;
         body()

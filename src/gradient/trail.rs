@@ -62,7 +62,7 @@ impl Trail {
                 Derivation::Joint { rule, sources, results } => {
                     let first = shares.len() - results;
                     let zs = shares[first..].iter_mut().map(|of| std::mem::take(of).total());
-                    let zs = zs.collect::<Result<SmallVec<[_; 2]>>>()?;
+                    let zs = zs.collect::<Result<SmallVec<_, 2>>>()?;
                     if zs.iter().all(Option::is_none) {
                         continue;
                     }

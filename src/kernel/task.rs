@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::op::{DType, Draw, Fold, Func, Scalar};
 use crate::shape::{Shape, Strides};
@@ -45,7 +45,7 @@ impl Access {
 pub(crate) enum Term {
     Load(Access),
     Number(Scalar),
-    Apply(Func, SmallVec<[usize; 3]>),
+    Apply(Func, SmallVec<usize, 3>),
     /// The fold of a term over the last axis. The sweep must have `whole_rows`.
     Across(Fold, usize),
 }
@@ -112,7 +112,7 @@ impl SweepTask {
     }
 
     pub fn fill(slot: usize, len: usize, value: Scalar) -> SweepTask {
-        let to = Access { slot, dtype: value.kind.stored(), offset: 0, strides: smallvec![1] };
+        let to = Access { slot, dtype: value.kind.stored(), offset: 0, strides: [1].into() };
         SweepTask::new(Shape::of(&[len]), vec![Term::Number(value)], to, Mode::Store)
     }
 
@@ -140,7 +140,7 @@ impl SweepTask {
     /// Drops axes of length 1, and puts the others in the order in which they lie in memory.
     pub fn sort_axes(&mut self) {
         let free = self.space.len() - usize::from(self.whole_rows);
-        let mut order: SmallVec<[usize; 8]> = (0..free).filter(|&axis| self.space[axis] != 1).collect();
+        let mut order: SmallVec<usize, 8> = (0..free).filter(|&axis| self.space[axis] != 1).collect();
         // Writes count twice: a scattered write costs more than a scattered read.
         let leaps = |axis: usize, longest: usize| {
             let accesses = self.accesses().chain(self.writes.iter().map(|write| &write.to));
@@ -222,27 +222,25 @@ pub(crate) enum Task {
 }
 
 impl Task {
-    pub fn reads(&self) -> SmallVec<[&Access; 4]> {
+    pub fn reads(&self) -> SmallVec<&Access, 4> {
         match self {
             Task::Sweep(sweep) => sweep.loads().collect(),
             Task::Product(product) => product.operands.iter().chain(&product.bias).collect(),
-            Task::Lines(lines) => smallvec![&lines.from],
-            Task::Take(take) => smallvec![&take.table, &take.positions.0],
-            Task::Put(put) => smallvec![&put.selection, &put.positions.0],
+            Task::Lines(lines) => [&lines.from].into(),
+            Task::Take(take) => [&take.table, &take.positions.0].into(),
+            Task::Put(put) => [&put.selection, &put.positions.0].into(),
             Task::Draw { key, .. } => key.iter().collect(),
         }
     }
 
-    pub fn writes(&self) -> SmallVec<[&Access; 4]> {
+    pub fn writes(&self) -> SmallVec<&Access, 4> {
         match self {
             Task::Sweep(sweep) => sweep.writes.iter().map(|write| &write.to).collect(),
             Task::Product(ProductTask { to, .. })
             | Task::Lines(LineTask { to, .. })
-            | Task::Draw { to, .. } => {
-                smallvec![to]
-            }
-            Task::Take(take) => smallvec![&take.selection],
-            Task::Put(put) => smallvec![&put.table],
+            | Task::Draw { to, .. } => [to].into(),
+            Task::Take(take) => [&take.selection].into(),
+            Task::Put(put) => [&put.table].into(),
         }
     }
 
@@ -273,7 +271,7 @@ impl Task {
 
 /// Whether distinct positions of `axis` touch distinct elements, whatever the other axes do.
 pub(super) fn separates(space: &[usize], strides: &[isize], axis: usize) -> bool {
-    let mut moving: SmallVec<[usize; 8]> =
+    let mut moving: SmallVec<usize, 8> =
         (0..space.len()).filter(|&a| space[a] > 1 && strides[a] != 0).collect();
     moving.sort_by_key(|&a| (strides[a].unsigned_abs(), a == axis));
     let (mut span, mut met) = (0, false);

@@ -44,7 +44,7 @@ impl Crew {
             (first < end).then(|| if from_front { range + 1 } else { range - (1 << 32) })
         };
         let (first, end) =
-            ends(self.unclaimed.fetch_update(Ordering::Acquire, Ordering::Relaxed, shrink).ok()?);
+            ends(self.unclaimed.try_update(Ordering::Acquire, Ordering::Relaxed, shrink).ok()?);
         Some(if from_front { first } else { end - 1 } as usize)
     }
 

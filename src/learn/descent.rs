@@ -10,7 +10,7 @@ use crate::gradient::results_and_gradient;
 use crate::tensor::Tensor;
 
 /// A parameter with its accompaniments, such as its velocity.
-type Inflated = SmallVec<[Tensor; 4]>;
+type Inflated = SmallVec<Tensor, 4>;
 
 /// Applies `f` to `theta`, then to the result, `revs` times in all.
 ///

@@ -34,7 +34,7 @@ fn from_rest<'a, const N: usize>(
                 return update(inflated, [g, &alpha, revision]);
             }
             // These updates look at no value, so each is one pass over its parameter even in an eager descent.
-            let args: SmallVec<[_; 6]> = inflated.iter().chain([g, &alpha, revision]).collect();
+            let args: SmallVec<_, 6> = inflated.iter().chain([g, &alpha, revision]).collect();
             let on_list = |args: &[Tensor]| {
                 update(args.first_chunk().expect("they come first"), [&args[N], &args[N + 1], &args[N + 2]])
                     .into()

@@ -202,7 +202,7 @@ pub(crate) enum Source {
     /// The function's arguments come first, then the tensors that it captured.
     Input(usize),
     Number(Scalar),
-    Step(Op, SmallVec<[usize; 3]>),
+    Step(Op, SmallVec<usize, 3>),
 }
 
 /// A recorded function: a flat list of values, and those that it returns.

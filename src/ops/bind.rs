@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::evaluate::evaluate;
 use super::recent::plan_named;
@@ -47,7 +47,7 @@ fn dispatch(op: &Op, args: &[&Tensor]) -> Result<Tensor> {
 
 /// Computes the result from the values below `tape`, and notes how.
 fn differentiate(tape: &Arc<GradientTape>, op: &Op, args: &[&Tensor]) -> Result<Tensor> {
-    let values: SmallVec<[_; 3]> = args.iter().map(|arg| arg.below(tape).0).collect();
+    let values: SmallVec<_, 3> = args.iter().map(|arg| arg.below(tape).0).collect();
     Ok(noted(tape, op, args, dispatch(op, &values)?))
 }
 
@@ -65,7 +65,7 @@ fn noted(tape: &Arc<GradientTape>, op: &Op, args: &[&Tensor], value: Tensor) -> 
 #[inline]
 pub(crate) fn bind_known(op: &Op, args: &[&Tensor], value: Tensor) -> Tensor {
     let Some(Trace::Dual(dual)) = Tensor::innermost(args) else { return value };
-    let values: SmallVec<[_; 3]> = args.iter().map(|arg| arg.below(&dual.tape).0).collect();
+    let values: SmallVec<_, 3> = args.iter().map(|arg| arg.below(&dual.tape).0).collect();
     noted(&dual.tape, op, args, bind_known(op, &values, value))
 }
 
@@ -74,8 +74,8 @@ fn record(tape: &Arc<RecordingTape>, op: &Op, args: &[&Tensor]) -> Result<Tensor
     if !tape.is_open() {
         return Err(escaped(op.name()));
     }
-    let types: SmallVec<[_; 3]> = args.iter().map(|arg| arg.ty()).collect();
-    let ty = op.infer(&types.iter().collect::<SmallVec<[_; 3]>>())?;
+    let types: SmallVec<_, 3> = args.iter().map(|arg| arg.ty()).collect();
+    let ty = op.infer(&types.iter().collect::<SmallVec<_, 3>>())?;
     let index = tape.write(|recorded| {
         let args = args.iter().map(|arg| node_of(arg, tape.level, recorded)).collect::<Result<_>>()?;
         Ok(recorded.graph.push(ty.clone(), Source::Step(op.clone(), args)))
@@ -92,7 +92,7 @@ pub(crate) fn node_of(tensor: &Tensor, level: u64, recorded: &mut Recorded) -> R
             if flat.layout.size > 0 && flat.layout.strides.iter().all(|&stride| stride == 0) =>
         {
             let number = node_of(&Tensor::Scalar(flat.buffer.get(flat.offset)), level, recorded)?;
-            Source::Step(Op::View(AxisMap::broadcast(&[], &flat.layout.shape).into()), smallvec![number])
+            Source::Step(Op::View(AxisMap::broadcast(&[], &flat.layout.shape).into()), [number].into())
         }
         tensor => match tensor.trace() {
             Some(Trace::Symbol(symbol)) if symbol.tape.level == level => return Ok(symbol.index),

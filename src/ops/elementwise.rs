@@ -54,11 +54,11 @@ fn apply_to_tensors(func: Func, args: &[&Tensor]) -> Result<Tensor> {
     if args.iter().all(|arg| arg.kind().stored() == kind.stored()) {
         return bind(Op::Map(func), args);
     }
-    let mut cast = SmallVec::<[Cow<'_, Tensor>; 3]>::new();
+    let mut cast = SmallVec::<Cow<'_, Tensor>, 3>::new();
     for arg in args {
         cast.push(arg.stored_as(kind)?);
     }
-    bind(Op::Map(func), &cast.iter().map(|arg| &**arg).collect::<SmallVec<[_; 3]>>())
+    bind(Op::Map(func), &cast.iter().map(|arg| &**arg).collect::<SmallVec<_, 3>>())
 }
 
 macro_rules! unary {

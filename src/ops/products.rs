@@ -180,7 +180,7 @@ fn matrix_product(a: Shape, b: Shape) -> Result<Op> {
         let why = format!("rows of {rows} on the left meet columns of {cols} on the right");
         return refuse(&why, &format!("give the right side columns of {rows}; `t()` swaps rows and columns"));
     }
-    let mut loops = smallvec::SmallVec::<[Loop; 3]>::new();
+    let mut loops = smallvec::SmallVec::<Loop, 3>::new();
     loops.extend((bases[0] == 2).then(|| Loop::new(a[a.len() - 2], [Some(0), None, Some(0)])));
     loops.extend((bases[1] == 2).then(|| Loop::new(b[b.len() - 1], [None, Some(1), Some(bases[0] - 1)])));
     loops.push(Loop::new(rows, [Some(bases[0] - 1), Some(0), None]));

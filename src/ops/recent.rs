@@ -24,7 +24,7 @@ struct Kept {
 pub(super) struct KeptPlan {
     name: Option<&'static str>,
     pub op: Op,
-    inputs: SmallVec<[Form; 3]>,
+    inputs: SmallVec<Form, 3>,
     pub plan: Plan,
 }
 
@@ -71,7 +71,7 @@ fn make(digest: u64, name: Option<&'static str>, op: Op, args: &[&Tensor]) -> Re
         args.iter().enumerate().map(|(index, arg)| graph.push(arg.ty(), Source::Input(index))).collect();
     let ty = op.infer(&graph.nodes.iter().map(|node| &node.ty).collect::<Vec<_>>())?;
     graph.results = vec![graph.push(ty, Source::Step(op.clone(), sources))];
-    let inputs = args.iter().map(|arg| Form::of(arg)).collect::<Result<SmallVec<_>>>()?;
+    let inputs = args.iter().map(|arg| Form::of(arg)).collect::<Result<SmallVec<_, _>>>()?;
     let plan = Plan::new(&graph, &inputs.iter().map(Form::input_layout).collect::<Vec<_>>());
     let made = Rc::new(KeptPlan { name, op, inputs, plan });
     let bytes = 512 + made.plan.routine.bytes();

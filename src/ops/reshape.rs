@@ -36,9 +36,7 @@ impl Tensor {
     /// # Errors
     /// If the new shape holds another count of numbers.
     pub fn try_reshape<I: Index>(&self, shape: impl AsRef<[I]>) -> Result<Tensor> {
-        self.reshaped_to(
-            &shape.as_ref().iter().map(|len| len.signed()).collect::<smallvec::SmallVec<[_; 4]>>(),
-        )
+        self.reshaped_to(&shape.as_ref().iter().map(|len| len.signed()).collect::<smallvec::SmallVec<_, 4>>())
     }
 
     fn reshaped_to(&self, lengths: &[i64]) -> Result<Tensor> {

@@ -84,7 +84,7 @@ pub(crate) fn all_results<'a>(
     input: impl Fn(usize) -> &'a Tensor + Copy,
     feedback: Option<Feedback<'_>>,
 ) -> Result<Vec<Tensor>> {
-    let (mut computed, mut results) = (SmallVec::<[_; 8]>::new(), Vec::with_capacity(plan.outputs.len()));
+    let (mut computed, mut results) = (SmallVec::<_, 8>::new(), Vec::with_capacity(plan.outputs.len()));
     plan.routine.run(
         #[inline(always)]
         |k| datum(input(k)),

@@ -1,7 +1,6 @@
 //! Joins tasks that can share a pass over memory, and drops what nobody reads any more.
 
 use itertools::Itertools;
-use smallvec::smallvec;
 
 use super::lazy::intern;
 use super::sums::MOST_WRITTEN_OUT;
@@ -73,7 +72,7 @@ fn finished_by(
         None => product.bias.clone(),
         Some(bias) => {
             // The sweep may have cut the other axes up, but each that the bias moves along must be the product's too.
-            let mut strides: Strides = smallvec![0; product.space.len()];
+            let mut strides: Strides = smallvec::from_elem(0, product.space.len());
             for axis in (0..sweep.space.len()).filter(|&axis| bias.strides[axis] != 0) {
                 let is_same = |own: &usize| {
                     (product.space[*own], product.to.strides[*own]) == (sweep.space[axis], sums.strides[axis])

@@ -1,6 +1,6 @@
 //! A tensor that has not been computed yet: a scalar program over loads from stored ones.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::kernel::{Access, Term};
 use crate::op::{DType, Func, Scalar};
@@ -40,7 +40,7 @@ impl Lazy {
 
     /// A tensor with no elements, which nothing will read.
     pub fn empty(shape: Shape, dtype: DType, slot: usize) -> Lazy {
-        let strides = smallvec![0; shape.len()];
+        let strides = smallvec::from_elem(0, shape.len());
         Lazy::load(shape, Access { slot, dtype, offset: 0, strides })
     }
 
@@ -108,7 +108,7 @@ impl Lazy {
 
     /// Its axes, in the order in which they lie in memory.
     pub fn memory_order(&self) -> impl DoubleEndedIterator<Item = usize> {
-        let mut order: SmallVec<[usize; 6]> = (0..self.shape.len()).collect();
+        let mut order: SmallVec<usize, 6> = (0..self.shape.len()).collect();
         if let Some(load) = self.leading_load() {
             order.sort_by_key(|&axis| std::cmp::Reverse(load.strides[axis].unsigned_abs()));
         }

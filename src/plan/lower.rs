@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::lazy::{Lazy, through};
 use super::sums::{as_product, written_out};
@@ -23,7 +23,7 @@ use crate::shape::{
 const MOST_LOADS: usize = (MOST_ACCESSES - 1) / 3;
 const MOST_TERMS: usize = 64;
 
-type Args = SmallVec<[Lazy; 3]>;
+type Args = SmallVec<Lazy, 3>;
 
 pub(super) struct Lowered {
     pub tasks: Vec<Task>,
@@ -80,7 +80,7 @@ fn outputs_of(graph: &Graph, values: &[Option<Lazy>], inputs: &[InputLayout]) ->
     for &result in &graph.results {
         let value = values[result].as_ref().expect("results are live");
         let (of, offset, strides) = match value.root() {
-            Term::Number(number) => (Origin::Number(*number), 0, smallvec![0; value.shape.len()]),
+            Term::Number(number) => (Origin::Number(*number), 0, smallvec::from_elem(0, value.shape.len())),
             Term::Load(load) if load.slot < inputs.len() => {
                 (Origin::Input(load.slot), load.offset, load.strides.clone())
             }
@@ -262,10 +262,10 @@ impl Lowering {
                 Shape::default(),
                 Scalar::of(dtype, if how == Fold::Sum { times as f64 } else { 1.0 }),
             );
-            return self.map(&Func::Mul, smallvec![times, once], &shape, dtype);
+            return self.map(&Func::Mul, [times, once].into(), &shape, dtype);
         }
         if let Some(parts) = written_out(&value, axes, keep) {
-            let both = |a, b| self.map(&how.func(), smallvec![a, b], &shape, dtype);
+            let both = |a, b| self.map(&how.func(), [a, b].into(), &shape, dtype);
             return parts.into_iter().reduce(both).expect("there is something to fold");
         }
         let kept = axes.reduce(&value.shape, true);
@@ -361,13 +361,13 @@ fn order_like(part: &Lazy, map: &AxisMap, shape: &Shape) -> Option<Strides> {
             .min()
             .or((shape[axis] == 1).then_some(0))
     };
-    let strides: SmallVec<[usize; 6]> = (0..shape.len()).map(finest).collect::<Option<_>>()?;
-    let mut order: SmallVec<[usize; 6]> = (0..shape.len()).collect();
+    let strides: SmallVec<usize, 6> = (0..shape.len()).map(finest).collect::<Option<_>>()?;
+    let mut order: SmallVec<usize, 6> = (0..shape.len()).collect();
     order.sort_by_key(|&axis| std::cmp::Reverse(strides[axis]));
     Some(dense_strides(shape, order.into_iter()))
 }
 
 /// A row-major access as one run.
 fn flat(access: &Access) -> Access {
-    Access { strides: smallvec![1], ..*access }
+    Access { strides: [1].into(), ..*access }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeFull;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Shape;
 use crate::error::{Error, Result};
@@ -29,7 +29,7 @@ indices!(i32, i64, isize, u32, u64, usize);
 pub trait Axes {
     /// The axes, or `None` for all.
     #[doc(hidden)]
-    fn listed(&self) -> Option<SmallVec<[i64; 4]>>;
+    fn listed(&self) -> Option<SmallVec<i64, 4>>;
 
     #[doc(hidden)]
     fn kept(&self) -> bool {
@@ -54,7 +54,7 @@ pub fn keep<A: Axes>(axes: A) -> Keep<A> {
 }
 
 impl<A: Axes> Axes for Keep<A> {
-    fn listed(&self) -> Option<SmallVec<[i64; 4]>> {
+    fn listed(&self) -> Option<SmallVec<i64, 4>> {
         self.0.listed()
     }
 
@@ -64,21 +64,21 @@ impl<A: Axes> Axes for Keep<A> {
 }
 
 impl Axes for RangeFull {
-    fn listed(&self) -> Option<SmallVec<[i64; 4]>> {
+    fn listed(&self) -> Option<SmallVec<i64, 4>> {
         None
     }
 }
 
 impl<I: Index> Axes for I {
-    fn listed(&self) -> Option<SmallVec<[i64; 4]>> {
-        Some(smallvec![self.signed()])
+    fn listed(&self) -> Option<SmallVec<i64, 4>> {
+        Some([self.signed()].into())
     }
 }
 
 macro_rules! axis_lists {
     ($([$($generics:tt)*] $list:ty),*) => {$(
         impl<I: Index, $($generics)*> Axes for $list {
-            fn listed(&self) -> Option<SmallVec<[i64; 4]>> {
+            fn listed(&self) -> Option<SmallVec<i64, 4>> {
                 Some(self.iter().map(|axis| axis.signed()).collect())
             }
         }

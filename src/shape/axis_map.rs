@@ -1,6 +1,6 @@
 //! A view as plain data: which element of a source each position stands for.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Shape, Strides};
 
@@ -30,13 +30,13 @@ impl MappedAxis {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct AxisMap {
     /// The source position of the view's first element.
-    pub start: SmallVec<[usize; 4]>,
-    pub axes: SmallVec<[MappedAxis; 4]>,
+    pub start: SmallVec<usize, 4>,
+    pub axes: SmallVec<MappedAxis, 4>,
 }
 
 impl AxisMap {
     pub fn new(source_rank: usize, axes: impl IntoIterator<Item = MappedAxis>) -> AxisMap {
-        AxisMap { start: smallvec![0; source_rank], axes: axes.into_iter().collect() }
+        AxisMap { start: smallvec::from_elem(0, source_rank), axes: axes.into_iter().collect() }
     }
 
     pub fn identity(shape: &[usize]) -> AxisMap {
@@ -127,7 +127,7 @@ impl AxisMap {
         let axes = source.iter().enumerate().map(undo).collect::<Option<_>>()?;
         let size = self.shape().size();
         (size > 0 && size == source.iter().product::<usize>())
-            .then(|| AxisMap { start: smallvec![0; self.axes.len()], axes })
+            .then(|| AxisMap { start: smallvec::from_elem(0, self.axes.len()), axes })
     }
 
     /// The index, if this view is one whole element of `source`.

@@ -48,5 +48,5 @@ pub(crate) fn broadcast<'a>(
     op: &'static str,
     shapes: impl IntoIterator<Item = &'a [usize]>,
 ) -> Result<Shape> {
-    frame(op, &shapes.into_iter().map(|shape| (shape, 0)).collect::<smallvec::SmallVec<[_; 3]>>())
+    frame(op, &shapes.into_iter().map(|shape| (shape, 0)).collect::<smallvec::SmallVec<_, 3>>())
 }

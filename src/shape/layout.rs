@@ -2,12 +2,12 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Shape;
 
 /// For each axis, how many elements lie between one position and the next.
-pub(crate) type Strides = SmallVec<[isize; 4]>;
+pub(crate) type Strides = SmallVec<isize, 4>;
 
 /// Marks a digest that two layouts may share.
 const HASHED: u64 = 1 << 63;
@@ -76,7 +76,7 @@ impl Hash for Layout {
 
 /// The strides that pack `shape` with its axes in `order`, outermost first.
 pub(crate) fn dense_strides(shape: &[usize], order: impl DoubleEndedIterator<Item = usize>) -> Strides {
-    let (mut strides, mut size): (Strides, isize) = (smallvec![0; shape.len()], 1);
+    let (mut strides, mut size): (Strides, isize) = (smallvec::from_elem(0, shape.len()), 1);
     for axis in order.rev().filter(|&axis| shape[axis] != 1) {
         strides[axis] = size;
         size *= shape[axis] as isize;
@@ -94,7 +94,7 @@ pub(crate) fn reshaped_strides(from: &[usize], strides: &[isize], to: &[usize]) 
         return Some(row_major(to));
     }
     let mut old = from.iter().zip(strides).rev().filter(|(len, _)| **len > 1);
-    let mut new: Strides = smallvec![0; to.len()];
+    let mut new: Strides = smallvec::from_elem(0, to.len());
     // The evenly spaced elements that no new axis has taken yet, from the innermost out.
     let (mut left, mut stride) = (1, 0);
     for (axis, &len) in to.iter().enumerate().rev().filter(|(_, len)| **len > 1) {
@@ -115,7 +115,7 @@ pub(crate) fn reshaped_strides(from: &[usize], strides: &[isize], to: &[usize]) 
 
 /// The offset of each element, in row-major order.
 pub(crate) fn offsets<'a>(shape: &'a [usize], strides: &'a [isize]) -> impl Iterator<Item = isize> + 'a {
-    let (mut position, mut offset): (SmallVec<[usize; 4]>, isize) = (smallvec![0; shape.len()], 0);
+    let (mut position, mut offset): (SmallVec<usize, 4>, isize) = (smallvec::from_elem(0, shape.len()), 0);
     (0..shape.iter().product()).map(move |_: usize| {
         let here = offset;
         for axis in (0..shape.len()).rev() {

@@ -28,12 +28,12 @@ use crate::limits::{MAX_ELEMENTS, MAX_RANK};
 /// assert_eq!(shape[1], 3);
 /// ```
 #[derive(Default, PartialEq, Eq, Hash)]
-pub struct Shape(pub(crate) SmallVec<[usize; 4]>);
+pub struct Shape(pub(crate) SmallVec<usize, 4>);
 
 impl Shape {
     #[inline]
     pub(crate) fn of(lengths: &[usize]) -> Shape {
-        Shape(SmallVec::from_slice(lengths))
+        Shape(SmallVec::from(lengths))
     }
 
     pub(crate) fn joined(outer: &[usize], inner: &[usize]) -> Shape {

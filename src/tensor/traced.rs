@@ -64,14 +64,14 @@ pub(crate) enum Derivation {
     Given,
     Step {
         op: Op,
-        args: SmallVec<[Tensor; 2]>,
-        sources: SmallVec<[Option<usize>; 2]>,
+        args: SmallVec<Tensor, 2>,
+        sources: SmallVec<Option<usize>, 2>,
         result: Tensor,
     },
     /// A compiled function, whose `results` take the places just before this one.
     Joint {
         rule: JointRule,
-        sources: SmallVec<[Option<usize>; 2]>,
+        sources: SmallVec<Option<usize>, 2>,
         results: usize,
     },
 }

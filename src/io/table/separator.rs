@@ -8,7 +8,7 @@ use super::cell::is_number;
 use super::rows::{Row, Rows, SPACES, next_line};
 
 /// In order of preference, where several explain the text equally well.
-const MARKS: [u8; 4] = [b'\t', b';', b',', b'|'];
+const MARKS: [u8; 4] = *b"\t;,|";
 const SAMPLE: usize = 64;
 
 /// The rows of `text`, cut by the separator that a first line such as `sep=;` names or that fits best.

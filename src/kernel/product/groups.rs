@@ -34,9 +34,9 @@ pub(super) fn each<T>(f: impl Fn(usize) -> T) -> [T; 4] {
 pub(super) struct Group {
     pub len: usize,
     /// The space's axes with their lengths, outermost first.
-    axes: SmallVec<[(usize, usize); 4]>,
+    axes: SmallVec<(usize, usize), 4>,
     /// The same, merged where all four strides allow. The last is the innermost, and there is always one.
-    runs: SmallVec<[(usize, Offsets); 3]>,
+    runs: SmallVec<(usize, Offsets), 3>,
 }
 
 impl Group {
@@ -49,12 +49,12 @@ impl Group {
     ) -> Group {
         let strides = |axis: usize| accesses.map(|access| access.strides[axis]);
         let axes = space.iter().copied().enumerate().filter(|&(axis, len)| len > 1 && belongs(strides(axis)));
-        let mut axes: SmallVec<[_; 4]> = axes.collect();
+        let mut axes: SmallVec<_, 4> = axes.collect();
         axes.sort_by_key(|&(axis, _)| Reverse(strides(axis)[sort_by].unsigned_abs()));
         if is_reversed {
             axes.reverse();
         }
-        let mut runs: SmallVec<[(usize, Offsets); 3]> = SmallVec::new();
+        let mut runs: SmallVec<(usize, Offsets), 3> = SmallVec::new();
         for &(axis, len) in &axes {
             match runs.last_mut() {
                 Some(outer) if outer.1 == moved([0; 4], strides(axis), len) => {
@@ -211,7 +211,7 @@ impl<'a> Groups<'a> {
         if task.add_into || self.depth.len <= 1024 || self.columns.contiguous_len(OUT) > 1 {
             return None;
         }
-        let mut order: SmallVec<[usize; 8]> = (0..task.space.len()).collect();
+        let mut order: SmallVec<usize, 8> = (0..task.space.len()).collect();
         let is_column = |axis: usize| self.columns.axes.iter().any(|(own, _)| *own == axis);
         order.sort_by_key(|&axis| {
             let lead = self.accesses[if is_column(axis) { RIGHT } else { LEFT }];

@@ -10,8 +10,6 @@ mod tile;
 
 use std::ops::Range;
 
-use smallvec::smallvec;
-
 use super::memory::{LINE, Scratch};
 use super::sweep::{self, Sweep};
 use super::task::{Access, Mode, ProductTask, Summand, SweepTask, Term, separates};
@@ -221,8 +219,8 @@ fn plan_groups(
     };
     let Split::Depth { spacing } = split else { return (product, Vec::new()) };
     product.slots[OUT] = slots.add(dtype, parts * spacing);
-    let from = Access { slot: product.slots[OUT], dtype, offset: 0, strides: smallvec![spacing as isize, 1] };
-    let to = Access { slot: task.to.slot, dtype, offset: 0, strides: smallvec![0, 1] };
+    let from = Access { slot: product.slots[OUT], dtype, offset: 0, strides: [spacing as isize, 1].into() };
+    let to = Access { slot: task.to.slot, dtype, offset: 0, strides: [0, 1].into() };
     let space = Shape::of(&[parts, slots.len(task.to.slot)]);
     (product, sweep::plan(SweepTask::new(space, vec![Term::Load(from)], to, Mode::Fold(Fold::Sum)), slots))
 }

@@ -1,6 +1,6 @@
 //! One task, ready to run.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::error::Result;
 use crate::kernel::index::Indexer;
@@ -35,16 +35,16 @@ pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kern
 }
 
 impl Kernel {
-    pub fn slots(&self) -> SmallVec<[usize; 8]> {
+    pub fn slots(&self) -> SmallVec<usize, 8> {
         match self {
             Kernel::Sweep(sweep) => sweep.slots().collect(),
             Kernel::Product(product) => product.slots().collect(),
-            Kernel::Lines(task) => smallvec![task.from.slot, task.to.slot],
+            Kernel::Lines(task) => [task.from.slot, task.to.slot].into(),
             Kernel::Take(indexer) | Kernel::Put(indexer) => {
                 let task = indexer.task();
-                smallvec![task.table.slot, task.positions.0.slot, task.selection.slot]
+                [task.table.slot, task.positions.0.slot, task.selection.slot].into()
             }
-            Kernel::Draw(_, key, to) => smallvec![key[0].slot, key[1].slot, to.slot],
+            Kernel::Draw(_, key, to) => [key[0].slot, key[1].slot, to.slot].into(),
         }
     }
 

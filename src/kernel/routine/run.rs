@@ -33,7 +33,7 @@ impl Routine {
     pub fn run<'a, const N: usize>(
         &self,
         input: impl Fn(usize) -> Datum<&'a Buffer>,
-        results: &mut SmallVec<[Datum<Buffer>; N]>,
+        results: &mut SmallVec<Datum<Buffer>, N>,
         feedback: Option<Feedback<'_>>,
     ) -> Result<()> {
         assert!(results.is_empty(), "a routine makes its own results");

@@ -1,6 +1,6 @@
 //! Decides which terms share an instruction: a product joins the one sum that reads it, and a lower bound an upper.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::kernel::lanes::Action;
 use crate::kernel::task::{Mode, SweepTask, Term};
@@ -61,9 +61,9 @@ impl<'a> Actions<'a> {
     }
 
     /// The instruction for a term and the terms that it reads, unless the term has joined another.
-    pub fn of(&self, index: usize) -> Option<(Action, SmallVec<[usize; 4]>)> {
-        let expand = |arg: usize| -> SmallVec<[usize; 4]> {
-            if self.joined[arg] { self.factors(arg).into_iter().collect() } else { smallvec![arg] }
+    pub fn of(&self, index: usize) -> Option<(Action, SmallVec<usize, 4>)> {
+        let expand = |arg: usize| -> SmallVec<usize, 4> {
+            if self.joined[arg] { self.factors(arg).into_iter().collect() } else { [arg].into() }
         };
         match &self.task.terms[index] {
             _ if self.joined[index] => None,

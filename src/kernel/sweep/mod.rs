@@ -14,7 +14,7 @@ pub(super) use instruction::{CONSTANTS, FIRST_STREAM, LaneCall, SCRATCH};
 use std::mem::MaybeUninit;
 
 use itertools::Itertools;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::lanes::Tile;
 use super::memory::{LINE, Scratch};
@@ -56,7 +56,7 @@ pub(super) struct Sweep {
 pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
     let tiling = Tiling::new(&mut task);
     let (mut before, mut after) = (Vec::new(), Vec::new());
-    let mut part_steps: SmallVec<[isize; 4]> = smallvec![0; task.writes.len()];
+    let mut part_steps: SmallVec<isize, 4> = smallvec::from_elem(0, task.writes.len());
     for (write, part_step) in task.writes.iter_mut().zip(&mut part_steps) {
         let (Mode::Fold(how), visits @ 2..) = (write.mode, tiling.visits(&write.to)) else { continue };
         let (len, dtype) = (slots.len(write.to.slot), write.to.dtype);
@@ -122,10 +122,10 @@ fn gather_partials(
     (partial, wide): (usize, DType),
     (slot, dtype): (usize, DType),
 ) -> SweepTask {
-    let from = Access { slot: partial, dtype: wide, offset: 0, strides: smallvec![spacing as isize, 1] };
+    let from = Access { slot: partial, dtype: wide, offset: 0, strides: [spacing as isize, 1].into() };
     let mut terms = vec![Term::Load(from)];
     if wide != dtype {
-        terms.push(Term::Apply(Func::Cast(dtype.into()), smallvec![0]));
+        terms.push(Term::Apply(Func::Cast(dtype.into()), [0].into()));
     }
     let to = Access { slot, dtype, offset: 0, strides: row_major(&[1, len]) };
     let writes = vec![Write { term: terms.len() - 1, to, mode: Mode::Fold(how) }];
@@ -231,8 +231,8 @@ impl Sweep {
             count if index == *split => share_of(count, part, *parts),
             count => 0..count,
         };
-        let ranges: SmallVec<[_; 6]> = (0..loops.len()).map(range).collect();
-        let mut position: SmallVec<[usize; 6]> = ranges.iter().map(|range| range.start).collect();
+        let ranges: SmallVec<_, 6> = (0..loops.len()).map(range).collect();
+        let mut position: SmallVec<usize, 6> = ranges.iter().map(|range| range.start).collect();
         let (ranges, position) = (&ranges[..], &mut position[..]);
         advance(bases, *split, position[*split] as isize);
         loop {

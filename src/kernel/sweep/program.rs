@@ -46,7 +46,7 @@ struct Builder<'a> {
     tiling: &'a Tiling,
     program: Program,
     /// The bytes of each register.
-    registers: SmallVec<[usize; 8]>,
+    registers: SmallVec<usize, 8>,
 }
 
 impl Program {
@@ -62,7 +62,7 @@ impl Program {
             .iter()
             .map(|term| matches!(term, Term::Load(_)).then(|| streams.next()).flatten())
             .collect();
-        let targets: SmallVec<[Value; 4]> = streams.collect();
+        let targets: SmallVec<Value, 4> = streams.collect();
         let actions = Actions::new(task);
         let may_read_back = may_read_what_it_writes(task, tiling);
         for (index, term) in task.terms.iter().enumerate().filter(|(index, _)| actions.readers[*index] > 0) {
@@ -75,7 +75,7 @@ impl Program {
                 }
                 (_, None) => continue,
                 (_, Some((action, args))) => {
-                    let args: SmallVec<[Value; 4]> =
+                    let args: SmallVec<Value, 4> =
                         args.iter().map(|&arg| values[arg].expect("terms are in order")).collect();
                     let place =
                         writes.clone().find(|(write, _)| write.mode == Mode::Store).map(|(_, to)| *to);
@@ -192,7 +192,7 @@ impl Builder<'_> {
         // A value with one number for each row is computed as a single row.
         let inner = |value: &Value| if varies[1] { value.at.col } else { value.at.row };
         let fits = |value: &Value| matches!(inner(value), 0 | 1) || action.takes_any_strides(args[0].dtype);
-        let args: SmallVec<[Value; 4]> =
+        let args: SmallVec<Value, 4> =
             args.iter().map(|arg| if fits(arg) { *arg } else { self.copied(*arg, arg.varies()) }).collect();
         let place = place.filter(|place| place.varies() == varies && fits(place));
         let to = place.unwrap_or_else(|| self.register(dtype, varies));
@@ -206,7 +206,7 @@ impl Builder<'_> {
         let spread = |arg: &Value| {
             if arg.at.col == 1 { *arg } else { self.copied(*arg, [arg.varies()[0], many_cols]) }
         };
-        let args: SmallVec<[Value; 2]> = args.iter().map(spread).collect();
+        let args: SmallVec<Value, 2> = args.iter().map(spread).collect();
         let place = place.filter(|place| place.varies() == [by_row, false]);
         let to = place.unwrap_or_else(|| self.register(args[0].dtype, [by_row, false]));
         self.push(action, to, &args, [if by_row { Extent::Rows } else { Extent::One }, Extent::Cols]);
@@ -259,7 +259,7 @@ impl Builder<'_> {
 
     /// An instruction that pairs elements, run as one long row where it can be.
     fn push_map(&mut self, action: Action, to: Value, args: &[Value], varies: Varies) {
-        let mut values: SmallVec<[Value; 5]> = [to].iter().chain(args).copied().collect();
+        let mut values: SmallVec<Value, 5> = [to].iter().chain(args).copied().collect();
         let cols = self.tiling.tile[1] as isize;
         let is_one_run =
             !self.tiling.cuts_columns() && values.iter().all(|value| value.at.row == value.at.col * cols);

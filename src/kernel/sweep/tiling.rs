@@ -23,7 +23,7 @@ pub(super) struct Loop {
 
 pub(super) struct Tiling {
     /// Outermost first.
-    pub loops: SmallVec<[Loop; 2]>,
+    pub loops: SmallVec<Loop, 2>,
     /// The rows and columns of a full tile. They are the last two axes of the space.
     pub tile: [usize; 2],
     /// For rows and columns: the loop that cuts them, and the length of its last block.
@@ -40,7 +40,7 @@ impl Tiling {
         merge_axes(task);
         choose_rows(task);
         let (tile, row_axis) = (tile_size(task), task.space.len() - 2);
-        let (mut loops, mut edges) = (SmallVec::<[Loop; 2]>::new(), [None; 2]);
+        let (mut loops, mut edges) = (SmallVec::<Loop, 2>::new(), [None; 2]);
         for (axis, &len) in task.space.iter().enumerate() {
             let block = axis.checked_sub(row_axis).map_or(1, |side| tile[side]);
             if len > block {
@@ -109,7 +109,7 @@ fn choose_rows(task: &mut SweepTask) {
     let useful = |axis: usize| (task.space[axis] * task.space[col]).min(128);
     let row = contiguous.filter(|&axis| task.space[axis] >= 4).or((0..col).max_by_key(|&axis| useful(axis)));
     if let Some(row) = row.filter(|&row| row != col - 1) {
-        let order: SmallVec<[usize; 8]> = (0..col).filter(|&axis| axis != row).chain([row, col]).collect();
+        let order: SmallVec<usize, 8> = (0..col).filter(|&axis| axis != row).chain([row, col]).collect();
         task.reorder(&order);
     }
 }
