@@ -2,11 +2,14 @@
 //!
 //! Most come from `elem-simd-math`. The `f32` forms that networks spend their time in are
 //! shorter ones, within a few units in the last place.
+//!
+//! A lane's bits must depend on its own argument alone. So where one lane needs a longer way, the others keep the
+//! answer of the short one.
 
 use elem_simd_math::{f32x, f64x};
 use fearless_simd::{Simd, prelude::*};
 
-use super::vector::{Float, Vector, rectified};
+use super::vector::{Float, Vector};
 
 pub(super) trait Math: Float {
     fn exp<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
@@ -57,8 +60,8 @@ impl Math for f64 {
     borrowed!(
         exp = f64x::u10::exp,
         log = f64x::u35::log,
-        sin = f64x::u35::sin,
-        cos = f64x::u35::cos,
+        sin = f64x::u35::sin_deterministic,
+        cos = f64x::u35::cos_deterministic,
         tanh = f64x::u35::tanh,
         softplus = f64x::activation::softplus
     );
@@ -70,7 +73,7 @@ impl Math for f64 {
 
     #[inline(always)]
     fn normal_cdf<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
-        f64x::u10::erf(simd, x * std::f64::consts::FRAC_1_SQRT_2) * 0.5 + 0.5
+        f64x::u15::erfc(simd, x * -std::f64::consts::FRAC_1_SQRT_2) * 0.5
     }
 }
 
@@ -106,13 +109,22 @@ fn power_of_two<S: Simd>(shifted: S::f32s) -> S::f32s {
     S::f32s::from_bits((shifted.to_bits() << 23) + 1f32.to_bits())
 }
 
+/// The library's `$plain` forms pick one method for a whole vector. Its `$lane_by_lane` forms do not, but in `f32`
+/// they are wrong for huge angles, so each serves the lanes that it suits.
+macro_rules! periodic {
+    ($($plain:ident, $lane_by_lane:ident);*) => {$(
+        #[inline(always)]
+        fn $plain<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+            let (is_moderate, zero) = (x.abs().simd_lt(39_000.0), S::f32s::splat(simd, 0.0));
+            let moderate = f32x::u35::$lane_by_lane(simd, is_moderate.select(x, zero));
+            if is_moderate.all_true() { moderate } else { is_moderate.select(moderate, f32x::u35::$plain(simd, x)) }
+        }
+    )*};
+}
+
 impl Math for f32 {
-    borrowed!(
-        log = f32x::u35::log,
-        sin = f32x::u35::sin,
-        cos = f32x::u35::cos,
-        softplus = f32x::activation::softplus
-    );
+    borrowed!(log = f32x::u35::log, softplus = f32x::activation::softplus);
+    periodic!(sin, sin_deterministic; cos, cos_deterministic);
 
     #[inline(always)]
     fn pow<S: Simd>(simd: S, x: S::f32s, y: S::f32s) -> S::f32s {
@@ -121,13 +133,19 @@ impl Math for f32 {
 
     #[inline(always)]
     fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-        // Beyond this the power of two is not a normal float, and the long way is needed.
-        if x.abs().simd_gt(87.0).any_true() {
-            return f32x::u10::exp(simd, x);
+        if !x.abs().simd_gt(87.0).any_true() {
+            let (shifted, rest) = split_exp(simd, x);
+            let power = power_of_two::<S>(shifted);
+            return rest.mul_add(power, power);
         }
-        let (shifted, rest) = split_exp(simd, x);
-        let power = power_of_two::<S>(shifted);
-        rest.mul_add(power, power)
+        // The power of two is no normal float, so it is applied in two halves, which changes no other lane's bits.
+        let (zero, overflowing) = (S::f32s::splat(simd, 0.0), S::f32s::splat(simd, 89.0));
+        let vanishes = x.simd_lt(-104.0);
+        let (shifted, rest) =
+            split_exp(simd, vanishes.select(zero, x.simd_gt(overflowing).select(overflowing, x)));
+        let half = (shifted - ROUNDER).mul_add(0.5, ROUNDER);
+        let (first, second) = (power_of_two::<S>(half), power_of_two::<S>(shifted - half + ROUNDER));
+        vanishes.select(zero, rest.mul_add(first, first) * second)
     }
 
     #[inline(always)]
@@ -141,25 +159,33 @@ impl Math for f32 {
         (grown / (grown + 2.0)).copysign(x)
     }
 
-    /// The tail beyond `|x|` is 2 to the power of a polynomial, fitted for an error under 2e-7.
+    /// The tail beyond `|x|` is 2 to the power of a polynomial. That is fitted for an error under 2e-7, and under
+    /// 3e-6 of the tail itself up to 4. A thinner tail is the density times a polynomial in `1 / x`.
     #[inline(always)]
     fn normal_cdf<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
         const LOG_TAIL: [f32; 9] = [
-            -1.2864598e-6,
-            2.1732798e-5,
-            -1.0732476e-4,
-            -3.1327465e-4,
-            7.2718635e-3,
-            -0.052622296,
-            -0.45917377,
-            -1.1511083,
+            -1.4693868e-6,
+            2.2666916e-5,
+            -1.05534295e-4,
+            -3.3281796e-4,
+            7.3165386e-3,
+            -0.052664936,
+            -0.45915687,
+            -1.1511103,
             -1.0,
         ];
         const EXP2: [f32; 6] = [1.3218698e-3, 9.671744e-3, 0.055508934, 0.24022238, 0.6931469, 1.0];
-        // 2⁻¹²⁷ comes out as exactly 0.
-        let exponent = rectified(polynomial(simd, x.abs(), LOG_TAIL), S::f32s::splat(simd, -127.0));
-        let shifted = exponent + ROUNDER;
+        const THIN_TAIL: [f32; 5] = [13.767913, -4.740256, 1.1684995, -0.39865467, 0.39894134];
+        // From 5.5 on, the tail is too thin to take anything from 1.
+        let exponent = polynomial(simd, S::f32s::splat(simd, 5.5).min(x.abs()), LOG_TAIL);
+        let (shifted, one) = (exponent + ROUNDER, S::f32s::splat(simd, 1.0));
         let tail = polynomial(simd, exponent - (shifted - ROUNDER), EXP2) * power_of_two::<S>(shifted);
-        x.is_sign_negative().select(tail, S::f32s::splat(simd, 1.0) - tail)
+        let (share, is_thin) = (x.is_sign_negative().select(tail, one - tail), x.simd_lt(-4.0));
+        if !is_thin.any_true() {
+            return share;
+        }
+        let inverse = one / -x;
+        let ratio = polynomial(simd, inverse * inverse, THIN_TAIL) * inverse;
+        is_thin.select(<f32 as Math>::exp(simd, x * x * -0.5) * ratio, share)
     }
 }

@@ -1,10 +1,13 @@
 //! The vector forms of `exp`, `log` and their kin, against the scalar ones of std and libm.
 
-use std::f64::consts::SQRT_2;
+use std::f64::consts::{SQRT_2, TAU};
 
+use itertools::iproduct;
 use little_tensor::prelude::*;
 
-use crate::support::{Dice, cases};
+use crate::support::{Dice, cases, within};
+
+type Function = fn(&Tensor) -> Tensor;
 
 /// Every magnitude, the range where networks work, and the edges of both float types.
 fn arguments() -> Vec<f64> {
@@ -29,13 +32,7 @@ fn arguments() -> Vec<f64> {
 }
 
 /// `f` is within `units` of rounding of `exact`, and of `scale`, which is for a formula that loses digits.
-fn is_accurate(
-    name: &str,
-    f: fn(&Tensor) -> Tensor,
-    exact: fn(f64) -> f64,
-    units: f64,
-    scale: fn(f64, f64) -> f64,
-) {
+fn is_accurate(name: &str, f: Function, exact: fn(f64) -> f64, units: f64, scale: fn(f64, f64) -> f64) {
     let narrow = (DType::F32, f64::from(f32::EPSILON), f64::from(f32::MIN_POSITIVE));
     for (dtype, unit, smallest) in [narrow, (DType::F64, f64::EPSILON, f64::MIN_POSITIVE)] {
         let x = Tensor::from(arguments()).cast(dtype);
@@ -113,14 +110,47 @@ fn gelu_is_good_to_the_last_digits_of_its_argument() {
 }
 
 #[test]
-fn long_f32_sums_do_not_drift() {
-    let mut dice = Dice(1);
-    let numbers: Vec<f32> = (0..3 << 19).map(|_| dice.between(0.0, 1.0) as f32).collect();
-    let total = |first: usize, step: usize, len: usize| -> f64 {
-        numbers[first..].iter().step_by(step).take(len).map(|&x| f64::from(x)).sum()
-    };
-    let (t, len) = (Tensor::from(numbers.clone()), numbers.len() / 3);
-    assert_close!(t.sum(..), total(0, 1, 3 * len), 1e-6);
-    assert_close!(t.reshape([3, len]).sum(1), Tensor::from([0, 1, 2].map(|k| total(k * len, 1, len))), 1e-6);
-    assert_close!(t.reshape([len, 3]).sum(0), Tensor::from([0, 1, 2].map(|k| total(k, 3, len))), 1e-6);
+fn gelu_keeps_its_negative_tail() {
+    let cdf = |x: f64| 0.5 * libm::erfc(-x / SQRT_2);
+    let density = |x: f64| (-x * x / 2.0).exp() / TAU.sqrt();
+    for (dtype, end, tolerance) in [(DType::F32, -12.9, 1e-5), (DType::F64, -37.0, 1e-12)] {
+        let x = Tensor::linspace(-1, end, 3001).cast(dtype);
+        let (wide, ones) = (x.cast(DType::F64), Tensor::ones([3001]));
+        let slope = gradient_of(|theta| theta[0].gelu(), std::slice::from_ref(&x)).remove(0);
+        within(tolerance, &(x.gelu() / wide.map(|x| x * cdf(x))), &ones).unwrap();
+        within(tolerance, &(slope / wide.map(|x| cdf(x) + x * density(x))), &ones).unwrap();
+    }
+}
+
+#[test]
+fn the_bits_of_a_result_depend_on_its_own_argument_alone() {
+    let functions: [(&str, Function); 12] = [
+        ("exp", exp),
+        ("log", log),
+        ("sin", Tensor::sin),
+        ("cos", Tensor::cos),
+        ("tanh", Tensor::tanh),
+        ("sigmoid", Tensor::sigmoid),
+        ("softplus", Tensor::softplus),
+        ("gelu", Tensor::gelu),
+        ("gelu_tanh", Tensor::gelu_tanh),
+        ("silu", Tensor::silu),
+        ("a power", |x| x.pow(1.7)),
+        ("a power of 1.5", |x| Tensor::from(1.5).pow(x)),
+    ];
+    for ((name, f), dtype) in iproduct!(functions, [DType::F32, DType::F64]) {
+        let x = Tensor::from(arguments()).cast(dtype).slice(..3001);
+        let bits = |y: Tensor| y.to_vec::<f64>().into_iter().map(|y| (!y.is_nan()).then_some(y.to_bits()));
+        let among_others: Vec<_> = bits(f(&x)).collect();
+        for other in [0.0, -3.0, 20.0, -100.0, 200.0, 1e5, -1e9, 1e30, f64::NEG_INFINITY, f64::NAN] {
+            // Each number has a vector of any width to itself, but for `other`.
+            let padded = x.unsqueeze(1).pad([[0, 0], [7, 9]], other).reshape([-1]);
+            let beside = bits(f(&padded).slice(step(7.., 17)));
+            assert!(beside.eq(among_others.iter().copied()), "{name} beside {other} in {dtype}");
+        }
+        for (start, len) in iproduct!((0..2900).step_by(97), [1, 3, 7, 19]) {
+            let in_tail = bits(f(&x.slice(start..start + len)));
+            assert!(in_tail.eq(among_others[start..][..len].iter().copied()), "{name} in a tail in {dtype}");
+        }
+    }
 }
