@@ -6,12 +6,13 @@
 mod activation;
 mod norm;
 mod softmax;
+mod spread;
 mod statistics;
 mod window;
 
 pub(crate) use softmax::same_shapes;
 
-use crate::compile::{OnList, Programs};
+use crate::compile::{OnList, Programs, Results};
 use crate::error::OrPanic;
 use crate::op::Kind;
 use crate::tensor::Tensor;
@@ -29,17 +30,21 @@ macro_rules! fused {
 use fused;
 
 #[track_caller]
-fn call_fused<const N: usize>(
+fn call_fused<const N: usize, R: Results>(
     programs: &Programs<Settings>,
     given: &[u64],
     args: [&Tensor; N],
-    f: impl Fn([Tensor; N]) -> Tensor,
-) -> Tensor {
+    f: impl Fn([Tensor; N]) -> R,
+) -> R {
     let settings = std::array::from_fn(|k| given.get(k).copied().unwrap_or(0));
     let kind = Kind::join_all(args.map(Tensor::kind)).float();
-    let on_list =
-        |args: &[Tensor]| vec![f(std::array::from_fn(|k| args[k].to_kind(kind).or_panic().into_owned()))];
-    first_result(programs, settings, &args, &on_list)
+    let on_list = |args: &[Tensor]| {
+        f(std::array::from_fn(|k| args[k].to_kind(kind).or_panic().into_owned())).into_list()
+    };
+    match R::IS_ONE {
+        true => R::from_one(first_result(programs, settings, &args, &on_list)),
+        false => R::from_list(programs.all(settings, &args, &on_list).or_panic()),
+    }
 }
 
 #[inline(never)]

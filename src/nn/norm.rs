@@ -1,7 +1,7 @@
 //! Norms: `(x - mean) / sqrt(var + eps) * gamma + beta`. They differ in where the statistics come from.
 
 use super::fused;
-use super::statistics::mean_along;
+use super::spread::{Spread, all_units};
 use crate::error::{Error, OrPanic, Result};
 use crate::ops::shape_from_rank;
 use crate::shape::{AxisSet, Shape};
@@ -16,12 +16,14 @@ fn check_rows(op: &'static str, shape: &Shape, axis: usize, rows: &[(&str, &Tens
     Err(Error::new(op, cause, format!("give it shape [{}]", shape[axis])))
 }
 
-/// `x` less its mean along `axes`, with that mean and the variance.
-fn centred(x: &Tensor, axes: AxisSet) -> [Tensor; 3] {
-    let mean = mean_along(x, axes);
-    let centred = x - &mean;
-    let var = mean_along(&centred.sqr(), axes);
-    [centred, mean, var]
+/// The spread of `x` along `axes`, and `sqrt(var + eps)` in its units.
+fn spread_and_deviation(x: &Tensor, axes: AxisSet, eps: f64) -> (Spread, Tensor) {
+    // In a smaller unit, `eps` could overflow.
+    let (least, most) = all_units(x).into_inner();
+    let spread = Spread::of(x, axes, least.max(eps.sqrt())..=most);
+    let scale = 1.0 / &spread.unit;
+    let deviation = (&spread.squares / axes.count_in(&x.shape()) as f64 + eps * &scale * &scale).sqrt();
+    (spread, deviation)
 }
 
 /// A row that broadcasts along axis 1 of `x`.
@@ -47,8 +49,8 @@ impl Tensor {
         let last = shape.len() - 1;
         check_rows("layer_norm", &shape, last, &[("gamma", gamma), ("beta", beta)]).or_panic();
         fused!([eps.to_bits()], [self, gamma, beta], |[x, gamma, beta]| {
-            let [centred, _, var] = centred(&x, AxisSet::from_iter([last]));
-            centred * (1.0 / (var + eps).sqrt()) * gamma + beta
+            let (spread, deviation) = spread_and_deviation(&x, AxisSet::from_iter([last]), eps);
+            spread.centred * (1.0 / deviation) * gamma + beta
         })
     }
 
@@ -79,8 +81,8 @@ impl Tensor {
                 let ones = vec![1; shape.len() - 2];
                 row.reshape(Shape::joined(&[groups, shape[1] / groups], &ones))
             };
-            let [centred, _, var] = centred(&grouped, (2..=shape.len()).collect());
-            (centred * (by_group(&gamma) / (var + eps).sqrt()) + by_group(&beta)).reshape(&shape)
+            let (spread, deviation) = spread_and_deviation(&grouped, (2..=shape.len()).collect(), eps);
+            (spread.centred * (by_group(&gamma) / deviation) + by_group(&beta)).reshape(&shape)
         })
     }
 
@@ -137,21 +139,20 @@ impl Tensor {
         let rows = [("gamma", gamma), ("beta", beta), ("mean", mean), ("var", var)];
         check_rows("batch_norm", &shape, 1, &rows).or_panic();
         let axes: AxisSet = (0..shape.len()).filter(|&axis| axis != 1).collect();
-        let count = axes.count_in(&shape) as f64;
-        if count < 2.0 {
+        let count = axes.count_in(&shape);
+        if count < 2 {
             let cause =
                 format!("a batch of shape {shape} has too few numbers in each channel to have a variance");
             Error::new("batch_norm", cause, "train on batches of two or more").raise();
         }
-        let [centred, own_mean, own_var] = centred(&self.to_float().or_panic(), axes);
-        let gain = per_channel(gamma, self) / (&own_var + eps).sqrt();
+        let [y, own_mean, own_var] = fused!([eps.to_bits()], [self, gamma, beta], |[x, gamma, beta]| {
+            let (spread, deviation) = spread_and_deviation(&x, axes, eps);
+            let y = &spread.centred * (per_channel(&gamma, &x) / deviation) + per_channel(&beta, &x);
+            [y, spread.mean().detach(), spread.variance(count - 1).detach()]
+        });
         let moved = |running: &Tensor, own: Tensor| {
-            (1.0 - momentum) * running.detach() + momentum * own.detach().reshape([shape[1]])
+            (1.0 - momentum) * running.detach() + momentum * own.reshape([shape[1]])
         };
-        [
-            centred * gain + per_channel(beta, self),
-            moved(mean, own_mean),
-            moved(var, own_var * (count / (count - 1.0))),
-        ]
+        [y, moved(mean, own_mean), moved(var, own_var)]
     }
 }

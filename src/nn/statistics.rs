@@ -1,16 +1,12 @@
 //! Reductions that take more than one pass.
 
 use super::fused;
+use super::spread::{Spread, all_units};
 use crate::error::OrPanic;
 use crate::op::Fold;
 use crate::ops::select;
 use crate::shape::{Axes, AxisSet};
 use crate::tensor::Tensor;
-
-/// The mean along `axes`, which stay at length 1.
-pub(super) fn mean_along(x: &Tensor, axes: AxisSet) -> Tensor {
-    x.fold(Fold::Sum, axes, true).or_panic() / axes.count_in(&x.shape()) as f64
-}
 
 impl Tensor {
     /// The variance along `axes`: the sum of squared distances from the mean, over `max(n - ddof, 0)`.
@@ -29,10 +25,19 @@ impl Tensor {
     #[doc(alias = "variance")]
     #[track_caller]
     pub fn var(&self, axes: impl Axes, ddof: usize) -> Tensor {
-        self.variance(AxisSet::resolve("var", &axes, &self.shape()).or_panic(), axes.kept(), ddof)
+        let (keep, axes) = (axes.kept(), AxisSet::resolve("var", &axes, &self.shape()).or_panic());
+        fused!([axes.0, keep.into(), ddof as u64], [self], |[x]| {
+            // The squares need only keep their sum from overflowing, and a gradient is scaled by the unit twice.
+            let (spread, shape) = (Spread::of(&x, axes, 1.0..=1e12), x.shape());
+            spread
+                .variance(axes.count_in(&shape).saturating_sub(ddof))
+                .with_shape(axes.reduce(&shape, keep))
+                .or_panic()
+        })
     }
 
-    /// The square root of [`var`](Tensor::var).
+    /// The square root of [`var`](Tensor::var), also where that is too large or too small for its type.
+    /// On equal numbers its gradient is 0.
     ///
     /// ```
     /// use little_tensor::prelude::*;
@@ -44,14 +49,13 @@ impl Tensor {
     /// If an axis is out of range or repeated.
     #[track_caller]
     pub fn std(&self, axes: impl Axes, ddof: usize) -> Tensor {
-        self.variance(AxisSet::resolve("std", &axes, &self.shape()).or_panic(), axes.kept(), ddof).sqrt()
-    }
-
-    #[track_caller]
-    fn variance(&self, axes: AxisSet, keep: bool, ddof: usize) -> Tensor {
+        let (keep, axes) = (axes.kept(), AxisSet::resolve("std", &axes, &self.shape()).or_panic());
         fused!([axes.0, keep.into(), ddof as u64], [self], |[x]| {
-            let squares = (&x - mean_along(&x, axes)).sqr().fold(Fold::Sum, axes, keep).or_panic();
-            squares / axes.count_in(&x.shape()).saturating_sub(ddof) as f64
+            let (Spread { squares, unit, .. }, shape) = (Spread::of(&x, axes, all_units(&x)), x.shape());
+            let var = squares / axes.count_in(&shape).saturating_sub(ddof) as f64;
+            // The slope of `sqrt` at 0 is infinite, and would make the gradient NaN.
+            let std = select(&var, select(&var, &var, 1).sqrt(), 0) * unit;
+            std.with_shape(axes.reduce(&shape, keep)).or_panic()
         })
     }
 
