@@ -17,7 +17,7 @@ pub(super) unsafe fn run(task: &LineTask, slots: Pointers<'_>) -> Result<()> {
     let (len, from_step, to_step) = (task.space[last], task.from.strides[last], task.to.strides[last]);
     // Threads share the longest of the other axes.
     let shared = (0..last).max_by_key(|&axis| task.space[axis]);
-    let parts = shared.map_or(1, |axis| parts_for(task.space.size() * 4).min(task.space[axis]));
+    let parts = shared.map_or(1, |axis| parts_for([task.space.size(), 4]).min(task.space[axis]));
     super::first_error(|report| {
         for_each(parts, |part| {
             let (mut lines, mut first) = (task.space.clone(), 0);

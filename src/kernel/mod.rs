@@ -5,12 +5,14 @@
 #![allow(unsafe_code)]
 
 mod buffer;
+mod drift;
 mod element;
 mod index;
 mod lanes;
 mod lines;
 mod math;
 mod memory;
+mod normal;
 mod product;
 mod random;
 mod routine;
@@ -86,11 +88,6 @@ fn first_error(work: impl FnOnce(&(dyn Fn(Result<()>) + Sync))) -> Result<()> {
 #[cold]
 fn integer_error(func: Option<&Func>) -> Error {
     match func {
-        Some(Func::Position(len)) => Error::new(
-            "index",
-            format!("an index is out of range for a length of {len}"),
-            format!("keep indices from -{len} up to, but not including, {len}"),
-        ),
         Some(Func::Cast(_)) => Error::new(
             "cast",
             "a number is NaN, infinite or too large for i64",

@@ -1,9 +1,10 @@
 //! Random numbers as a pure function of a key.
 
-use rand_distr::{Distribution as _, StandardNormal, StandardUniform, Uniform};
+use rand::distr::{Distribution as _, StandardUniform, Uniform};
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
 
+use super::normal::normal;
 use super::task::Access;
 use super::threads::{for_each, parts_for, share_of};
 use super::{Element, Pointers, with_element};
@@ -11,6 +12,8 @@ use crate::op::{Distribution, Draw, Kind, Scalar};
 
 /// Each block of this many numbers has a generator of its own, so that threads cannot change what is drawn.
 const BLOCK: usize = 4096;
+/// A Feistel network on so few rows would favour some orders, so they are shuffled outright.
+const FEW_ROWS: usize = 256;
 
 /// 64 well-mixed bits for a position in a stream.
 #[inline]
@@ -27,7 +30,7 @@ pub(super) unsafe fn run(draw: &Draw, key: &[Access; 2], to: &Access, slots: Poi
     let len = draw.shape.size();
     let block_len = if draw.from == Distribution::Permutation { len } else { BLOCK };
     let blocks = len.div_ceil(block_len);
-    let parts = parts_for(len * 32).min(blocks);
+    let parts = parts_for([len, 32]).min(blocks);
     for_each(parts, |part| {
         for block in share_of(blocks, part, parts) {
             let first = block * block_len;
@@ -37,7 +40,7 @@ pub(super) unsafe fn run(draw: &Draw, key: &[Access; 2], to: &Access, slots: Poi
                 match draw.from {
                     Distribution::Epochs { rows } => {
                         let drawn = position as u64 as u128 * len as u128 + first as u128;
-                        fill_from_epochs(out, stream, rows as u64, drawn);
+                        fill_from_epochs(out, stream, rows, drawn);
                     }
                     from => fill(out, from, mix(mix(stream, position), !(block as i64))),
                 }
@@ -52,7 +55,7 @@ fn fill<T: Element>(out: &mut [T], from: Distribution, seed: i64) {
     let whole = |n: i64| T::from_scalar(Scalar::integer(Kind::I64, n));
     match from {
         Distribution::Uniform => out.fill_with(|| float(StandardUniform.sample(rng))),
-        Distribution::Normal => out.fill_with(|| float(StandardNormal.sample(rng))),
+        Distribution::Normal => out.fill_with(|| float(normal(rng))),
         Distribution::Integers { low, high } => {
             let range = Uniform::new(low, high).expect("the range was checked");
             out.fill_with(|| whole(range.sample(rng)));
@@ -70,25 +73,38 @@ fn fill<T: Element>(out: &mut [T], from: Distribution, seed: i64) {
 }
 
 /// Continues, after `drawn` numbers, a run of shuffles of `0..rows`.
+fn fill_from_epochs<T: Element>(mut out: &mut [T], stream: i64, rows: usize, drawn: u128) {
+    let (mut epoch, mut first) = ((drawn / rows as u128) as i64, (drawn % rows as u128) as usize);
+    while !out.is_empty() {
+        let seed = mix(!stream, epoch);
+        let (stretch, rest) = out.split_at_mut(out.len().min(rows - first));
+        if rows <= FEW_ROWS {
+            let order = &mut [T::default(); FEW_ROWS][..rows];
+            fill(order, Distribution::Permutation, seed);
+            stretch.copy_from_slice(&order[first..][..stretch.len()]);
+        } else {
+            for (place, slot) in (first as u64..).zip(stretch) {
+                *slot = T::from_scalar(Scalar::integer(Kind::I64, row_at(place, rows as u64, seed) as i64));
+            }
+        }
+        (out, epoch, first) = (rest, epoch.wrapping_add(1), 0);
+    }
+}
+
+/// One place in a shuffle of `0..rows`.
 ///
 /// A Feistel network permutes the next power of four, and is applied again until it lands in range.
 /// So any place in any shuffle costs the same, and none is stored.
-fn fill_from_epochs<T: Element>(out: &mut [T], stream: i64, rows: u64, drawn: u128) {
-    let half_bits = rows.next_power_of_two().ilog2().div_ceil(2).max(2);
-    let half = (1 << half_bits) - 1;
-    let (mut epoch, mut place) = ((drawn / u128::from(rows)) as i64, (drawn % u128::from(rows)) as u64);
-    for slot in out {
-        let (seed, mut row) = (mix(!stream, epoch), place);
-        loop {
-            for round in 0..6 {
-                let noise = mix(seed ^ round, (row & half) as i64) as u64;
-                row = (row & half) << half_bits | ((row >> half_bits) ^ noise) & half;
-            }
-            if row < rows {
-                break;
-            }
+fn row_at(place: u64, rows: u64, seed: i64) -> u64 {
+    let half_bits = rows.next_power_of_two().ilog2().div_ceil(2);
+    let (half, mut row) = ((1 << half_bits) - 1, place);
+    loop {
+        for round in 0..6 {
+            let noise = mix(seed ^ round, (row & half) as i64) as u64;
+            row = (row & half) << half_bits | ((row >> half_bits) ^ noise) & half;
         }
-        *slot = T::from_scalar(Scalar::integer(Kind::I64, row as i64));
-        (epoch, place) = if place + 1 == rows { (epoch.wrapping_add(1), 0) } else { (epoch, place + 1) };
+        if row < rows {
+            return row;
+        }
     }
 }

@@ -144,7 +144,7 @@ impl SweepTask {
         // Writes count twice: a scattered write costs more than a scattered read.
         let leaps = |axis: usize, longest: usize| {
             let accesses = self.accesses().chain(self.writes.iter().map(|write| &write.to));
-            accesses.map(|access| access.strides[axis].unsigned_abs().min(longest)).sum::<usize>()
+            accesses.map(|access| access.strides[axis].unsigned_abs().min(longest) as u64).sum::<u64>()
         };
         order.sort_by_key(|&axis| std::cmp::Reverse(leaps(axis, usize::MAX)));
         // From one column to the next, all leaps past a cache line cost the same.
@@ -180,6 +180,16 @@ pub(crate) struct ProductTask {
 }
 
 impl ProductTask {
+    /// How many pairs each position of the results sums.
+    pub(super) fn depth(&self) -> usize {
+        self.space
+            .iter()
+            .zip(&self.to.strides)
+            .filter(|(_, stride)| **stride == 0)
+            .map(|(len, _)| len)
+            .product()
+    }
+
     /// Its space, with the summed axes cut to length 1.
     pub(super) fn results(&self) -> Shape {
         self.space

@@ -119,12 +119,14 @@ fn share(parts: usize, work: &Work<'_>) {
 /// The share of `0..len` that one of `parts` takes.
 #[inline]
 pub(super) fn share_of(len: usize, part: usize, parts: usize) -> std::ops::Range<usize> {
-    if parts == 1 { 0..len } else { len * part / parts..len * (part + 1) / parts }
+    let start = |part: usize| (len as u64 * part as u64 / parts as u64) as usize;
+    if parts == 1 { 0..len } else { start(part)..start(part + 1) }
 }
 
-/// How many parts `work`, counted in additions of single numbers, is worth. It does not depend on the threads,
-/// so neither do the results.
-pub(super) fn parts_for(work: usize) -> usize {
+/// How many parts some work is worth: the product of `factors`, in additions of single numbers. It does not depend on
+/// the threads, so neither do the results.
+#[inline]
+pub(super) fn parts_for<const N: usize>(factors: [usize; N]) -> usize {
     const PART: usize = 100_000;
-    1 << (work / PART).clamp(1, 32).ilog2()
+    1 << (factors.into_iter().fold(1, usize::saturating_mul) / PART).clamp(1, 32).ilog2()
 }

@@ -5,6 +5,7 @@ use std::panic::Location;
 use std::{fmt, sync::Arc};
 
 use super::{Kind, Scalar};
+use crate::shape::resolve_index;
 
 /// A function of one, two or three numbers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -27,8 +28,8 @@ pub(crate) enum Func {
     /// Zero in place of a denormal number.
     Flush,
     Cast(Kind),
-    /// The position that an index names among so many. One out of range is an error.
-    Position(usize),
+    /// The position that an index names. One out of range is an error.
+    Position(Among),
     Add,
     Sub,
     Mul,
@@ -46,6 +47,25 @@ pub(crate) enum Func {
     Mix,
     Select,
     Prim(Shared<Prim>),
+}
+
+/// What an index chooses from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Among {
+    /// A negative index counts from the end.
+    Elements(usize),
+    /// A negative label is out of range.
+    Classes(usize),
+}
+
+impl Among {
+    #[inline]
+    pub fn position(self, index: i64) -> Option<usize> {
+        match self {
+            Among::Classes(_) if index < 0 => None,
+            Among::Elements(len) | Among::Classes(len) => resolve_index(index, len),
+        }
+    }
 }
 
 impl Func {

@@ -9,7 +9,7 @@ use std::{any::Any, sync::Arc};
 
 use smallvec::SmallVec;
 
-pub(crate) use func::{Func, Prim, Shared};
+pub(crate) use func::{Among, Func, Prim, Shared};
 pub use types::{DType, Scalar};
 pub(crate) use types::{Kind, Type, nearest_integer};
 

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Indices, Number, apply, select};
+use super::{Indices, Number, apply};
 use crate::error::{Error, OrPanic, Result};
 use crate::kernel::{Element, with_element};
-use crate::op::{DType, Func, Scalar};
+use crate::op::{Among, DType, Func, Scalar};
 use crate::shape::{Shape, checked_size};
 use crate::tensor::Tensor;
 
@@ -22,13 +22,11 @@ fn counted<T: Element>(op: &'static str, len: usize, at: impl Fn(usize) -> T) ->
 fn one_hot(labels: &dyn Indices, classes: usize, dtype: DType) -> Result<Tensor> {
     let labels = labels.to_tensor()?;
     checked_size("one_hot", &Shape::joined(&labels.shape(), &[classes]))?;
-    // A negative label would count from the end, so it is pushed out of range.
-    let checked =
-        apply(Func::Position(classes), [&select(labels.less(0), i64::MAX, &labels)]).map_err(|_| {
-            let (least, most) = (labels.min(..), labels.max(..));
-            let cause = format!("the labels run from {least} to {most}, but there are {classes} classes");
-            Error::new("one_hot", cause, "number the classes from 0, and give their count")
-        })?;
+    let checked = apply(Func::Position(Among::Classes(classes)), [&labels]).map_err(|_| {
+        let (least, most) = (labels.min(..), labels.max(..));
+        let cause = format!("the labels run from {least} to {most}, but there are {classes} classes");
+        Error::new("one_hot", cause, "number the classes from 0, and give their count")
+    })?;
     let all = counted("one_hot", classes, |class| class as i64)?;
     // Classes are compared as floats where these are exact, so that no wider tensor is made.
     let exact = if classes <= 1 << 24 { dtype } else { DType::I64 }.into();

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{apply, bind, room_for};
 use crate::error::{Error, OrPanic, Result};
-use crate::op::{DType, Func, Kind, Op};
+use crate::op::{Among, DType, Func, Kind, Op};
 use crate::shape::{AxisMap, Index, resolve_axis, resolve_index};
 use crate::tensor::Tensor;
 
@@ -243,7 +243,7 @@ impl Tensor {
 
     fn picked(&self, op: &'static str, axis: usize, indices: &Tensor) -> Result<Tensor> {
         let shape = self.shape();
-        let positions = apply(Func::Position(shape[axis]), [indices]).map_err(|error| {
+        let positions = apply(Func::Position(Among::Elements(shape[axis])), [indices]).map_err(|error| {
             let first_bad =
                 |indices: &[i64]| indices.iter().find_map(|&index| position(op, index, axis, &shape).err());
             indices.with_values(op, first_bad).ok().flatten().unwrap_or(error)

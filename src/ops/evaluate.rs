@@ -7,7 +7,7 @@ use super::run::one_result;
 use super::short;
 use crate::error::Result;
 use crate::kernel::{Element, with_element};
-use crate::op::{DType, Func, Op, Placement};
+use crate::op::{DType, Func, Kind, Op, Placement, Scalar};
 use crate::shape::{Layout, checked_size, reshaped_strides};
 use crate::tensor::Tensor;
 
@@ -57,23 +57,34 @@ fn on_scalars(func: &Func, args: &[&Tensor]) -> Option<Tensor> {
 }
 
 /// Places many whole elements, as `ext` and its gradient do, without planning a loop for each.
-fn place_elements<T: Element + std::ops::AddAssign>(
-    placement: &Placement,
-    parts: &[&Tensor],
-) -> Result<Option<Tensor>> {
+fn place_elements<T: Element>(placement: &Placement, parts: &[&Tensor]) -> Result<Option<Tensor>> {
     let Placement { shape, maps, disjoint } = placement;
     let indices = maps.iter().map(|map| map.as_element(shape)).collect::<Option<Vec<_>>>();
     let Some(indices) = indices.filter(|_| *disjoint || T::DTYPE != DType::I64) else { return Ok(None) };
     let fill = |out: &mut [T]| {
         out.fill(T::default());
-        let mut numbers = vec![T::default(); parts[0].size()];
-        for (part, index) in parts.iter().zip(indices) {
-            let out = &mut out[index * numbers.len()..][..numbers.len()];
-            if *disjoint {
+        let len = parts[0].size();
+        if *disjoint {
+            return parts
+                .iter()
+                .zip(indices)
+                .for_each(|(part, index)| part.copy_to(&mut out[index * len..][..len]));
+        }
+        // Each element is summed in double precision, so that single precision does not drift.
+        let (mut placed, mut sums) = (indices.into_iter().zip(parts).collect::<Vec<_>>(), vec![0.0; len]);
+        placed.sort_by_key(|&(index, _)| index);
+        for same in placed.chunk_by(|a, b| a.0 == b.0) {
+            let out = &mut out[same[0].0 * len..][..len];
+            if let [(_, only)] = same {
+                only.copy_to(out);
+                continue;
+            }
+            for (_, part) in same {
                 part.copy_to(out);
-            } else {
-                part.copy_to(&mut numbers);
-                out.iter_mut().zip(&numbers).for_each(|(sum, x)| *sum += *x);
+                sums.iter_mut().zip(&*out).for_each(|(sum, x)| *sum += x.to_scalar().to_f64());
+            }
+            for (x, sum) in out.iter_mut().zip(&mut sums) {
+                *x = T::from_scalar(Scalar::float(Kind::F64, std::mem::take(sum)));
             }
         }
     };

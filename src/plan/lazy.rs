@@ -95,7 +95,7 @@ impl Lazy {
     /// Whether it has at least `size` numbers, and several times as many as anything that it is made from.
     pub fn expands_to(&self, size: usize) -> bool {
         let largest_load = self.loads().map(|load| load.met_in(&self.shape)).max().unwrap_or(1);
-        self.compact_shape().size() >= size.max(4 * largest_load)
+        self.compact_shape().size() >= size.max(largest_load.saturating_mul(4))
     }
 
     /// Of the loads that move along every axis that the value does, the first with the most usual strides.

@@ -115,7 +115,7 @@ fn is_worth_recomputing(value: &Lazy) -> bool {
         && steps().sum::<usize>() <= 2;
     // Reading its one large source costs no more than reading a copy, and little is left to do.
     let size = value.shape.size();
-    let is_light = || value.loads().filter(|load| 4 * load.met_in(&value.shape) > size).count() == 1;
+    let is_light = || value.loads().filter(|load| load.met_in(&value.shape) > size / 4).count() == 1;
     is_comparison
         || value.expands_to(1 << 14)
         || (size >= 1 << 17 && steps().sum::<usize>() == 1 && is_light())

@@ -40,9 +40,10 @@ impl Shape {
         outer.iter().chain(inner).copied().collect()
     }
 
+    /// It saturates: the space of a product is no tensor's shape, and may be too large for 32 bits.
     #[inline]
     pub(crate) fn size(&self) -> usize {
-        self.iter().product()
+        self.iter().fold(1, |size, &len| size.saturating_mul(len))
     }
 }
 

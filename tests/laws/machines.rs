@@ -3,6 +3,7 @@
 use std::env;
 use std::process::Command;
 
+use fearless_simd::Level;
 use little_tensor::prelude::*;
 
 use crate::support::{about, same};
@@ -11,12 +12,52 @@ use crate::support::{about, same};
 fn laws_hold_at(level: &str) {
     let child = Command::new(env::current_exe().unwrap())
         .args(["sizes::", "accuracy::", "random::", "oracle::", "operations::f32", "operations::gradients"])
+        .args(["spread::", "long_sums::long_f32", "machines::the_level"])
         .env("LITTLE_TENSOR_SIMD", level)
         .output()
         .unwrap();
     let report = String::from_utf8_lossy(&child.stdout);
     assert!(child.status.success(), "at level {level}, {}:\n{report}", child.status);
     assert!(report.contains("test sizes::"), "no law ran:\n{report}");
+    assert!(
+        report.contains("the_level_asked_for_is_the_one_that_runs"),
+        "the level was not checked:\n{report}"
+    );
+}
+
+/// The `f32` numbers in a vector of the kernels that run, or 1 if they compute a number at a time.
+fn lanes_in_use() -> usize {
+    // Only the loops of single numbers round every `exp` correctly.
+    let x = Tensor::linspace(-5, 5, 1000).cast(DType::F32);
+    if x.exp() == x.cast(DType::F64).map(f64::exp).cast(DType::F32) {
+        return 1;
+    }
+    // A sum adds vectors first. So a huge number swallows its neighbour, unless it is cancelled in its own lane.
+    let shares_a_lane = |&apart: &usize| {
+        let mut row = vec![0_f32; 32];
+        (row[0], row[1], row[apart]) = (1e30, 1.0, -1e30);
+        Tensor::from(row).sum(0) == 1
+    };
+    [2, 4, 8, 16].into_iter().find(shares_a_lane).expect("a vector has 16 lanes at most")
+}
+
+#[test]
+fn the_level_asked_for_is_the_one_that_runs() {
+    let best = match Level::new() {
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512(_) => 16,
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2(_) => 8,
+        #[cfg(target_arch = "aarch64")]
+        Level::Neon(_) => 4,
+        _ => 1,
+    };
+    let asked = match env::var("LITTLE_TENSOR_SIMD").as_deref() {
+        Ok("scalar") => 1,
+        Ok("avx2") => 8,
+        _ => best,
+    };
+    assert_eq!(lanes_in_use(), asked.min(best));
 }
 
 #[test]

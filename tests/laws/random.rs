@@ -1,5 +1,6 @@
 //! A key gives the same numbers on every machine and in every version, and they are spread as promised.
 
+use itertools::Itertools;
 use little_tensor::prelude::*;
 
 #[test]
@@ -49,5 +50,51 @@ fn a_permutation_has_each_position_once() {
         let mut positions = Key::new(len as u64).permutation(len).to_vec::<i64>();
         positions.sort_unstable();
         assert!(positions.into_iter().eq(0..len as i64));
+    }
+}
+
+#[test]
+fn normal_numbers_are_pinned_in_the_tails_too() {
+    let bits = Key::new(42).normal([200_000]).to_vec::<f64>().into_iter().map(f64::to_bits);
+    assert_eq!(bits.fold(0, u64::wrapping_add), 5_844_930_862_630_113_745);
+}
+
+/// The orders of the rows in so many epochs.
+fn epochs(rows: usize, count: usize) -> Vec<i64> {
+    let shown = |_: &Tensor, ys: &Tensor| {
+        let ys = ys.clone();
+        move |_: &[Tensor]| ys.clone()
+    };
+    let ys = Tensor::from((0..rows).collect_vec());
+    epoch_obj(shown, &ys, &ys, rows * count)(&[], &Key::new(0).at(0)).to_vec()
+}
+
+#[test]
+fn the_orders_of_an_epoch_are_equally_likely() {
+    const EPOCHS: usize = 120_000;
+    // Pearson's statistic is within five deviations of what is expected.
+    let is_even = |counts: Vec<usize>, kinds: usize| {
+        let (expected, freedom) = (EPOCHS as f64 / kinds as f64, (kinds - 1) as f64);
+        let statistic: f64 = counts.iter().map(|&count| (count as f64 - expected).powi(2) / expected).sum();
+        counts.len() == kinds && statistic < freedom + 5.0 * (2.0 * freedom).sqrt()
+    };
+    for rows in [2, 3, 4, 5, 6, 15, 16, 17] {
+        let orders = epochs(rows, EPOCHS);
+        let shown = rows.min(if rows > 6 { 3 } else { 6 });
+        let starts = orders.chunks(rows).map(|order| &order[..shown]).counts().into_values().collect();
+        assert!(is_even(starts, (rows + 1 - shown..=rows).product()), "the starts of {rows} rows");
+        let is_odd = |order: &[i64]| {
+            (1..rows).map(|k| order[..k].iter().filter(|&&row| row > order[k]).count()).sum::<usize>() % 2
+        };
+        assert!(is_even(orders.chunks(rows).map(is_odd).counts().into_values().collect(), 2), "{rows} rows");
+    }
+}
+
+#[test]
+fn an_epoch_has_each_row_once() {
+    for rows in [1, 3, 255, 256, 257, 5000] {
+        for order in epochs(rows, 20).chunks(rows) {
+            assert!(order.iter().copied().sorted().eq(0..rows as i64));
+        }
     }
 }

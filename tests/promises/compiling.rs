@@ -134,11 +134,18 @@ fn scalars_and_indices_are_inputs_and_not_constants() {
     let pick = compile(|x| x[0].trefs(&x[1]) * &x[2]);
     assert_eq!(pick(&[tensor![1, 2], [0_i64].into(), 10.into()]), tensor![10]);
     assert_eq!(pick(&[tensor![1, 2], [-1_i64].into(), 100.into()]), tensor![200]);
-    refused_inside!(pick(&[tensor![1, 2], [2_i64].into(), 1.into()]), "index:", "out of range");
+    refused_inside!(
+        pick(&[tensor![1, 2], [2_i64].into(), 1.into()]),
+        "index:",
+        "index 2 is out of range",
+        "-2 to 1"
+    );
+    let one_bad: Vec<i64> = (0..100_000).map(|k| if k == 77_777 { -31 } else { k % 2 }).collect();
+    refused_inside!(pick(&[tensor![1, 2], one_bad.into(), 1.into()]), "index:", "index -31 is out of range");
     refused_inside!(pick(&[tensor![1, 2], tensor![0], 1.into()]), "index:", "I64");
     let rows = compile1(|labels| Tensor::one_hot(labels, 2));
     assert_eq!(rows(&[1_i64].into()), tensor![[0, 1]]);
-    refused_inside!(rows(&[-1_i64].into()), "index:", "out of range");
+    refused_inside!(rows(&[-1_i64].into()), "index:", "label -1 is out of range for 2 classes");
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod sparse;
 mod vectors;
 
 pub(super) use chain::{Binary, Link, Unary};
+pub(super) use scalars::error_in;
 
 use super::vector::{Isa, with_isa};
 use crate::op::{DType, Fold, Func};

@@ -2,12 +2,13 @@
 //! The compiler turns the contiguous case into vector instructions where it can.
 
 use fearless_simd::Fallback;
+use itertools::iproduct;
 
 use super::{Action, Lane, Tile};
+use crate::error::Error;
 use crate::kernel::vector::Isa;
-use crate::kernel::{Element, random::mix};
-use crate::op::{DType, Fold, Func, Kind, Scalar, nearest_integer};
-use crate::shape::resolve_index;
+use crate::kernel::{Element, integer_error, random::mix};
+use crate::op::{Among, DType, Fold, Func, Kind, Scalar, nearest_integer};
 
 /// Applies `f`, which also says whether its answer is wrong.
 ///
@@ -146,11 +147,47 @@ unsafe fn fold_with<const ACROSS: bool, const DOWN: bool>(
 /// # Safety
 /// The contract of all lanes.
 unsafe fn position(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
-    let Some(Func::Position(len)) = tile.operands.func else { unreachable!("a lane gets its own function") };
+    let Some(Func::Position(among)) = tile.operands.func else {
+        unreachable!("a lane gets its own function")
+    };
+    // A bad index stays as it is, for the error to name.
     let resolve =
-        |[index]: [i64; 1]| resolve_index(index, len).map_or((0, true), |found| (found as i64, false));
+        |[index]: [i64; 1]| among.position(index).map_or((index, true), |found| (found as i64, false));
     // SAFETY: the caller's promise.
     unsafe { map::<Fallback, _, _, 1>(tile, rows, cols, resolve) }
+}
+
+/// Why a lane had no right answer for this tile.
+///
+/// # Safety
+/// The lane must have just run on it.
+#[cold]
+pub(in crate::kernel) unsafe fn error_in(tile: Tile<'_>, rows: usize, cols: usize) -> Error {
+    let Some(Func::Position(among)) = tile.operands.func else {
+        return integer_error(tile.operands.func.as_ref());
+    };
+    // SAFETY: the caller's promise; only elements of the tile are read.
+    let bad = unsafe {
+        let (first, row, col) = tile.operand::<i64>(1);
+        let mut indices =
+            iproduct!(0..rows as isize, 0..cols as isize).map(|(r, c)| *first.offset(r * row + c * col));
+        indices.find(|&index| among.position(index).is_none()).expect("the lane met a bad index")
+    };
+    let (cause, help) = match among {
+        Among::Elements(0) => (
+            format!("index {bad} is out of range for a length of 0"),
+            "check the axis's length first".to_owned(),
+        ),
+        Among::Elements(len) => (
+            format!("index {bad} is out of range for a length of {len}"),
+            format!("use an index from -{len} to {}", len - 1),
+        ),
+        Among::Classes(count) => (
+            format!("label {bad} is out of range for {count} classes"),
+            "number the classes from 0, and give `one_hot` their count".to_owned(),
+        ),
+    };
+    Error::new("index", cause, help)
 }
 
 #[inline(always)]

@@ -221,14 +221,17 @@ impl<'a> Groups<'a> {
     }
 
     /// Roughly, in eighths of a cycle.
-    fn cost(&self, width: usize) -> usize {
-        let (rows, columns, depth) = (self.rows.len, self.columns.len, self.depth.len);
-        let run = self.columns.vector_run();
+    fn cost(&self, width: usize) -> u64 {
+        let [rows, columns, depth, run, width] =
+            [self.rows.len, self.columns.len, self.depth.len, self.columns.vector_run(), width]
+                .map(|n| n as u64);
+        let [along_columns, along_depth] =
+            [&self.columns, &self.depth].map(|group| group.contiguous_len(RIGHT) as u64);
         let vectors = columns / run * run.div_ceil(width);
         let multiply = rows.next_multiple_of(2) * vectors * depth * if vectors == 1 { 5 } else { 4 };
-        let pack = match (self.columns.contiguous_len(RIGHT) >= run, self.depth.contiguous_len(RIGHT) > 2) {
+        let pack = match (along_columns >= run, along_depth > 2) {
             (true, _) => vectors * 4,
-            (false, true) => vectors * width * 32 / self.depth.contiguous_len(RIGHT).min(width),
+            (false, true) => vectors * width * 32 / along_depth.min(width),
             (false, false) => columns * 12,
         };
         let store = if self.columns.contiguous_len(OUT) > 1 { vectors * 16 } else { columns * 20 };

@@ -119,8 +119,7 @@ impl Depth {
 
 /// A long sum into few results is split along the sum. Nothing may follow it, as its parts are added later.
 pub(crate) fn splits_its_sum(task: &ProductTask) -> bool {
-    let results = task.to.met_in(&task.space);
-    !task.add_into && task.space.size() / results >= 2048.max(results / 4)
+    !task.add_into && task.depth() >= 2048.max(task.to.met_in(&task.space) / 4)
 }
 
 /// So long a sum in single precision is cut into short stretches and many parts, to keep its rounding small.
@@ -174,7 +173,7 @@ fn plan_groups(
     let widest_block = (block_bytes / (depth_block * width * dtype.bytes())).clamp(panel, 256);
     let block = vectors.div_ceil(vectors.div_ceil(widest_block)).next_multiple_of(panel);
 
-    let work = batch.len * rows.len * vectors * (depth.len + 8) * 6;
+    let work = [batch.len, rows.len, vectors, depth.len.saturating_add(8), 6];
     let (split, parts) = choose_split(
         task,
         [&batch, &rows, &depth],
@@ -247,7 +246,9 @@ fn choose_split(
     }
     if splits_its_sum(task) && task.bias.is_none() && !task.rectify {
         let spacing = slots.len(task.to.slot).next_multiple_of(16);
-        let most = if would_drift(task, depth) { wanted.max((1 << 18) / spacing) } else { wanted };
+        // Small results can afford many parts. Larger ones get enough for short sums, as far as memory allows.
+        let afforded = ((1 << 18) / spacing).max((depth.len >> 14).min((1 << 24) / spacing));
+        let most = if would_drift(task, depth) { wanted.max(afforded) } else { wanted };
         return (Split::Depth { spacing }, most.min(1 << (depth.len / 1024).ilog2()));
     }
     // Each part of the rows packs the right operand anew, so there are few of them.

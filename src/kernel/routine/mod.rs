@@ -12,6 +12,7 @@ pub(crate) use datum::Datum;
 pub(crate) use run::{Clocks, Feedback};
 
 use super::Slots;
+use super::drift::without_drift;
 use super::memory::LINE;
 use super::sweep::{FIRST_STREAM, LaneCall};
 use super::task::{Access, Task};
@@ -68,7 +69,7 @@ impl Routine {
     pub fn new(tasks: Vec<Task>, mut slots: Slots, inputs: usize, results: Vec<usize>) -> Routine {
         let mut reaches = vec![None; inputs];
         let mut kernels = Vec::with_capacity(tasks.len());
-        for task in tasks {
+        for task in without_drift(tasks, &mut slots) {
             if check(&task, &slots, &mut reaches) {
                 push_kernels(task, &mut slots, &mut kernels);
             }

@@ -5,8 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use crate::error::Result;
-use crate::kernel::integer_error;
-use crate::kernel::lanes::{Action, Lane, Operand, Operands, Tile};
+use crate::kernel::lanes::{Action, Lane, Operand, Operands, Tile, error_in};
 use crate::op::DType;
 
 // The base pointers that operands start from.
@@ -71,7 +70,7 @@ impl LaneCall {
 #[inline(always)]
 pub(super) unsafe fn run_lane(lane: Lane, tile: Tile<'_>, rows: usize, cols: usize) -> Result<()> {
     // SAFETY: the caller's promise.
-    if unsafe { lane(tile, rows, cols) } { Ok(()) } else { Err(integer_error(tile.operands.func.as_ref())) }
+    unsafe { if lane(tile, rows, cols) { Ok(()) } else { Err(error_in(tile, rows, cols)) } }
 }
 
 /// Turns each register's serial number into a place in scratch memory, reusing those that are no longer read.

@@ -95,7 +95,7 @@ pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
     let steps =
         tiling.loops.iter().flat_map(|pass| task.accesses().map(move |access| step(pass, access))).collect();
     let mut program = Program::new(&task, &tiling);
-    let is_large = task.space.size() * task.writes[0].to.dtype.bytes() >= FETCHED_AHEAD_FROM;
+    let is_large = task.space.size() >= FETCHED_AHEAD_FROM / task.writes[0].to.dtype.bytes();
     if let Some(innermost) = tiling.loops.last().filter(|_| is_large) {
         let [rows, cols] = tiling.tile;
         let next_tiles = task.accesses().enumerate().filter_map(|(index, access)| {

@@ -124,13 +124,13 @@ impl Program {
 
 /// Whether a map touches so much memory that its results would leave the caches before anyone reads them.
 fn should_stream(task: &SweepTask) -> bool {
-    const LARGE_CACHE: usize = 40 << 20;
-    let bytes = |access: &Access| access.met_in(&task.space) * access.dtype.bytes();
+    const LARGE_CACHE: u64 = 40 << 20;
+    let bytes = |access: &Access| access.met_in(&task.space) as u64 * access.dtype.bytes() as u64;
     let is_once =
         |write: &Write| write.mode == Mode::Store && write.to.met_in(&task.space) == task.space.size();
     !task.whole_rows
         && task.writes.iter().all(is_once)
-        && task.accesses().map(bytes).sum::<usize>() > LARGE_CACHE
+        && task.accesses().map(bytes).sum::<u64>() > LARGE_CACHE
 }
 
 /// A read goes one vector too far, which must not be where another thread is writing.

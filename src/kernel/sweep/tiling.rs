@@ -106,7 +106,7 @@ fn leaping(task: &SweepTask) -> Option<&Access> {
 fn choose_rows(task: &mut SweepTask) {
     let col = task.space.len() - 1;
     let contiguous = leaping(task).and_then(|access| (0..col).find(|&axis| access.strides[axis] == 1));
-    let useful = |axis: usize| (task.space[axis] * task.space[col]).min(128);
+    let useful = |axis: usize| task.space[axis].saturating_mul(task.space[col]).min(128);
     let row = contiguous.filter(|&axis| task.space[axis] >= 4).or((0..col).max_by_key(|&axis| useful(axis)));
     if let Some(row) = row.filter(|&row| row != col - 1) {
         let order: SmallVec<usize, 8> = (0..col).filter(|&axis| axis != row).chain([row, col]).collect();
@@ -196,7 +196,7 @@ fn choose_split(task: &SweepTask, loops: &[Loop]) -> (usize, usize) {
         true => wide_terms(task).map(cost).sum::<usize>(),
         false => task.terms.iter().map(cost).sum::<usize>() + task.writes.len(),
     } + 8 * usize::from(leaping(task).is_some());
-    let wanted = parts_for(size * each * task.writes[0].to.dtype.bytes() / 4);
+    let wanted = parts_for([size, each, task.writes[0].to.dtype.bytes() / 4]);
     if wanted == 1 {
         return (0, 1);
     }

@@ -93,6 +93,39 @@ fn compiled_equals_eager_in_f32() {
     });
 }
 
+/// The largest difference between two tensors, over the largest size in `want` or 1. It is NaN if any number is.
+fn distance(got: &Tensor, want: &Tensor) -> f64 {
+    ((got - want).abs().max(..) / want.abs().max(..).maximum(1)).item()
+}
+
+#[test]
+fn f32_follows_f64_on_widely_spread_numbers() {
+    holds(300, 16, |program: Program| {
+        let mut dice = program.dice.clone();
+        let trial = Trial::new(program, &[1, 2, 3, 8, 16, 19], 600, DType::F32);
+        let narrow = [&trial.x, &trial.w].map(|t| {
+            let sizes = Tensor::from_fn(t.shape(), |_| 10_f64.powf(dice.between(-4.0, 2.5)));
+            (t * sizes).cast(DType::F32)
+        });
+        let wide = narrow.each_ref().map(|t| t.cast(DType::F64));
+        [("", "c"), ("g", "cg"), ("g", "gc")].into_iter().try_for_each(|(eager, compiled)| {
+            let f = trial.under(eager);
+            let want = f(&wide[0], &wide[1]);
+            // No `f32` program can be more accurate than the rounding of its inputs lets it be.
+            let shaken = [0; 3].map(|_| {
+                let [x, w] =
+                    wide.each_ref().map(|t| t * (1 + f64::from(f32::EPSILON) * dice.reals(&t.shape())));
+                distance(&f(&x, &w), &want)
+            });
+            let tolerance = 1e-4 + 100.0 * shaken.into_iter().fold(0.0, f64::max);
+            [eager, compiled].into_iter().try_for_each(|order| {
+                let got = trial.under(order)(&narrow[0], &narrow[1]).cast(DType::F64);
+                about(format_args!("under `{order}`"), || within(tolerance, &got, &want))
+            })
+        })
+    });
+}
+
 #[test]
 fn compiled_equals_eager_past_a_tile_and_on_threads() {
     holds(40, 14, |program| {
