@@ -31,6 +31,7 @@ pub use im::OrdMap;
 pub use table::{Column, Table, load_table, load_table_as, load_table_like, save_table};
 
 use crate::error::Result;
+use crate::limits::MAX_INFLATED_BYTES;
 use crate::op::DType;
 use crate::tensor::Tensor;
 use fault::{Fault, Outcome, on_file};
@@ -104,9 +105,11 @@ fn read_one(path: &Path, dtype: Option<DType>) -> Outcome<Tensor> {
 #[doc(alias("savetxt", "write_npy"))]
 pub fn save(path: impl AsRef<Path>, t: &Tensor) -> Result<()> {
     on_file("save", path, |path| match Format::of(path)? {
-        Format::Npy => atomic::replace_stream(path, |out| npy::write(out, t)),
-        Format::Idx => atomic::replace_stream(path, |out| idx::write(out, t)),
-        Format::IdxOfBytes => atomic::replace_stream(path, |out| idx::write_bytes(out, t)),
+        Format::Npy => atomic::replace_stream(path, MAX_INFLATED_BYTES, |out| npy::write(out, t)),
+        Format::Idx => atomic::replace_stream(path, MAX_INFLATED_BYTES, |out| idx::write(out, t)),
+        Format::IdxOfBytes => {
+            atomic::replace_stream(path, MAX_INFLATED_BYTES, |out| idx::write_bytes(out, t))
+        }
         Format::Table(separator) => table::write(path, &Table::new(t)?, separator),
         named => Err(named.misused()),
     })
@@ -114,7 +117,9 @@ pub fn save(path: impl AsRef<Path>, t: &Tensor) -> Result<()> {
 
 #[cfg(feature = "plot")]
 pub(crate) fn save_text(path: &Path, text: &str) -> Result<()> {
-    on_file("save", path, |path| atomic::replace_stream(path, |out| Ok(out.write_all(text.as_bytes())?)))
+    on_file("save", path, |path| {
+        atomic::replace_stream(path, MAX_INFLATED_BYTES, |out| Ok(out.write_all(text.as_bytes())?))
+    })
 }
 
 /// The tensors of a `.npz` or `.safetensors` file by name, each with the type that [`load`] would give it.

@@ -10,7 +10,7 @@ use super::values::{self, Endian, Stored};
 use crate::op::DType;
 use crate::tensor::Tensor;
 
-const MAGIC: [u8; 6] = *b"\x93NUMPY";
+pub(super) const MAGIC: [u8; 6] = *b"\x93NUMPY";
 
 const TYPES: [(&str, Stored); 12] = [
     ("b1", Stored::Bool),

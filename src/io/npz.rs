@@ -1,6 +1,6 @@
 //! NumPy's `.npz`: a zip archive with one `.npy` for each name.
 
-use std::io::{Read, Seek};
+use std::io::{BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
 use im::OrdMap;
@@ -33,9 +33,11 @@ pub(super) fn read(path: &Path, dtype: Option<DType>) -> Outcome<OrdMap<String, 
     let mut tensors = OrdMap::new();
     for index in 0..archive.len() {
         let member = archive.by_index(index)?;
-        let (name, size) = (member.name()?.into_owned(), member.size());
+        let (name, size, is_folder) = (member.name()?.into_owned(), member.size(), member.is_dir());
+        let mut member = BufReader::new(member);
         // Zipping a folder adds these entries, which hold no data.
-        if (member.is_dir() && size == 0) || name.starts_with("__MACOSX/") {
+        let is_finder_note = name.starts_with("__MACOSX/") && !member.fill_buf()?.starts_with(&npy::MAGIC);
+        if (is_folder && size == 0) || is_finder_note {
             continue;
         }
         let name = name.strip_suffix(".npy").unwrap_or(&name);
@@ -79,7 +81,11 @@ pub(super) fn write(path: &Path, tensors: &OrdMap<String, Tensor>) -> Outcome<()
             SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
         for (name, t) in tensors {
             let mut add = || {
-                archive.start_file(format!("{name}.npy"), options)?;
+                let member = format!("{name}.npy");
+                if u16::try_from(member.len()).is_err() {
+                    return Err(Fault::new("the name is too long for a zip archive", "shorten it"));
+                }
+                archive.start_file(member, options)?;
                 npy::write(&mut archive, t)
             };
             add().map_err(|fault| fault.in_tensor(name))?;

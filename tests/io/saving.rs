@@ -96,3 +96,45 @@ fn a_save_gives_ordinary_permissions_and_keeps_old_ones_and_links() {
     assert_refused(io::save(scratch.path("t.npy"), &tensor![3]), &["overwritten"]);
     assert_eq!(io::load(scratch.path("t.npy")).unwrap(), tensor![2]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_save_follows_links_to_a_file_that_does_not_exist_yet() {
+    let scratch = Scratch::new();
+    let link = |target: &str, name| std::os::unix::fs::symlink(target, scratch.path(name)).unwrap();
+    std::fs::create_dir_all(scratch.path("runs/7")).unwrap();
+    link("runs/7", "current");
+    link("current/best.npy", "latest.npy");
+    // From the folder that really holds the link, `..` is `runs`.
+    link("../kept.npy", "runs/7/best.npy");
+    io::save(scratch.path("latest.npy"), &tensor![1, 2]).unwrap();
+    assert_eq!(io::load(scratch.path("runs/kept.npy")).unwrap(), tensor![1, 2]);
+
+    link("loop.npy", "loop.npy");
+    link("absent/t.npy", "lost.npy");
+    assert_refused(io::save(scratch.path("loop.npy"), &tensor![1]), &["loop"]);
+    assert_refused(io::save(scratch.path("lost.npy"), &tensor![1]), &["folder does not exist"]);
+    for name in ["latest.npy", "runs/7/best.npy", "loop.npy", "lost.npy"] {
+        assert!(scratch.path(name).is_symlink(), "{name}");
+    }
+}
+
+#[test]
+fn every_name_that_is_saved_loads_again() {
+    let scratch = Scratch::new();
+    let names = ["", " ", "__MACOSX/w", "__MACOSX/._w", "w", "w.npy", "W", "a/", "/a", "../a", "a\\b", "a/b"];
+    let names = names.into_iter().chain(["a\0b", "a\n\"", "é", "e\u{301}", "C:\\w", "PK\u{5}\u{6}"]);
+    let named: io::OrdMap<String, Tensor> =
+        names.zip(0..).map(|(name, size)| (name.to_owned(), Tensor::full([size], 0.5))).collect();
+    for path in ["t.npz", "t.safetensors"].map(|name| scratch.path(name)) {
+        io::save_named(&path, &named).unwrap();
+        assert_eq!(io::load_named(&path).unwrap(), named);
+    }
+    assert_refused(io::save_named(scratch.path("t.npz"), [("w".repeat(65_532), tensor![1])]), &["too long"]);
+}
+
+#[test]
+fn a_matrix_whose_first_row_looks_like_a_header_is_not_saved() {
+    let years = tensor![[2019, 2020], [3, 4]].cast(DType::I64);
+    assert_refused(io::save(Scratch::new().path("t.csv"), &years), &["header", "with_names"]);
+}

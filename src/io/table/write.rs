@@ -10,7 +10,7 @@ use super::{Table, cell, separator};
 use crate::io::atomic;
 use crate::io::fault::{Fault, Outcome};
 use crate::kernel::{Element, with_element};
-use crate::limits::MAX_COLUMNS;
+use crate::limits::{MAX_COLUMNS, MAX_INFLATED_TABLE_BYTES};
 
 pub(in crate::io) fn write(path: &Path, table: &Table, separator: char) -> Outcome<()> {
     if table.data.size() == 0 {
@@ -37,16 +37,18 @@ pub(in crate::io) fn write(path: &Path, table: &Table, separator: char) -> Outco
             }
         }
         check_reads_back(&head, table)?;
-        atomic::replace_stream(path, |out| {
+        atomic::replace_stream(path, MAX_INFLATED_TABLE_BYTES, |out| {
             write!(out, "{}{head}", if is_ascii { "" } else { "\u{feff}" })?;
             Ok(lines.try_for_each(|line| writeln!(out, "{line}"))?)
         })
     })?)
 }
 
-/// The reader tells a header by its looks. This refuses a table whose first lines would mislead it in silence.
+/// The reader tells a header by its looks. This refuses a table whose first lines would mislead it.
 fn check_reads_back(head: &str, table: &Table) -> Outcome<()> {
-    let Ok(layout) = Layout::of(separator::rows(head)) else { return Ok(()) };
+    let help = "give each column a word of its own, with `with_names`";
+    let layout = Layout::of(separator::rows(head))
+        .map_err(|_| Fault::new("the first row could be taken for a header when it is read back", help))?;
     let cause = match (table.names(), layout.names.as_deref()) {
         (None, Some(_)) => {
             "the table has only labels and no header, so its first row would be read back as one"
@@ -59,7 +61,7 @@ fn check_reads_back(head: &str, table: &Table) -> Outcome<()> {
         }
         _ => return Ok(()),
     };
-    Err(Fault::new(cause, "give each column a word of its own, with `with_names`"))
+    Err(Fault::new(cause, help))
 }
 
 fn line<T: Element + Debug>(row: &[T], labels: &[Option<Vec<String>>], separator: &str) -> impl Display {

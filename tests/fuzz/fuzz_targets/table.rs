@@ -15,8 +15,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     scratch::with_file([".csv", ".tsv", ".txt"][bytes.len() % 3], bytes, |path| {
         let Ok(table) = io::load_table(path) else { return };
         assert_eq!(shown(&io::load_table_like(path, &table).unwrap()), shown(&table));
-        if let Ok(again) = io::save_table(path, &table).and_then(|()| io::load_table(path)) {
-            assert_eq!(shown(&again), shown(&table));
+        if io::save_table(path, &table).is_ok() {
+            assert_eq!(shown(&io::load_table(path).unwrap()), shown(&table));
         }
     });
 });
