@@ -73,7 +73,10 @@ impl Math for f64 {
 
     #[inline(always)]
     fn normal_cdf<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
-        f64x::u15::erfc(simd, x * -std::f64::consts::FRAC_1_SQRT_2) * 0.5
+        let (scaled, is_thin) = (x * std::f64::consts::FRAC_1_SQRT_2, x.simd_lt(-3.0));
+        let share = f64x::u10::erf(simd, scaled) * 0.5 + 0.5;
+        // That sum cancels in a thin tail. `erfc` does not, but takes several times as long.
+        if is_thin.any_true() { is_thin.select(f64x::u15::erfc(simd, -scaled) * 0.5, share) } else { share }
     }
 }
 
@@ -115,8 +118,7 @@ macro_rules! periodic {
     ($($plain:ident, $lane_by_lane:ident);*) => {$(
         #[inline(always)]
         fn $plain<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-            let (is_moderate, zero) = (x.abs().simd_lt(39_000.0), S::f32s::splat(simd, 0.0));
-            let moderate = f32x::u35::$lane_by_lane(simd, is_moderate.select(x, zero));
+            let (is_moderate, moderate) = (x.abs().simd_lt(39_000.0), f32x::u35::$lane_by_lane(simd, x));
             if is_moderate.all_true() { moderate } else { is_moderate.select(moderate, f32x::u35::$plain(simd, x)) }
         }
     )*};

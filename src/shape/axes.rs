@@ -136,7 +136,7 @@ impl AxisSet {
 
     /// How many elements of `shape` fold into each result.
     pub fn count_in(self, shape: &[usize]) -> usize {
-        (0..shape.len()).filter(|&axis| self.has(axis)).map(|axis| shape[axis]).product()
+        (0..shape.len()).filter(|&axis| self.has(axis)).map(|axis| shape[axis]).fold(1, usize::saturating_mul)
     }
 
     /// `shape` with these axes removed, or kept at length 1.
