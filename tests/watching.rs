@@ -218,6 +218,16 @@ fn a_confusion_matrix_has_a_row_for_each_truth_and_takes_no_nan_for_a_class() ->
 }
 
 #[test]
+fn a_confusion_matrix_reads_a_column_as_class_numbers() -> Outcome {
+    let ys = tensor![[0], [1], [0]];
+    assert_says(&plot::confusion_matrix(&tensor![[1], [1], [1]], &ys, 0..2)?, "1 of 3 right (33.3%)");
+    assert_refused(plot::confusion_matrix(&tensor![[0.9], [0.1], [0.8]], &ys, ["yes"]), "hold 0.9");
+    let (scores, unmarked) = (tensor![[1, 0], [1, 0]], tensor![[1, 0], [0, 0]]);
+    assert_refused(plot::confusion_matrix(&scores, &unmarked, 0..2), "y 1 has no single largest");
+    Ok(())
+}
+
+#[test]
 fn bad_shapes_are_refused_with_their_cause() {
     let (two, three, cube) = (tensor![0, 1], tensor![0, 1, 2], Tensor::zeros([2, 2, 2]));
     assert_refused(plot::loss_curve(&cube), "loss_curve: loss 0 has shape [2, 2]");

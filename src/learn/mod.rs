@@ -2,6 +2,7 @@
 
 mod batches;
 mod blocks;
+mod classes;
 mod descent;
 mod fit;
 mod init;
@@ -17,6 +18,8 @@ mod score;
 mod targets;
 
 pub use batches::Expectant;
+#[cfg(feature = "plot")]
+pub(crate) use classes::marked_classes;
 pub use fit::Divergence;
 pub use losses::Objective;
 #[cfg(feature = "progress")]

@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 
+use super::classes::marked_classes;
 use super::fit::Divergence;
 use crate::error::{Error, OrPanic};
 use crate::nn::same_shapes;
 use crate::op::DType;
-use crate::ops::shape_from_rank;
+use crate::ops::{select, shape_from_rank};
 use crate::tensor::Tensor;
 
 /// A value for each named hyperparameter.
@@ -28,30 +29,63 @@ pub fn model<T: Fn(&Tensor, &[Tensor]) -> Tensor>(
     move |t| target(t, &theta)
 }
 
-/// The share of rows in which the model's largest prediction is where that of `ys` is.
+/// The share of cases whose class the model gets right. The predictions and `ys` have one shape, and hold either:
 ///
-/// A row whose predictions hold a NaN counts as wrong.
+/// - a row for each case, whose largest number marks the class. A row of predictions with a NaN counts as wrong.
+/// - a class number for each case, as one column, or as a vector that is as long as `xs`.
 ///
 /// ```
 /// use little_tensor::prelude::*;
 ///
 /// let scores = tensor![[0.9, 0.1], [0.2, 0.8], [0.6, 0.4], [0.3, 0.7]];
 /// assert_eq!(accuracy(Tensor::clone, &scores, &Tensor::one_hot([0, 1, 1, 1], 2)), 0.75);
+/// assert_eq!(accuracy(argmax, &scores, &tensor![0, 1, 1, 1]), 0.75);
+///
+/// // A lone score becomes a class at a threshold that only you know.
+/// assert_eq!(accuracy(|p| p.greater(0.5), &tensor![[0.9], [0.1]], &tensor![[1], [1]]), 0.5);
 /// ```
 ///
 /// # Panics
-/// If the predictions and `ys` are scalars or empty, or differ in shape. Class numbers go through `one_hot` first.
+/// If the predictions and `ys` are scalars or empty, or differ in shape. Also if a row of `ys` marks no one class,
+/// or a class number is negative or not whole.
 #[track_caller]
 pub fn accuracy(model: impl Fn(&Tensor) -> Tensor, xs: &Tensor, ys: &Tensor) -> f64 {
-    let predictions = model(xs).detach();
-    same_shapes("accuracy", &predictions, ys).or_panic();
-    let shape = shape_from_rank("accuracy", ys, 1);
+    let (predictions, ys) = (model(xs).detach(), ys.detach());
+    same_shapes("accuracy", &predictions, &ys).or_panic();
+    let shape = shape_from_rank("accuracy", &ys, 1);
     if shape.size() == 0 {
         let cause = format!("ys of shape {shape} hold nothing to be right about");
         Error::new("accuracy", cause, "give at least one row and one class").raise();
     }
-    let largest = predictions.max(-1);
-    (predictions.argmax(-1).equal(ys.argmax(-1)) * largest.equal(&largest).cast(DType::I64)).mean(..).item()
+    let hits = match *shape {
+        [.., 1] => same_classes(&predictions, &ys),
+        [len] if xs.shape().first() == Some(&len) => same_classes(&predictions, &ys),
+        _ => same_largest(&predictions, &ys),
+    };
+    hits.or_panic().cast(DType::F64).mean(..).item()
+}
+
+fn same_largest(scores: &Tensor, ys: &Tensor) -> Result<Tensor, Error> {
+    let largest = scores.max(-1);
+    Ok(scores.argmax(-1).equal(marked_classes("accuracy", ys)?) * largest.equal(&largest))
+}
+
+fn same_classes(predictions: &Tensor, ys: &Tensor) -> Result<Tensor, Error> {
+    // As in a row of scores, a prediction of NaN is merely wrong.
+    let known = select(predictions.equal(predictions), predictions, 0);
+    for (name, classes) in [("predictions", &known), ("ys", ys)] {
+        let is_stray = |class: &f64| *class < 0.0 || class.fract() != 0.0;
+        if let Some(stray) = classes.with_values("accuracy", |all| all.iter().copied().find(is_stray))? {
+            let cause = format!(
+                "the {name}, of shape {}, have one number for each case, but {stray} is no class number",
+                classes.shape()
+            );
+            let help = "turn probabilities into classes with `greater(0.5)`, and scores with `greater(0)`; \
+                        make the scores of a single case a row with `unsqueeze(0)`";
+            return Err(Error::new("accuracy", cause, help));
+        }
+    }
+    Ok(predictions.equal(ys))
 }
 
 /// Trains with each combination of hyperparameters, the last varying fastest, until a theta is good enough.

@@ -6,6 +6,7 @@ use super::canvas::{CENTRED, FLUSH_RIGHT, Lettering, drawing, label, text_width}
 use super::cells::{raster, shade, write_on};
 use super::{Picture, check_count, numbers};
 use crate::error::{Error, Result};
+use crate::learn::marked_classes;
 use crate::limits::MAX_PLOTTED_LABELS;
 use crate::tensor::Tensor;
 
@@ -13,8 +14,8 @@ const OP: &str = "confusion_matrix";
 
 /// How often each true class (a row) was predicted as each class (a column). A row is shaded by its own shares.
 ///
-/// `predictions` and `ys` each hold class numbers, or a row of scores for each case, of which the largest counts.
-/// Predictions that are NaN get a column of their own.
+/// `predictions` and `ys` each hold a vector or a column of class numbers, or a row of scores for each case, of which
+/// the largest counts. Predictions that are NaN get a column of their own.
 ///
 /// ```
 /// use little_tensor::{plot, tensor};
@@ -26,7 +27,8 @@ const OP: &str = "confusion_matrix";
 /// ```
 ///
 /// # Errors
-/// If the two differ in length, a class has no name, a y is NaN, or they are past the [limits](crate::limits).
+/// If the two differ in length, a class has no name, a y is NaN or marks no one class, or they are past the
+/// [limits](crate::limits).
 pub fn confusion_matrix(
     predictions: &Tensor,
     ys: &Tensor,
@@ -44,6 +46,9 @@ pub fn confusion_matrix(
             ys.shape()
         );
         return Err(Error::new(OP, cause, "give one prediction for each y"));
+    }
+    if matches!(*ys.shape(), [_, width] if width > 1) {
+        marked_classes(OP, ys)?;
     }
     let columns = names.len() + usize::from(guesses.contains(&None));
     let mut counts = vec![vec![0; columns]; names.len()];
@@ -66,7 +71,7 @@ fn classes(t: &Tensor, name: &str, count: usize) -> Result<Vec<Option<usize>>> {
         }
     };
     match *t.shape() {
-        [_] => numbers(OP, t)?.iter().map(numbered).collect(),
+        [_] | [_, 1] => numbers(OP, t)?.iter().map(numbered).collect(),
         [_, width] if width == count && count > 0 => {
             let largest = t.visible(OP)?.max(-1);
             let winners = numbers(OP, &t.visible(OP)?.argmax(-1))?.into_iter().zip(numbers(OP, &largest)?);

@@ -3,6 +3,7 @@
 #[macro_use]
 mod support;
 
+mod classes;
 mod compiling;
 mod descent;
 mod edge_gradients;

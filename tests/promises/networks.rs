@@ -120,8 +120,3 @@ fn a_network_of_image_blocks_learns_which_way_stripes_run() {
         );
     }
 }
-
-#[test]
-fn a_prediction_of_nan_is_never_right() {
-    assert_eq!(accuracy(Tensor::clone, &tensor![[f64::NAN, 0], [1, 0]], &tensor![[1, 0], [1, 0]]), 0.5);
-}
