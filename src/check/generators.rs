@@ -3,6 +3,7 @@
 use quickcheck::{Arbitrary, Gen};
 
 use super::Representation;
+use super::numbers::{Numbers, awkward, exact};
 use super::shrink::{plainer, smaller};
 use crate::ops::Key;
 use crate::tensor::Tensor;
@@ -40,9 +41,14 @@ fn narrowed(g: &mut Gen, shape: &[usize]) -> Vec<usize> {
     shape[dropped..].iter().map(|&len| if below(g, 4) == 0 { 1 } else { len }).collect()
 }
 
-fn whole_numbers(g: &mut Gen, shape: &[usize]) -> Tensor {
-    let numbers = key(g).integers(-9..10, shape).to_vec::<f64>();
+fn filled(g: &mut Gen, shape: &[usize], numbers: Numbers) -> Tensor {
+    let numbers = numbers(&key(g), shape.iter().product());
     Representation::arbitrary(g).of(&Tensor::from_vec(shape, numbers))
+}
+
+/// Tensors whose shapes are drawn apart from their numbers.
+pub trait Fillable: Arbitrary {
+    fn holding(g: &mut Gen, numbers: Numbers) -> Self;
 }
 
 /// The simpler tensors that still `fit`.
@@ -54,15 +60,21 @@ fn shrunk<const N: usize, A: 'static>(
     Box::new(smaller(&tensors).into_iter().chain(plainer(&tensors)).filter_map(fit))
 }
 
-/// Whole numbers from -9 to 9 as `F64`, in any shape up to rank 4 and any [`Representation`].
+/// [Exact numbers](crate::check#numbers) as `F64`, in any shape up to rank 4 and any [`Representation`].
 impl Arbitrary for Tensor {
-    fn arbitrary(g: &mut Gen) -> Tensor {
-        let shape = shape(g, 0, true);
-        whole_numbers(g, &shape)
+    fn arbitrary(g: &mut Gen) -> Self {
+        Self::holding(g, exact)
     }
 
     fn shrink(&self) -> Box<dyn Iterator<Item = Tensor>> {
         shrunk([self], |[t]| Some(t))
+    }
+}
+
+impl Fillable for Tensor {
+    fn holding(g: &mut Gen, numbers: Numbers) -> Self {
+        let shape = shape(g, 0, true);
+        filled(g, &shape, numbers)
     }
 }
 
@@ -79,12 +91,18 @@ pub struct AtLeast<const RANK: usize>(pub Tensor);
 
 impl<const RANK: usize> Arbitrary for AtLeast<RANK> {
     fn arbitrary(g: &mut Gen) -> Self {
-        let shape = shape(g, RANK, false);
-        AtLeast(whole_numbers(g, &shape))
+        Self::holding(g, exact)
     }
 
     fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
         shrunk([&self.0], |[t]| (t.rank() >= RANK).then_some(AtLeast(t)))
+    }
+}
+
+impl<const RANK: usize> Fillable for AtLeast<RANK> {
+    fn holding(g: &mut Gen, numbers: Numbers) -> Self {
+        let shape = shape(g, RANK, false);
+        AtLeast(filled(g, &shape, numbers))
     }
 }
 
@@ -127,12 +145,18 @@ pub struct SameShape(pub Tensor, pub Tensor);
 
 impl Arbitrary for SameShape {
     fn arbitrary(g: &mut Gen) -> Self {
-        let shape = shape(g, 0, true);
-        SameShape(whole_numbers(g, &shape), whole_numbers(g, &shape))
+        Self::holding(g, exact)
     }
 
     fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
         shrunk([&self.0, &self.1], |[t, u]| (t.shape() == u.shape()).then_some(SameShape(t, u)))
+    }
+}
+
+impl Fillable for SameShape {
+    fn holding(g: &mut Gen, numbers: Numbers) -> Self {
+        let shape = shape(g, 0, true);
+        SameShape(filled(g, &shape, numbers), filled(g, &shape, numbers))
     }
 }
 
@@ -149,13 +173,19 @@ pub struct Broadcastable(pub Tensor, pub Tensor);
 
 impl Arbitrary for Broadcastable {
     fn arbitrary(g: &mut Gen) -> Self {
-        let both = shape(g, 0, true);
-        let (left, right) = (narrowed(g, &both), narrowed(g, &both));
-        Broadcastable(whole_numbers(g, &left), whole_numbers(g, &right))
+        Self::holding(g, exact)
     }
 
     fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
         shrunk([&self.0, &self.1], |[t, u]| t.try_add(&u).is_ok().then_some(Broadcastable(t, u)))
+    }
+}
+
+impl Fillable for Broadcastable {
+    fn holding(g: &mut Gen, numbers: Numbers) -> Self {
+        let both = shape(g, 0, true);
+        let (left, right) = (narrowed(g, &both), narrowed(g, &both));
+        Broadcastable(filled(g, &left, numbers), filled(g, &right, numbers))
     }
 }
 
@@ -171,17 +201,46 @@ pub struct Multipliable(pub Tensor, pub Tensor);
 
 impl Arbitrary for Multipliable {
     fn arbitrary(g: &mut Gen) -> Self {
-        let rank = 3 + below(g, 3);
-        let all = lengths(g, rank, true);
-        let (batch, matrices) = all.split_at(rank - 3);
-        let (left, right) = (narrowed(g, batch), narrowed(g, batch));
-        let (left, right) = ([&left, &matrices[..2]].concat(), [&right, &matrices[1..]].concat());
-        Multipliable(whole_numbers(g, &left), whole_numbers(g, &right))
+        Self::holding(g, exact)
     }
 
     fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
         shrunk([&self.0, &self.1], |[a, b]| {
             (a.rank().min(b.rank()) >= 2 && a.try_matmul(&b).is_ok()).then_some(Multipliable(a, b))
         })
+    }
+}
+
+impl Fillable for Multipliable {
+    fn holding(g: &mut Gen, numbers: Numbers) -> Self {
+        let rank = 3 + below(g, 3);
+        let all = lengths(g, rank, true);
+        let (batch, matrices) = all.split_at(rank - 3);
+        let (left, right) = (narrowed(g, batch), narrowed(g, batch));
+        let (left, right) = ([&left, &matrices[..2]].concat(), [&right, &matrices[1..]].concat());
+        Multipliable(filled(g, &left, numbers), filled(g, &right, numbers))
+    }
+}
+
+/// A tensor, an [`AtLeast`] or a pair, with [awkward numbers](crate::check#numbers) among the exact ones.
+///
+/// ```
+/// use little_tensor::check::{Awkward, Broadcastable, check_law};
+/// use little_tensor::prelude::*;
+///
+/// // `==` would fail on NaN, which `assert_close!` matches.
+/// check_law(|Awkward::<Tensor>(t)| assert_close!(abs(&-&t), abs(&t)));
+/// check_law(|Awkward(Broadcastable(t, u))| assert_close!(&t * &u, &u * &t));
+/// ```
+#[derive(Clone, Debug)]
+pub struct Awkward<A = Tensor>(pub A);
+
+impl<A: Fillable> Arbitrary for Awkward<A> {
+    fn arbitrary(g: &mut Gen) -> Self {
+        Awkward(A::holding(g, awkward))
+    }
+
+    fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
+        Box::new(self.0.shrink().map(Awkward))
     }
 }

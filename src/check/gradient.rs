@@ -9,6 +9,24 @@ use crate::tensor::Tensor;
 /// Relative to the largest slope, if that is above 1. Central differences in `F64` are good to about 1e-9.
 const TOLERANCE: f64 = 1e-6;
 
+/// How far finite differences may be off, as a multiple of how far two sizes of nudge disagree.
+const NOISE_MARGIN: f64 = 1e4;
+
+fn largest(t: &Tensor) -> f64 {
+    t.to_vec::<f64>().iter().fold(0.0, |largest, x| x.abs().max(largest))
+}
+
+/// The slopes by parameter `index`, found with another size of nudge than `nabla`'s own.
+fn second_opinion(f: impl Fn(&[Tensor]) -> Tensor, theta: &[Tensor], index: usize) -> Tensor {
+    const SHARE: f64 = std::f64::consts::FRAC_1_SQRT_2;
+    let moved = |by: &[Tensor]| {
+        let mut theta = theta.to_vec();
+        theta[index] = &theta[index] + SHARE * &by[0];
+        f(&theta)
+    };
+    nabla(moved, &[theta[index].zeros_like()]).remove(0) / SHARE
+}
+
 /// Asserts that [`gradient_of`] `f` at `theta` is what finite differences find, to six digits.
 ///
 /// It works in `F64`. Each number of the result gets a weight of its own, so a rule that mixes them up fails too.
@@ -60,8 +78,15 @@ pub fn try_check_gradient(f: impl Fn(&[Tensor]) -> Tensor, theta: &[Tensor]) -> 
                 "check it where it is finite, and clear of the edge of its domain",
             ));
         }
-        let scale = slopes.iter().fold(1.0, |largest: f64, slope| largest.max(slope.abs()));
-        if closeness(&(got / scale), &(&want / scale), Some(TOLERANCE)).is_err() {
+        let (steepest, error) = (largest(&want), largest(&(got - &want)));
+        let scale = steepest.max(1.0);
+        // Slopes far below 1 would all pass, so they are held to their own size unless they may be noise.
+        let is_small_and_wrong = || {
+            let noise = || largest(&(second_opinion(weighted, &theta, index) - &want));
+            let excess = error - 2.0 * TOLERANCE * steepest;
+            steepest > 0.0 && excess > 0.0 && excess > NOISE_MARGIN * noise()
+        };
+        if closeness(&(got / scale), &(&want / scale), Some(TOLERANCE)).is_err() || is_small_and_wrong() {
             let cause = format!(
                 "the gradient by parameter {index} is not what finite differences find\n\
                  at:\n{}\ngradient_of gives:\n{got}\nnabla gives:\n{want}",

@@ -17,18 +17,26 @@
 //! | [`AtLeast<R>`] | Rank `R` or more, with no empty axis. |
 //! | [`SameShape`], [`Broadcastable`], [`Multipliable`] | Pairs that fit together. |
 //! | [`Distinct<R>`] | Like `AtLeast`, with no ties and no zeros, where gradients have kinks. |
+//! | [`Awkward<A>`] | Any of these but `Distinct`, with awkward numbers too. |
 //!
-//! All are `F64`, in a random [`Representation`]. All but `Distinct` hold small whole numbers, so that sums and
-//! products are exact and `==` is fair.
+//! All are `F64`, in a random [`Representation`].
+//!
+//! # Numbers
+//!
+//! - **Exact** numbers are the default: whole numbers, fractions down to 1/64, sizes up to 128, zeros of both signs
+//!   and ties. Sums of products of up to three of them do not round, so `==` is fair.
+//! - **Awkward** numbers are NaN, the infinities, the largest and the smallest floats, the neighbours of 1, and
+//!   numbers that round or overflow, such as 0.1 and 1e160.
 
 mod generators;
 mod gradient;
+mod numbers;
 mod representation;
 mod shrink;
 
 use std::fmt::Debug;
 
-pub use generators::{AtLeast, Broadcastable, Distinct, Multipliable, SameShape};
+pub use generators::{AtLeast, Awkward, Broadcastable, Distinct, Multipliable, SameShape};
 pub use gradient::{check_gradient, try_check_gradient};
 pub use quickcheck;
 use quickcheck::{Arbitrary, Gen, QuickCheck, Testable};

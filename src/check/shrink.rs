@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Representation;
+use super::numbers::plainer_than;
 use crate::ops::Slice;
 use crate::tensor::Tensor;
 
@@ -25,18 +26,20 @@ pub(super) fn smaller<const N: usize>(tensors: &[Tensor; N]) -> Vec<[Tensor; N]>
     found
 }
 
-/// The tensors with one of them all zeros, or with one number nearer to 0.
+/// The tensors with one of them all zeros, or with one plainer number.
 pub(super) fn plainer<const N: usize>(tensors: &[Tensor; N]) -> impl Iterator<Item = [Tensor; N]> + use<N> {
     let tensors = tensors.clone();
     (0..N).flat_map(move |k| {
         let (tensors, numbers) = (tensors.clone(), tensors[k].to_vec::<f64>());
         let zeros = numbers.iter().any(|&x| x != 0.0).then(|| vec![0.0; numbers.len()]);
-        let nearer = (0..numbers.len()).cartesian_product([0.0, 0.5]).filter_map(move |(at, share)| {
-            let mut nearer = numbers.clone();
-            nearer[at] = (share * numbers[at]).trunc();
-            (nearer[at].abs() < numbers[at].abs()).then_some(nearer)
-        });
-        zeros.into_iter().chain(nearer).map(move |numbers| {
+        let changes = numbers.clone().into_iter().enumerate();
+        let changed =
+            changes.flat_map(|(at, x)| plainer_than(x).map(move |x| (at, x))).map(move |(at, x)| {
+                let mut changed = numbers.clone();
+                changed[at] = x;
+                changed
+            });
+        zeros.into_iter().chain(changed).map(move |numbers| {
             let mut tensors = tensors.clone();
             let plain = Tensor::from_vec(tensors[k].shape(), numbers).cast(tensors[k].dtype());
             tensors[k] = Representation::nearest(&tensors[k]).of(&plain);

@@ -1,4 +1,4 @@
-//! The algebra that users expect. The generators hold small whole numbers, so `==` is fair.
+//! The algebra that users expect. The generators hold numbers that do not round, so `==` is fair.
 
 use little_tensor::Slice;
 use little_tensor::check::{AtLeast, Broadcastable, Multipliable, SameShape, check_law};

@@ -74,6 +74,50 @@ fn a_failure_shrinks_to_the_least_that_fails_and_still_fits() {
     );
 }
 
+fn is_refuted<A: Arbitrary + std::fmt::Debug>(law: fn(A) -> bool) -> bool {
+    std::panic::catch_unwind(|| check_law(law)).is_err()
+}
+
+#[test]
+fn a_law_that_holds_only_of_small_whole_numbers_fails() {
+    assert!(is_refuted(|t: Tensor| t.map(f64::floor) == t));
+    assert!(is_refuted(|AtLeast::<2>(t)| t.map(f64::floor) == t));
+    assert!(is_refuted(|SameShape(_, u)| u.map(f64::floor) == u));
+    assert!(is_refuted(|Broadcastable(t, _)| t.map(f64::floor) == t));
+    assert!(is_refuted(|Multipliable(a, _)| a.map(f64::floor) == a));
+    assert!(is_refuted(|t: Tensor| t.clamp(-100, 100) == t));
+    assert!(is_refuted(|t: Tensor| t.map(f64::signum) == select(t.less(0), -1, 1)));
+}
+
+#[test]
+fn a_law_that_holds_only_without_rounding_fails_on_awkward_numbers() {
+    assert!(is_refuted(|Awkward::<Tensor>(t)| &t - &t == zeroes(&t)));
+    let numbers: Vec<f64> = drawn::<Awkward>(5).iter().flat_map(|t| t.0.to_vec::<f64>()).collect();
+    let kinds: [fn(&f64) -> bool; 5] = [
+        |x| x.is_nan(),
+        |x| *x == f64::NEG_INFINITY,
+        |x| x.is_subnormal(),
+        |x| x.is_finite() && (x * x).is_infinite(),
+        |x| (0.01..1.0).contains(x) && x + 1.0 - 1.0 != *x,
+    ];
+    assert!(kinds.iter().all(|kind| numbers.iter().any(kind)));
+}
+
+#[test]
+fn every_representation_keeps_awkward_numbers() {
+    check_law(|(Awkward(t), way): (Awkward, Representation)| {
+        same(&way.of(&t), &t)?;
+        same(&(1 / way.of(&t)), &(1 / t))
+    });
+}
+
+#[test]
+fn fractions_and_awkward_numbers_shrink_to_plain_ones() {
+    let only = |t: &Tensor| t.sum(..).item().abs();
+    assert!(smallest(|t: &Tensor| t.map(f64::floor) != *t).iter().all(|t| only(t) <= 0.5));
+    assert!(smallest(|t: &Awkward| t.0.abs().greater(1).sum(..) > 0).iter().all(|t| only(&t.0) == 2.0));
+}
+
 #[test]
 fn a_false_law_fails_with_its_argument() {
     let verdict = about("law", || {
@@ -98,6 +142,11 @@ fn check_gradient_finds_a_wrong_rule() {
     assert!(fault(&custom_gradient(reversed, |_, z| z.clone()), tensor![1, 2]).contains("parameter 0"));
     assert!(fault(&prim1(f64::exp, |x, z| 1.0001 * z * x.exp()), tensor![1]).contains("finite differences"));
     assert!(fault(&prim1(f64::exp, |_, _| f64::NAN), tensor![1]).contains("finite differences"));
+    let faint = |sign: f64| prim1(|x| 1e-9 * x.sin(), move |x, z| sign * 1e-9 * z * x.cos());
+    assert!(fault(&faint(-1.0), tensor![1, 2]).contains("finite differences"));
+    assert_eq!(fault(&faint(1.0), tensor![1, 2]), "");
+    // Here finite differences find only their own error.
+    assert_eq!(fault(&|t| t.pow(3), tensor![0]) + &fault(&|t| 1 - t.tanh(), tensor![12, 15]), "");
     assert!(fault(&log, tensor![-1]).contains("no finite slope"));
     assert!(fault(&sqr, tensor![1].cast(DType::I64)).contains("integers"));
 }

@@ -14,7 +14,9 @@ fn a_tensor_survives_ndarray() {
         assert_eq!(t.shape(), array.shape());
         same(&Tensor::from(array.t()), &t.permute((0..t.rank()).rev().collect::<Vec<_>>()))?;
         same(&ArrayD::<f32>::try_from(&t).unwrap().into(), &t.cast(DType::F32))?;
-        same(&ArrayD::<i64>::try_from(&t).unwrap().into(), &t.cast(DType::I64))
+        let whole = t.map(f64::floor);
+        assert_eq!(ArrayD::<i64>::try_from(&t).is_ok(), t == whole);
+        same(&ArrayD::<i64>::try_from(&whole).unwrap().into(), &whole.cast(DType::I64))
     });
 }
 

@@ -1,6 +1,6 @@
 //! The book's own way, from scalar arithmetic and `ext` on nested tensors, is what the flat kernels must mean.
 
-use little_tensor::check::{AtLeast, Broadcastable, Multipliable, Representation, check_law};
+use little_tensor::check::{AtLeast, Awkward, Broadcastable, Multipliable, Representation, check_law};
 use little_tensor::prelude::*;
 
 use crate::support::{Dice, Verdict, about, all_agree, cases, same, weighted};
@@ -83,6 +83,19 @@ fn held(dice: &mut Dice, shape: &[usize]) -> Tensor {
 fn arithmetic_is_scalar_arithmetic_extended() {
     check_law(|Broadcastable(t, u)| {
         [add, sub, mul, div, less, equal].iter().try_for_each(|f| same(&f(&t, &u), &ext2(f, 0, 0)(&t, &u)))
+    });
+}
+
+#[test]
+fn awkward_numbers_give_what_they_give_alone() {
+    check_law(|Awkward(Broadcastable(t, u))| {
+        let functions: [fn(&Tensor, &Tensor) -> Tensor; 8] =
+            [add, sub, mul, div, less, equal, |t, u| t.maximum(u), |t, u| t.minimum(u)];
+        functions.iter().try_for_each(|f| {
+            let alone = ext2(f, 0, 0)(&t, &u);
+            same(&f(&t, &u), &alone)?;
+            same(&compile2(f)(&t, &u), &alone)
+        })
     });
 }
 
