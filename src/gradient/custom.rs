@@ -111,16 +111,16 @@ fn with_rule(op: &Op, value: Tensor, args: &[&Tensor]) -> Tensor {
 
 /// The tensor function `f`, with `gradient(x, z)` in place of its own gradient.
 ///
-/// `z` is the gradient of the result. `f` gets its argument detached, so it may take numbers out.
+/// `z` is the gradient of the result. `f` gets its argument detached, so outside `compile` it may take numbers out.
 /// A second derivative is that of `gradient`.
 ///
 /// ```
 /// use little_tensor::prelude::*;
 ///
-/// // Round on the way forwards, and let the gradient straight through.
-/// let round = custom_gradient(|x| x.map(f64::round), |_, z| z.clone());
-/// let (value, slopes) = value_and_gradient_of(|theta| 3 * round(&theta[0]), &[tensor![0.4, 1.6]]);
-/// assert_eq!((value, &slopes[0]), (tensor![0, 6], &tensor![3, 3]));
+/// // A step on the way forwards, which lets the gradient straight through.
+/// let fires = custom_gradient(|x| x.greater(1), |_, z| z.clone());
+/// let (value, slopes) = value_and_gradient_of(|theta| 3 * fires(&theta[0]), &[tensor![0.4, 1.6]]);
+/// assert_eq!((value, &slopes[0]), (tensor![0, 3], &tensor![3, 3]));
 /// ```
 ///
 /// # Panics

@@ -120,7 +120,8 @@ fn moments(mu: f64, beta: f64, v: &Tensor, r: &Tensor, g: &Tensor) -> (Tensor, T
 
 /// The book's Adam: [RMS](rms_gradient_descent), with `v = smooth(mu, v, g)` in place of `g`.
 ///
-/// Nothing corrects for the averages starting at 0. [`adamw_gradient_descent`] does.
+/// Nothing corrects for the averages starting at 0, so with a `mu` of 0.9 and a `beta` of 0.999, early steps reach
+/// 6.6 times `alpha`. [`adamw_gradient_descent`] corrects them.
 ///
 /// ```
 /// use little_tensor::prelude::*;

@@ -10,6 +10,8 @@ use crate::tensor::Tensor;
 impl Tensor {
     /// The nearest numbers of another element type. Halves round to the even integer, and integers have no gradient.
     ///
+    /// To truncate as NumPy's `astype` does, call `map(f64::trunc)` first.
+    ///
     /// ```
     /// use little_tensor::prelude::*;
     ///

@@ -174,7 +174,7 @@ impl Tensor {
         }
     }
 
-    /// The elements at `indices`, which may repeat.
+    /// The elements at `indices`, which may repeat. The 1 and 0 of a mask are positions too, so this is not `x[mask]`.
     ///
     /// ```
     /// use little_tensor::prelude::*;
@@ -209,6 +209,8 @@ impl Tensor {
 
     /// The entries at `indices` along `axis`. That axis gives way to the shape of the indices.
     ///
+    /// Each index picks a whole slice, unlike in PyTorch's `gather`.
+    ///
     /// ```
     /// use little_tensor::prelude::*;
     ///
@@ -217,7 +219,7 @@ impl Tensor {
     ///
     /// # Panics
     /// If the axis or an index is out of range.
-    #[doc(alias("index_select", "gather", "embedding"))]
+    #[doc(alias("index_select", "embedding"))]
     #[track_caller]
     pub fn take(&self, axis: impl Index, indices: impl Indices) -> Tensor {
         self.try_take(axis, indices).or_panic()
