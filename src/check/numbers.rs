@@ -68,7 +68,8 @@ pub(super) fn awkward(key: &Key, count: usize) -> Vec<f64> {
 pub(super) fn plainer_than(x: f64) -> impl Iterator<Item = f64> {
     let difficulty = |x: f64| (!x.is_finite(), x.fract() != 0.0, x.abs(), x.is_sign_negative());
     let sign = 1_f64.copysign(x);
-    [0.0, sign, x.trunc(), x.trunc() + sign, sign * x.abs().sqrt().trunc(), (x / 2.0).round(), sign / 2.0]
+    let (whole, root) = (x.trunc(), sign * x.abs().min(f64::MAX).sqrt().trunc());
+    [0.0, sign, whole, whole + sign, root, (x / 2.0).round(), sign / 2.0]
         .into_iter()
         .filter(move |&plainer| plainer.is_finite() && difficulty(plainer) < difficulty(x))
         .unique_by(|plainer| plainer.to_bits())
