@@ -89,6 +89,7 @@ pub mod limits;
 pub mod plot;
 
 mod compile;
+mod custom;
 mod error;
 mod ext;
 mod gradient;
@@ -119,10 +120,9 @@ pub use shape::{Axes, Index, Keep, Shape};
 /// Everything that a program usually needs: `use little_tensor::prelude::*`.
 pub mod prelude {
     pub use crate::compile::{compile, compile1, compile2, plan_of};
+    pub use crate::custom::{custom_gradient, custom_gradient2};
     pub use crate::ext::{ext1, ext2};
-    pub use crate::gradient::{
-        custom_gradient, custom_gradient2, gradient_of, nabla, prim1, prim2, value_and_gradient_of,
-    };
+    pub use crate::gradient::{gradient_of, nabla, prim1, prim2, value_and_gradient_of};
     pub use crate::learn::vocabulary::*;
     pub use crate::op::DType;
     pub use crate::ops::book::*;

@@ -1,10 +1,12 @@
 //! Records a function on one element, and replays each step on all elements at once.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::record::{record, replay};
 use crate::error::{OrPanic, Result};
-use crate::gradient::CustomRule;
+use crate::gradient::{CustomRule, rebind};
 use crate::op::{Op, Placement, Product, Type};
 use crate::ops::bind;
 use crate::shape::{AxisMap, Shape};
@@ -42,7 +44,7 @@ pub(crate) fn lift(operands: &[&Tensor], f: &mut dyn FnMut(&[Tensor]) -> Result<
         if args.iter().any(|arg| arg.varies) {
             Ok(Value { tensor: lifted(op, args, len, &recorded.graph.nodes[index].ty.shape)?, varies: true })
         } else {
-            bind(op.clone(), &args.iter().map(|arg| &arg.tensor).collect_vec()).map(Value::from)
+            rebind(op, &args.iter().map(|arg| &arg.tensor).collect_vec()).map(Value::from)
         }
     };
     replay(&recorded.graph, &inputs, step)?[0].for_each(len)
@@ -108,15 +110,43 @@ fn lifted(op: &Op, args: &[&Value], len: usize, cell: &[usize]) -> Result<Tensor
         }
         Op::Detach => on(Op::Detach, as_given()),
         Op::Custom(rule) => {
-            let (built_at, rule) = (CustomRule::of(rule).built_at, rule.clone());
-            let for_all = CustomRule::op(built_at, move |k, args, z| {
-                let for_one = &mut |one: &[Tensor]| CustomRule::of(&rule).gradient(k, &one[1..], &one[0]);
-                lift(&[z].into_iter().chain(args).collect_vec(), for_one).or_panic()
-            });
-            on(for_all, all_varying()?)
+            let for_one = CustomRule::of(rule).clone();
+            let varies = (0..args.len()).map(|k| k <= for_one.arity || args[k].varies).collect_vec();
+            let tensor = |(arg, varies): (&&Value, &bool)| {
+                if *varies { arg.for_each(len) } else { Ok(arg.tensor.clone()) }
+            };
+            let args: Vec<Tensor> = args.iter().zip(&varies).map(tensor).try_collect()?;
+            lifted_rule(for_one, varies).bind(&args[0], None, &args[1..])
         }
         Op::Draw(_) => unreachable!("a key is never made from a tensor, so all elements share it"),
     }
+}
+
+/// The rule for all elements at once. `varies` has an entry for each of the step's arguments.
+fn lifted_rule(for_one: CustomRule, varies: Vec<bool>) -> CustomRule {
+    let mut for_all = for_one.clone();
+    for_all.forwards = for_one.forwards.clone().map(|forwards| {
+        let varies = varies[1..].to_vec();
+        Arc::new(move |args: &[Tensor]| lift_some(args, &varies, |args| Ok(forwards(args))).or_panic()) as _
+    });
+    for_all.gradient = Arc::new(move |k, args, z| {
+        let all = [std::slice::from_ref(z), args].concat();
+        lift_some(&all, &varies, |one| for_one.gradient(k, &one[1..], &one[0])).or_panic()
+    });
+    for_all
+}
+
+/// `lift`, where all elements share the operands that do not vary.
+fn lift_some(
+    operands: &[Tensor],
+    varies: &[bool],
+    f: impl Fn(&[Tensor]) -> Result<Tensor>,
+) -> Result<Tensor> {
+    let (places, mut one) = (varies.iter().positions(|&varies| varies).collect_vec(), operands.to_vec());
+    lift(&places.iter().map(|&k| &operands[k]).collect_vec(), &mut |elements| {
+        places.iter().zip(elements).for_each(|(&k, element)| one[k] = element.clone());
+        f(&one)
+    })
 }
 
 /// Adds `places` to the positions of the second element, twice that to those of the third, and so on.

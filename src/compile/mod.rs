@@ -6,6 +6,7 @@ mod lift;
 mod program;
 mod programs;
 mod pull_back;
+mod purity;
 mod ready;
 mod record;
 mod results;
@@ -14,7 +15,7 @@ mod summary;
 pub(crate) use lift::lift;
 pub(crate) use program::Again;
 pub(crate) use programs::{OnList, Programs};
-pub(crate) use record::is_recording;
+pub(crate) use record::{record, replay_on};
 pub use results::Results;
 pub use summary::{Plan, plan_of};
 
@@ -25,9 +26,9 @@ use crate::tensor::Tensor;
 
 /// The same function, recorded once for each set of shapes and types, and replayed as fused flat kernels.
 ///
-/// `f` sees only shapes, and does not run again for shapes that it has met, within the bound of
-/// [`CACHED_PLANS`](crate::limits::CACHED_PLANS). Inside it, `ext1` and `ext2` record one cell
-/// and lift it over all the others. Results agree with those of `f` to rounding.
+/// `f` sees only shapes, and must be pure. For shapes that it has met, it runs again only to check that: at call 2,
+/// 16, 128 and so on. Inside it, `ext1` and `ext2` record one cell and lift it over all the others. Results agree
+/// with those of `f` to rounding.
 ///
 /// ```
 /// use little_tensor::prelude::*;
@@ -38,6 +39,7 @@ use crate::tensor::Tensor;
 ///
 /// # Panics
 /// The compiled function panics if `f` looks at a value: use [`select`](crate::select) or [`prim1`](crate::prim1).
+/// It also panics if `f` is found to read something that changes.
 #[doc(alias("jit", "torch.compile"))]
 #[track_caller]
 pub fn compile<R: Results>(f: impl Fn(&[Tensor]) -> R) -> impl Fn(&[Tensor]) -> R {
@@ -61,7 +63,7 @@ enum Args<'a> {
 impl Compiled {
     #[track_caller]
     fn here() -> Compiled {
-        Compiled { programs: Programs::new(), origin: Combinator::here("compile") }
+        Compiled { programs: Programs::checked(), origin: Combinator::here("compile") }
     }
 
     #[inline]

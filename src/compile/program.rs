@@ -6,12 +6,13 @@ use smallvec::SmallVec;
 
 use super::cache::Cache;
 use super::pull_back::{RoundTrip, call_under_gradient};
+use super::purity::Calls;
 use super::ready::ReadyCall;
-use super::record::replay;
+use super::record::replay_on;
 use crate::error::Result;
 use crate::kernel::{Buffer, Clocks, Datum, Feedback};
 use crate::op::Graph;
-use crate::ops::{Form, all_results, bind};
+use crate::ops::{Form, all_results};
 use crate::plan::{InputLayout, Plan};
 use crate::tensor::{Recorded, Tensor, Trace};
 
@@ -21,6 +22,7 @@ pub(crate) type Again<'a> = dyn FnMut(f64) -> Option<Clocks> + 'a;
 pub(super) struct Program {
     pub graph: Graph,
     pub captures: Vec<Tensor>,
+    pub calls: Calls,
     /// Shapes decide the graph, but strides decide the kernels.
     plans: Cache<Vec<Form>, Plan>,
     /// By which inputs want a gradient.
@@ -29,7 +31,7 @@ pub(super) struct Program {
 
 impl Program {
     pub fn new(Recorded { graph, captures, .. }: Recorded) -> Program {
-        Program { graph, captures, plans: Cache::new(), round_trips: Cache::new() }
+        Program { graph, captures, calls: Calls::default(), plans: Cache::new(), round_trips: Cache::new() }
     }
 
     #[inline]
@@ -50,7 +52,7 @@ impl Program {
             Some(Trace::Dual(dual)) => call_under_gradient(self, &dual.tape, &inputs),
             Some(Trace::Symbol(_)) => {
                 let inputs: Vec<Tensor> = inputs.into_iter().cloned().collect();
-                replay(&self.graph, &inputs, |_, op, args| bind(op.clone(), args))
+                replay_on(&self.graph, &inputs)
             }
         }
     }
@@ -64,9 +66,9 @@ impl Program {
         self.plans.find_or_make(|forms| Form::all_fit(forms, inputs), make)
     }
 
-    pub fn ready_call<S>(&self, settings: S, args: &[&Tensor]) -> Result<ReadyCall<S>> {
+    pub fn ready_call<S>(self: &Arc<Self>, settings: S, args: &[&Tensor]) -> Result<ReadyCall<S>> {
         let plan = self.plan_for(&args.iter().copied().chain(&self.captures).collect::<Vec<_>>())?;
-        Ok(ReadyCall { settings, forms: forms_of(args)?, captures: self.captures.clone(), plan })
+        Ok(ReadyCall { settings, forms: forms_of(args)?, program: self.clone(), plan })
     }
 
     fn run(&self, inputs: &[&Tensor], again: Option<&mut Again<'_>>) -> Result<Vec<Tensor>> {

@@ -10,9 +10,9 @@ use super::kept::{followed, worth_keeping};
 use super::program::Program;
 use super::record::{record, replay};
 use crate::error::Result;
-use crate::gradient::Trail;
+use crate::gradient::{Trail, rebind};
 use crate::op::{DType, Graph, Kind, Op};
-use crate::ops::{bind, bind_known};
+use crate::ops::bind_known;
 use crate::tensor::{Derivation, GradientTape, Recorded, Tensor};
 
 /// A program's two ways, for one choice of the inputs that want a gradient.
@@ -54,8 +54,8 @@ impl RoundTrip {
         let (inputs, rest) = symbols.split_at(self.wanted.len());
         let (values, seeds) = rest.split_at(self.kept.len());
         let step = |index: usize, op: &Op, args: &[&Tensor]| match self.kept.binary_search(&index) {
-            Ok(k) => Ok(bind_known(op, args, values[k].clone())),
-            Err(_) => bind(op.clone(), args),
+            Ok(k) if !matches!(op, Op::Custom(_)) => Ok(bind_known(op, args, values[k].clone())),
+            _ => rebind(op, args),
         };
         let forwards = |inputs: &[Tensor]| {
             replay(&self.forwards.graph, inputs, step).expect("these steps have run before")

@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxBuildHasher;
 
+use super::program::Program;
 use crate::limits::CACHED_PLANS;
 use crate::ops::Form;
 use crate::plan::Plan;
@@ -24,7 +25,7 @@ impl<S: Copy + Eq + Hash> Settings for S {}
 pub(super) struct ReadyCall<S> {
     pub settings: S,
     pub forms: Vec<Form>,
-    pub captures: Vec<Tensor>,
+    pub program: Arc<Program>,
     pub plan: Arc<Plan>,
 }
 
@@ -38,7 +39,7 @@ impl<S: Settings> ReadyCall<S> {
     #[inline(always)]
     pub fn inputs<'a>(&'a self, args: &'a [impl Borrow<Tensor>]) -> impl Fn(usize) -> &'a Tensor + Copy {
         #[inline(always)]
-        move |k| if k < args.len() { args[k].borrow() } else { &self.captures[k - args.len()] }
+        move |k| if k < args.len() { args[k].borrow() } else { &self.program.captures[k - args.len()] }
     }
 }
 

@@ -1,10 +1,12 @@
 //! From a closure to a graph, and from a graph back to operations.
 
 use std::cell::Cell;
+use std::mem::DropGuard;
 
 use smallvec::SmallVec;
 
 use crate::error::Result;
+use crate::gradient::rebind;
 use crate::op::{Graph, Op, Source, Type};
 use crate::ops::node_of;
 use crate::tensor::{Recorded, RecordingTape, Symbol, Tensor, Trace};
@@ -13,23 +15,15 @@ thread_local! {
     static RECORDINGS: Cell<usize> = const { Cell::new(0) };
 }
 
-/// Whether this thread is inside a function that `compile` is recording.
+/// Whether this thread has a recording open. Its caller may be another job that the thread has taken up meanwhile,
+/// so no result may depend on the answer.
 #[inline]
-pub(crate) fn is_recording() -> bool {
+pub(super) fn may_be_recording() -> bool {
     RECORDINGS.get() > 0
 }
 
-/// Ends a recording, also on a panic.
-struct Ending;
-
-impl Drop for Ending {
-    fn drop(&mut self) {
-        RECORDINGS.set(RECORDINGS.get() - 1);
-    }
-}
-
 /// Calls `f` on symbols of these types, and notes what it does with them.
-pub(super) fn record(types: Vec<Type>, f: impl FnOnce(&[Tensor]) -> Result<Vec<Tensor>>) -> Result<Recorded> {
+pub(crate) fn record(types: Vec<Type>, f: impl FnOnce(&[Tensor]) -> Result<Vec<Tensor>>) -> Result<Recorded> {
     let tape = RecordingTape::open();
     let symbols: Vec<Tensor> = tape.0.write(|recorded| {
         recorded.arguments = types.len();
@@ -39,10 +33,8 @@ pub(super) fn record(types: Vec<Type>, f: impl FnOnce(&[Tensor]) -> Result<Vec<T
         };
         types.into_iter().enumerate().map(symbol).collect()
     });
-    RECORDINGS.set(RECORDINGS.get() + 1);
-    let ending = Ending;
+    let _ending = DropGuard::new(RECORDINGS.replace(RECORDINGS.get() + 1), |before| RECORDINGS.set(before));
     let results = f(&symbols)?;
-    drop(ending);
     tape.0.write(|recorded| {
         let nodes = results.iter().map(|result| node_of(result, tape.0.level, recorded));
         nodes.collect::<Result<_>>().map(|results| recorded.graph.results = results)
@@ -70,4 +62,9 @@ pub(super) fn replay<V: Clone + From<Tensor>>(
         });
     }
     Ok(graph.results.iter().map(|&result| live(&values, result)).collect())
+}
+
+/// The graph's results, from the operations that it stands for.
+pub(crate) fn replay_on(graph: &Graph, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
+    replay(graph, inputs, |_, op, args| rebind(op, args))
 }

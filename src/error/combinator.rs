@@ -3,6 +3,7 @@
 
 use std::cell::RefCell;
 use std::fmt;
+use std::mem::DropGuard;
 use std::panic::Location;
 use std::path::Path;
 
@@ -26,15 +27,6 @@ pub(super) struct Call {
     shapes: SmallVec<SmallVec<usize, 4>, 2>,
 }
 
-/// Ends a call, also on a panic.
-struct Ending;
-
-impl Drop for Ending {
-    fn drop(&mut self) {
-        let _ = CALLS.try_with(|calls| calls.borrow_mut().pop());
-    }
-}
-
 impl Combinator {
     #[track_caller]
     pub fn here(name: &'static str) -> Combinator {
@@ -46,7 +38,7 @@ impl Combinator {
     pub fn call<R>(self, shapes: &[impl AsRef<[usize]>], body: impl FnOnce() -> R) -> R {
         let shapes = shapes.iter().map(|shape| SmallVec::from(shape.as_ref())).collect();
         let _ = CALLS.try_with(|calls| calls.borrow_mut().push(Call { of: self, shapes }));
-        let _ending = Ending;
+        let _ending = DropGuard::new((), |()| _ = CALLS.try_with(|calls| calls.borrow_mut().pop()));
         body()
     }
 }

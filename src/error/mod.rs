@@ -1,12 +1,14 @@
 //! What went wrong, in which operation, and what to do about it.
 
 mod combinator;
+mod quiet;
 
 use std::fmt;
 use std::panic::Location;
 
 use combinator::Call;
 pub(crate) use combinator::Combinator;
+pub(crate) use quiet::quietly;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -72,6 +74,7 @@ impl Error {
     #[track_caller]
     pub(crate) fn raise(mut self) -> ! {
         self.0.calls = Call::under_way();
+        quiet::unwind_if_quiet(&self);
         panic!("{self}")
     }
 }

@@ -23,12 +23,22 @@ pub(super) struct Cells {
     scalars: Option<Kind>,
     /// The other results, by index: traced ones, plain numbers, and those of another type.
     others: Vec<(usize, Tensor)>,
+    are_symbolic: bool,
 }
 
 impl Cells {
     pub fn new(op: &'static str, frame: Shape) -> Cells {
         let shape = Shape::default();
-        Cells { op, frame, count: 0, shape, packed: None, scalars: None, others: Vec::new() }
+        Cells {
+            op,
+            frame,
+            count: 0,
+            shape,
+            packed: None,
+            scalars: None,
+            others: Vec::new(),
+            are_symbolic: false,
+        }
     }
 
     pub fn expects_none(&self) -> bool {
@@ -41,8 +51,21 @@ impl Cells {
         with_element!(sample.dtype(), T => Tensor::filled(self.op, &shape, |_: &mut [T]| {}))
     }
 
+    /// Whether the first result is being recorded by `compile`. No more are gathered then.
     #[inline(always)]
-    pub fn push(&mut self, cell: Tensor) {
+    pub fn are_symbolic(&self) -> bool {
+        self.are_symbolic
+    }
+
+    #[inline(always)]
+    pub fn gather(&mut self, cell: impl FnOnce() -> Tensor) {
+        if !self.are_symbolic {
+            self.push(cell());
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, cell: Tensor) {
         // A scalar owns nothing, and saying so spares each one a call to `drop`.
         let cell = ManuallyDrop::new(cell);
         match (&*cell, &mut self.packed) {
@@ -61,11 +84,11 @@ impl Cells {
         self.count += 1;
     }
 
-    /// Pushes `cell(index)` for each index below `len`. While they are scalars of type `T`, this is a plain loop.
+    /// Gathers `cell(index)` for each index below `len`. While they are scalars of type `T`, this is a plain loop.
     #[inline(always)]
-    pub fn push_all<T: Element>(&mut self, len: usize, cell: impl Fn(usize) -> Tensor) {
+    pub fn gather_all<T: Element>(&mut self, len: usize, cell: impl Fn(usize) -> Tensor) {
         let kind = Kind::from(T::DTYPE);
-        while self.count < len {
+        while self.count < len && !self.are_symbolic {
             let room = match &mut self.packed {
                 Some(packed) if self.scalars == Some(kind) => packed.values_mut::<T>(),
                 _ => &mut [],
@@ -97,7 +120,10 @@ impl Cells {
 
     #[inline]
     fn try_push(&mut self, cell: &Tensor) -> Result<()> {
-        if self.count == 0 {
+        if self.count == 0 && cell.is_symbolic() {
+            self.are_symbolic = true;
+            return Ok(());
+        } else if self.count == 0 {
             self.shape = cell.shape();
         } else if !cell.has_shape(&self.shape) {
             return Err(self.uneven(cell));

@@ -2,11 +2,13 @@
 
 mod cells;
 mod descent;
+mod lifted;
 mod numbers;
 
 use cells::Cells;
+use descent::{descend, descend_both};
+use lifted::lifted;
 
-use crate::compile::is_recording;
 use crate::error::{Combinator, OrPanic, Result};
 use crate::shape::{Shape, frame};
 use crate::tensor::Tensor;
@@ -15,7 +17,7 @@ use crate::tensor::Tensor;
 ///
 /// The extended function descends to each cell of that rank, and calls `f` on it: once, and in order.
 /// With no cells, it calls `f` once on zeros to learn the shape. Inside [`compile`](crate::compile()),
-/// `f` is recorded once and lifted over all cells.
+/// where its result depends on an argument, `f` is recorded for one cell and lifted over all.
 ///
 /// ```
 /// use little_tensor::prelude::*;
@@ -32,20 +34,16 @@ use crate::tensor::Tensor;
 pub fn ext1(f: impl Fn(&Tensor) -> Tensor, base: usize) -> impl Fn(&Tensor) -> Tensor {
     let ext1 = Combinator::here("ext1");
     move |t| {
-        let descend = |[t]: [&Tensor; 1], cells: &mut Cells| {
-            if base > 0
-                || !numbers::push_each(
-                    [t],
-                    cells,
-                    #[inline(always)]
-                    |t, _| f(t),
-                )
-            {
-                descent::each_cell(t, base, &mut |t| cells.push(f(t)));
-            }
+        let gather = |[t]: [&Tensor; 1], cells: &mut Cells| match numbers::runs([t], [base]) {
+            Some(runs) => runs.gather(
+                cells,
+                #[inline(always)]
+                |t, _| f(t),
+            ),
+            None => descend(&f, base, t, cells),
         };
         let shapes = [t.shape()];
-        ext1.call(&shapes, || extended(ext1.name, [t], &shapes, [base], &|[t]| f(t), descend).or_panic())
+        ext1.call(&shapes, || extended(ext1.name, [t], &shapes, [base], &|[t]| f(t), gather).or_panic())
     }
 }
 
@@ -73,40 +71,36 @@ pub fn ext2(
 ) -> impl Fn(&Tensor, &Tensor) -> Tensor {
     let (ext2, bases) = (Combinator::here("ext2"), [base_t, base_u]);
     move |t, u| {
-        let descend = |[t, u]: [&Tensor; 2], cells: &mut Cells| {
-            if bases != [0, 0]
-                || !numbers::push_each(
-                    [t, u],
-                    cells,
-                    #[inline(always)]
-                    |t, u| f(t, u),
-                )
-            {
-                descent::each_pair_of_cells(t, u, bases, &mut |t, u| cells.push(f(t, u)));
-            }
+        let gather = |operands: [&Tensor; 2], cells: &mut Cells| match numbers::runs(operands, bases) {
+            Some(runs) => runs.gather(
+                cells,
+                #[inline(always)]
+                |t, u| f(t, u),
+            ),
+            None => descend_both(&f, bases, operands, cells),
         };
         let shapes = [t.shape(), u.shape()];
         ext2.call(&shapes, || {
-            extended(ext2.name, [t, u], &shapes, bases, &|[t, u]| f(t, u), descend).or_panic()
+            extended(ext2.name, [t, u], &shapes, bases, &|[t, u]| f(t, u), gather).or_panic()
         })
     }
 }
 
-/// Checks the shapes, and gathers what `descend` finds.
+/// Checks the shapes, and gathers the results of `f`.
 fn extended<const N: usize>(
     op: &'static str,
     operands: [&Tensor; N],
     shapes: &[Shape; N],
     bases: [usize; N],
     f: &dyn Fn([&Tensor; N]) -> Tensor,
-    descend: impl FnOnce([&Tensor; N], &mut Cells),
+    gather: impl FnOnce([&Tensor; N], &mut Cells),
 ) -> Result<Tensor> {
     if (0..N).all(|k| shapes[k].len() == bases[k]) {
         return Ok(f(operands));
     }
     let frame = frame(op, &std::array::from_fn::<_, N, _>(|k| (&shapes[k][..], bases[k])))?;
-    if is_recording() {
-        return descent::lifted(operands, bases, f);
+    if operands.iter().any(|operand| operand.is_symbolic()) {
+        return lifted(operands, bases, f);
     }
     let mut cells = Cells::new(op, frame);
     if cells.expects_none() {
@@ -115,6 +109,7 @@ fn extended<const N: usize>(
             std::array::from_fn(|k| Tensor::from(0).cast(operands[k].dtype()).broadcast_to(cell(k)));
         return cells.none_like(&f(zeros.each_ref()));
     }
-    descend(operands.map(Tensor::settled), &mut cells);
-    cells.finish()
+    gather(operands.map(Tensor::settled), &mut cells);
+    // The operands are constants, but `f` has captured something that is being recorded.
+    if cells.are_symbolic() { lifted(operands, bases, f) } else { cells.finish() }
 }

@@ -6,24 +6,47 @@ use super::cells::Cells;
 use crate::kernel::Element;
 use crate::tensor::Tensor;
 
-/// Pushes `f` of the first and the last operand's number at each position, or gives false and does nothing.
-#[inline(always)]
-pub(super) fn push_each<const N: usize>(
-    operands: [&Tensor; N],
-    cells: &mut Cells,
-    f: impl Fn(&Tensor, &Tensor) -> Tensor + Copy,
-) -> bool {
-    push_each_of::<f64, N>(operands, cells, f) || push_each_of::<f32, N>(operands, cells, f)
+/// The numbers of each operand.
+pub(super) enum Runs<'a, const N: usize> {
+    F64([&'a [f64]; N]),
+    F32([&'a [f32]; N]),
 }
 
 #[inline(always)]
-fn push_each_of<T: Element, const N: usize>(
-    operands: [&Tensor; N],
+pub(super) fn runs<const N: usize>(operands: [&Tensor; N], bases: [usize; N]) -> Option<Runs<'_, N>> {
+    if bases != [0; N] {
+        return None;
+    }
+    runs_of(operands).map(Runs::F64).or_else(|| runs_of(operands).map(Runs::F32))
+}
+
+fn runs_of<T: Element, const N: usize>(operands: [&Tensor; N]) -> Option<[&[T]; N]> {
+    let (shape, mut runs) = (operands[0].shape(), [&[][..]; N]);
+    for (run, operand) in runs.iter_mut().zip(operands) {
+        let Tensor::Flat(flat) = operand else { return None };
+        *run = (operand.dtype() == T::DTYPE && operand.has_shape(&shape)).then(|| flat.as_slice())??;
+    }
+    Some(runs)
+}
+
+impl<const N: usize> Runs<'_, N> {
+    /// Gathers `f` of the first and the last operand's number at each position.
+    #[inline(always)]
+    pub fn gather(self, cells: &mut Cells, f: impl Fn(&Tensor, &Tensor) -> Tensor) {
+        match self {
+            Runs::F64(runs) => gather(runs, cells, f),
+            Runs::F32(runs) => gather(runs, cells, f),
+        }
+    }
+}
+
+#[inline(always)]
+fn gather<T: Element, const N: usize>(
+    runs: [&[T]; N],
     cells: &mut Cells,
     f: impl Fn(&Tensor, &Tensor) -> Tensor,
-) -> bool {
-    let Some(runs) = runs::<T, N>(operands) else { return false };
-    cells.push_all::<T>(
+) {
+    cells.gather_all::<T>(
         runs[0].len(),
         #[inline(always)]
         |index| {
@@ -32,14 +55,4 @@ fn push_each_of<T: Element, const N: usize>(
             f(&number(runs[0]), &number(runs[N - 1]))
         },
     );
-    true
-}
-
-fn runs<T: Element, const N: usize>(operands: [&Tensor; N]) -> Option<[&[T]; N]> {
-    let (shape, mut runs) = (operands[0].shape(), [&[][..]; N]);
-    for (run, operand) in runs.iter_mut().zip(operands) {
-        let Tensor::Flat(flat) = operand else { return None };
-        *run = (operand.dtype() == T::DTYPE && operand.has_shape(&shape)).then(|| flat.as_slice())??;
-    }
-    Some(runs)
 }

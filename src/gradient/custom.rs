@@ -1,4 +1,4 @@
-//! Operations whose derivative a user supplies.
+//! A user's rule for a gradient, as a step holds it.
 
 use std::any::Any;
 use std::panic::Location;
@@ -6,92 +6,36 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::error::{Error, OrPanic, Result};
-use crate::op::{Func, Op, Prim, Shared};
-use crate::ops::{apply, bind};
-use crate::tensor::Tensor;
+use crate::error::{Error, Result};
+use crate::op::{Op, Shared};
+use crate::ops::bind;
+use crate::tensor::{Dual, Tensor, Trace};
 
-#[track_caller]
-fn prim(
-    name: &'static str,
-    value: impl Fn([f64; 3]) -> f64 + Send + Sync + 'static,
-    gradients: Vec<Shared<Prim>>,
-) -> Shared<Prim> {
-    Shared(Arc::new(Prim { name, value: Box::new(value), gradients, built_at: Location::caller() }))
-}
+type Forwards<'a> = dyn Fn(&[Tensor]) -> Tensor + 'a;
 
-/// A differentiable operation on each number, from two functions of plain numbers.
-///
-/// `gradient(x, z)` is `z` times the slope of `value` at `x`. Both may be called from several threads, in any order.
-///
-/// ```
-/// use little_tensor::prelude::*;
-///
-/// let atan = prim1(|x| x.atan(), |x, z| z / (1.0 + x * x));
-/// assert_eq!(gradient_of(|theta| atan(&theta[0]), &[tensor![0, 1]]), [tensor![1, 0.5]]);
-/// ```
-///
-/// # Panics
-/// The operation panics if its second derivative is asked for.
-#[track_caller]
-pub fn prim1(
-    value: impl Fn(f64) -> f64 + Send + Sync + 'static,
-    gradient: impl Fn(f64, f64) -> f64 + Send + Sync + 'static,
-) -> impl Fn(&Tensor) -> Tensor + Clone + Send + Sync {
-    let gradients = vec![prim("prim1", move |[x, z, _]| gradient(x, z), Vec::new())];
-    let prim = prim("prim1", move |[x, ..]| value(x), gradients);
-    move |t| apply(Func::Prim(prim.clone()), [t]).map_err(|error| error.built_at(prim.0.built_at)).or_panic()
-}
-
-/// Like [`prim1`], for pairs of numbers from operands that broadcast.
-///
-/// `gradient(a, b, z)` gives `z` times the slope by `a`, and `z` times the slope by `b`.
-///
-/// ```
-/// use little_tensor::prelude::*;
-///
-/// let hypot = prim2(f64::hypot, |a, b, z| (z * a / a.hypot(b), z * b / a.hypot(b)));
-/// let slopes = gradient_of(|theta| hypot(&theta[0], &theta[1]), &[3.into(), 4.into()]);
-/// assert_eq!(slopes, [0.6.into(), Tensor::from(0.8)]);
-/// ```
-///
-/// # Panics
-/// The operation panics if the shapes do not broadcast, or its second derivative is asked for.
-#[track_caller]
-pub fn prim2(
-    value: impl Fn(f64, f64) -> f64 + Send + Sync + 'static,
-    gradient: impl Fn(f64, f64, f64) -> (f64, f64) + Send + Sync + 'static,
-) -> impl Fn(&Tensor, &Tensor) -> Tensor + Clone + Send + Sync {
-    let by_a = Arc::new(gradient);
-    let by_b = by_a.clone();
-    let gradients = vec![
-        prim("prim2", move |[a, b, z]| by_a(a, b, z).0, Vec::new()),
-        prim("prim2", move |[a, b, z]| by_b(a, b, z).1, Vec::new()),
-    ];
-    let prim = prim("prim2", move |[a, b, _]| value(a, b), gradients);
-    move |t, u| {
-        apply(Func::Prim(prim.clone()), [t, u]).map_err(|error| error.built_at(prim.0.built_at)).or_panic()
-    }
-}
-
-type Gradient = dyn Fn(usize, &[Tensor], &Tensor) -> Tensor + Send + Sync;
-
-/// A user's rule, as [`Op::Custom`] holds it: from an argument's index, all arguments and `z`, to its gradient.
+/// The step's arguments are the function's value, its own arguments, and any tensors that were captured.
+#[derive(Clone)]
 pub(crate) struct CustomRule {
-    gradient: Box<Gradient>,
+    /// How many arguments are the function's own.
+    pub arity: usize,
+    /// From an argument's index, all arguments but the value, and `z`, to its gradient.
+    pub gradient: Arc<dyn Fn(usize, &[Tensor], &Tensor) -> Tensor + Send + Sync>,
+    /// The function of all arguments but the value, if it was recorded with a parameter among its captures.
+    pub forwards: Option<Arc<dyn Fn(&[Tensor]) -> Tensor + Send + Sync>>,
     pub built_at: &'static Location<'static>,
 }
 
 impl CustomRule {
-    pub fn op(
+    pub fn new(
         built_at: &'static Location<'static>,
+        arity: usize,
         gradient: impl Fn(usize, &[Tensor], &Tensor) -> Tensor + Send + Sync + 'static,
-    ) -> Op {
-        Op::Custom(Shared(Arc::new(CustomRule { gradient: Box::new(gradient), built_at })))
+    ) -> CustomRule {
+        CustomRule { arity, gradient: Arc::new(gradient), forwards: None, built_at }
     }
 
     pub fn of(shared: &Shared<dyn Any + Send + Sync>) -> &CustomRule {
-        shared.0.downcast_ref().expect("only `op` builds this operation")
+        shared.0.downcast_ref().expect("only `bind` builds this operation")
     }
 
     pub fn gradient(&self, k: usize, args: &[Tensor], z: &Tensor) -> Result<Tensor> {
@@ -103,58 +47,39 @@ impl CustomRule {
         }
         Ok(gradient.to_kind(args[k].kind())?.into_owned())
     }
+
+    /// `value` under this rule. It came from `f`, or else from `forwards`, with the function's own arguments detached.
+    pub fn bind(self, value: &Tensor, f: Option<&Forwards<'_>>, args: &[Tensor]) -> Result<Tensor> {
+        let value = match f.or(self.forwards.as_deref().map(|f| f as _)) {
+            Some(f) => self.reattached(value.settled(), f, args),
+            None => value.clone(),
+        };
+        bind(Op::Custom(Shared(Arc::new(self))), &[&value].into_iter().chain(args).collect_vec())
+    }
+
+    /// Where `value` is on a tape, `f` has captured a parameter, and the gradient by that depends on the arguments.
+    /// So for each tape `f` runs again, with its arguments still on the tapes outside that one.
+    fn reattached(&self, value: &Tensor, f: &Forwards<'_>, args: &[Tensor]) -> Tensor {
+        let Some(Trace::Dual(dual)) = value.trace() else { return value.clone() };
+        let mut outer = args.to_vec();
+        outer[..self.arity].iter_mut().for_each(|x| *x = x.settled().outside(dual.tape.level).clone());
+        let again = outer[..self.arity].iter().any(|x| x.trace().is_some()).then(|| f(&outer));
+        let on_tape = match again.as_ref().and_then(|again| again.outside(dual.tape.level + 1).trace()) {
+            Some(Trace::Dual(again)) if again.tape.level == dual.tape.level => again,
+            _ => dual,
+        };
+        Trace::Dual(Dual { value: self.reattached(&dual.value, f, args), ..on_tape.clone() }).into_tensor()
+    }
 }
 
-fn with_rule(op: &Op, value: Tensor, args: &[&Tensor]) -> Tensor {
-    bind(op.clone(), &[&value].into_iter().chain(args.iter().copied()).collect_vec()).or_panic()
-}
-
-/// The tensor function `f`, with `gradient(x, z)` in place of its own gradient.
-///
-/// `z` is the gradient of the result. `f` gets its argument detached, so outside `compile` it may take numbers out.
-/// A second derivative is that of `gradient`.
-///
-/// ```
-/// use little_tensor::prelude::*;
-///
-/// // A step on the way forwards, which lets the gradient straight through.
-/// let fires = custom_gradient(|x| x.greater(1), |_, z| z.clone());
-/// let (value, slopes) = value_and_gradient_of(|theta| 3 * fires(&theta[0]), &[tensor![0.4, 1.6]]);
-/// assert_eq!((value, &slopes[0]), (tensor![0, 3], &tensor![3, 3]));
-/// ```
-///
-/// # Panics
-/// Taking a gradient panics if the rule gives another shape than the argument's.
-#[doc(alias("custom_vjp", "Function"))]
-#[track_caller]
-pub fn custom_gradient(
-    f: impl Fn(&Tensor) -> Tensor,
-    gradient: impl Fn(&Tensor, &Tensor) -> Tensor + Send + Sync + 'static,
-) -> impl Fn(&Tensor) -> Tensor {
-    let op = CustomRule::op(Location::caller(), move |_, args, z| gradient(&args[0], z));
-    move |t| with_rule(&op, f(&t.detach()), &[t])
-}
-
-/// Like [`custom_gradient`], for two arguments. `gradient(a, b, z)` gives the gradient of each.
-///
-/// ```
-/// use little_tensor::prelude::*;
-///
-/// let times = custom_gradient2(mul, |a, b, z| (z * b, z * a));
-/// let slopes = gradient_of(|theta| times(&theta[0], &theta[1]), &[tensor![2], tensor![5]]);
-/// assert_eq!(slopes, [tensor![5], tensor![2]]);
-/// ```
-///
-/// # Panics
-/// Taking a gradient panics if the rule gives another shape than an argument's.
-#[track_caller]
-pub fn custom_gradient2(
-    f: impl Fn(&Tensor, &Tensor) -> Tensor,
-    gradient: impl Fn(&Tensor, &Tensor, &Tensor) -> (Tensor, Tensor) + Send + Sync + 'static,
-) -> impl Fn(&Tensor, &Tensor) -> Tensor {
-    let op = CustomRule::op(Location::caller(), move |k, args, z| {
-        let (by_a, by_b) = gradient(&args[0], &args[1], z);
-        if k == 0 { by_a } else { by_b }
-    });
-    move |t, u| with_rule(&op, f(&t.detach(), &u.detach()), &[t, u])
+/// `bind`, for a step that is replayed, perhaps under other tapes than it was recorded under.
+pub(crate) fn rebind(op: &Op, args: &[&Tensor]) -> Result<Tensor> {
+    match op {
+        Op::Custom(rule) => CustomRule::of(rule).clone().bind(
+            args[0],
+            None,
+            &args[1..].iter().copied().cloned().collect_vec(),
+        ),
+        _ => bind(op.clone(), args),
+    }
 }

@@ -2,13 +2,14 @@
 
 mod custom;
 mod nabla;
+mod prim;
 mod rules;
 mod shares;
 mod trail;
 
-pub(crate) use custom::CustomRule;
-pub use custom::{custom_gradient, custom_gradient2, prim1, prim2};
+pub(crate) use custom::{CustomRule, rebind};
 pub use nabla::nabla;
+pub use prim::{prim1, prim2};
 pub(crate) use rules::values_read;
 pub(crate) use trail::Trail;
 
@@ -49,26 +50,29 @@ pub fn gradient_of(f: impl FnOnce(&[Tensor]) -> Tensor, theta: &[Tensor]) -> Vec
 #[doc(alias = "value_and_grad")]
 #[track_caller]
 pub fn value_and_gradient_of(f: impl FnOnce(&[Tensor]) -> Tensor, theta: &[Tensor]) -> (Tensor, Vec<Tensor>) {
-    let (mut results, gradients) = results_and_gradient(|theta| vec![f(theta)], theta);
-    (results.remove(0), gradients)
+    let theta = parameters("gradient_of", theta).or_panic();
+    let (mut results, gradients) = results_and_gradient(|theta| vec![f(theta)], &theta).or_panic();
+    let or_zeros = |(gradient, parameter): (Option<Tensor>, &Tensor)| {
+        let zero = Tensor::Scalar(Scalar::float(parameter.kind(), 0.0));
+        gradient.map_or_else(|| zero.stretched("zeros", &parameter.shape()), Ok)
+    };
+    (results.remove(0), gradients.into_iter().zip(&theta).map(or_zeros).collect::<Result<_>>().or_panic())
 }
 
-/// All the results of `f`, and the gradient of the first.
-#[track_caller]
+/// All the results of `f`, and the gradient of the first by each of the floats in `theta` that it reaches.
 pub(crate) fn results_and_gradient(
     f: impl FnOnce(&[Tensor]) -> Vec<Tensor>,
     theta: &[Tensor],
-) -> (Vec<Tensor>, Vec<Tensor>) {
-    let theta = parameters("gradient_of", theta).or_panic();
-    let (results, trail) = Trail::follow(f, &theta, |_| true);
+) -> Result<(Vec<Tensor>, Vec<Option<Tensor>>)> {
+    let (results, trail) = Trail::follow(f, theta, |_| true);
     let one = Tensor::Scalar(Scalar::float(results[0].kind().float(), 1.0));
-    let found = trail.pull_back(&[Some(one.broadcast_to(results[0].shape()))]).or_panic();
-    let typed = |(gradient, parameter): (Option<Tensor>, &Tensor)| match gradient {
-        Some(gradient) if gradient.kind() == parameter.kind() => Ok(gradient),
-        Some(gradient) => Ok(gradient.to_kind(parameter.kind())?.into_owned()),
-        None => Tensor::Scalar(Scalar::float(parameter.kind(), 0.0)).stretched("zeros", &parameter.shape()),
-    };
-    (results, found.into_iter().zip(&theta).map(typed).collect::<Result<_>>().or_panic())
+    let mut gradients = trail.pull_back(&[Some(one.broadcast_to(results[0].shape()))])?;
+    for (gradient, parameter) in gradients.iter_mut().zip(theta) {
+        if let Some(gradient) = gradient.as_mut().filter(|gradient| gradient.kind() != parameter.kind()) {
+            *gradient = gradient.to_kind(parameter.kind())?.into_owned();
+        }
+    }
+    Ok((results, gradients))
 }
 
 /// The members of `theta` as floats.

@@ -27,8 +27,9 @@ pub(super) fn share_of(op: &Op, k: usize, args: &[Tensor], y: &Tensor, z: &Tenso
                 spread(z, *keep)?
             } else {
                 let is_extreme = x.equal(spread(y, *keep)?);
-                let each = z / is_extreme.fold(Fold::Sum, *axes, *keep)?;
-                select(is_extreme, spread(&each, *keep)?, 0)
+                let ties = is_extreme.fold(Fold::Sum, *axes, *keep)?;
+                // Nothing equals a NaN, so its row has no ties, and gets 0 / 0 throughout.
+                select(is_extreme, spread(&(z / &ties), *keep)?, spread(&(0 / ties), *keep)?)
             }
         }
         Op::Cumsum { axis } => {
@@ -54,6 +55,7 @@ pub(super) fn share_of(op: &Op, k: usize, args: &[Tensor], y: &Tensor, z: &Tenso
         }
         Op::Put { axis, .. } => bind(Op::Take { axis: *axis }, &[z, &args[1]])?,
         Op::Custom(_) if k == 0 => z.clone(),
+        Op::Custom(rule) if k > CustomRule::of(rule).arity => return Ok(None),
         Op::Custom(rule) => CustomRule::of(rule).gradient(k - 1, &args[1..], z)?,
         Op::Arg { .. } | Op::Draw(_) | Op::Detach => return Ok(None),
     };

@@ -20,15 +20,22 @@ pub(super) enum Share {
     Taken { shape: Shape, axis: usize, positions: Tensor, z: Tensor },
 }
 
+/// Whole shares are added in runs of so many, and so are the sums of runs. One running `F32` sum would drift.
+const RUN: usize = 64;
+
 #[derive(Default)]
 pub(super) struct Shares {
+    /// The sum of the latest whole shares, and how many they are.
     whole: Option<Tensor>,
+    count: usize,
     parts: Option<Box<Parts>>,
 }
 
 #[derive(Default)]
 struct Parts {
     shape: Shape,
+    /// The sum of the earlier runs of whole shares.
+    earlier: Shares,
     viewed: Vec<(Arc<AxisMap>, Tensor)>,
     /// The axis, a row of positions, and the gradients of the entries there.
     taken: Vec<(usize, Tensor, Tensor)>,
@@ -39,7 +46,13 @@ impl Shares {
     pub fn add(&mut self, share: Share) -> Result<()> {
         match share {
             Share::Whole(z) => {
-                self.whole = Some(if let Some(sum) = &self.whole { sum.try_add(z)? } else { z })
+                let sum = if let Some(sum) = self.whole.take() { sum.try_add(z)? } else { z };
+                self.count += 1;
+                if self.count.is_multiple_of(RUN) {
+                    self.parts(sum.shape()).earlier.add(Share::Whole(sum))?;
+                } else {
+                    self.whole = Some(sum);
+                }
             }
             Share::Viewed { shape, map, z } => self.parts(shape).viewed.push((map, z)),
             Share::Taken { mut shape, axis, positions, z } => {
@@ -62,7 +75,10 @@ impl Shares {
     #[inline]
     pub fn total(mut self) -> Result<Option<Tensor>> {
         let Some(parts) = self.parts.take() else { return Ok(self.whole) };
-        let Parts { shape, viewed, mut taken } = *parts;
+        let Parts { shape, earlier, viewed, mut taken } = *parts;
+        if let Some(sum) = earlier.total()? {
+            self.add(Share::Whole(sum))?;
+        }
         if !viewed.is_empty() {
             let (maps, zs): (Vec<_>, Vec<_>) = viewed.into_iter().unzip();
             let disjoint = matches!(&maps[..], [only] if !only.overlaps());
@@ -79,6 +95,6 @@ impl Shares {
             let put = Op::Put { axis, len: shape[axis] };
             self.add(Share::Whole(bind(put, &[&joined(&zs, axis)?, &joined(&positions, 0)?])?))?;
         }
-        Ok(self.whole)
+        self.total()
     }
 }

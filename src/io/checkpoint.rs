@@ -14,6 +14,8 @@ use crate::tensor::Tensor;
 
 const VERSION_KEY: &str = "little-tensor.format";
 const VERSION: &str = "1";
+/// The kind of descent that made a checkpoint. It may be absent.
+const DESCENT_KEY: &str = "little-tensor.descent";
 /// Before a tensor's name, marks a scalar that has not adopted an element type. Read back as `F64`, it
 /// would widen the `F32` tensors that it meets.
 const PLAIN_KEY: &str = "little-tensor.plain.";
@@ -34,7 +36,7 @@ const PLAIN_KEY: &str = "little-tensor.plain.";
 /// If the name is that of another format, or the file cannot be written. An older file is then left whole.
 pub fn save_theta(path: impl AsRef<Path>, theta: &[Tensor]) -> Result<()> {
     let named = theta.iter().enumerate().map(|(index, t)| (format!("theta.{index}"), t.clone()));
-    on_file("save_theta", path, |path| write(path, &named.collect()))
+    on_file("save_theta", path, |path| write(path, &named.collect(), None))
 }
 
 /// The parameters that [`save_theta`] saved, or those of a checkpoint, with the same types and bits.
@@ -54,7 +56,7 @@ pub fn save_theta(path: impl AsRef<Path>, theta: &[Tensor]) -> Result<()> {
 /// If the file is damaged, was saved by something else, or has a format newer than this release.
 pub fn load_theta(path: impl AsRef<Path>) -> Result<Vec<Tensor>> {
     on_file("load_theta", path, |path| {
-        let named = read(path)?;
+        let (named, _) = read(path)?;
         let count = named.keys().filter(|name| name.starts_with("theta.")).count();
         let parameter = |name: String| {
             named.get(&name).cloned().ok_or_else(|| Fault::damaged("it is missing").in_tensor(&name))
@@ -79,7 +81,7 @@ pub fn load_theta(path: impl AsRef<Path>) -> Result<Vec<Tensor>> {
 /// # Errors
 /// As [`save_theta`].
 pub fn save_checkpoint(path: impl AsRef<Path>, revision: &Revision) -> Result<()> {
-    on_file("save_checkpoint", path, |path| write(path, &revision.to_named()))
+    on_file("save_checkpoint", path, |path| write(path, &revision.to_named(), revision.kind.as_deref()))
 }
 
 /// The revision that [`save_checkpoint`] saved. A run [resumed](crate::Descent::resume) from it gives the same
@@ -101,7 +103,10 @@ pub fn save_checkpoint(path: impl AsRef<Path>, revision: &Revision) -> Result<()
 /// # Errors
 /// As [`load_theta`], or if the file holds theta alone.
 pub fn load_checkpoint(path: impl AsRef<Path>) -> Result<Revision> {
-    on_file("load_checkpoint", path, |path| Ok(Revision::from_named(&read(path)?)?))
+    on_file("load_checkpoint", path, |path| {
+        let (named, descent) = read(path)?;
+        Ok(Revision::from_named(&named, descent)?)
+    })
 }
 
 /// Any name will do, such as `run.ckpt`, unless it promises another format.
@@ -115,9 +120,10 @@ fn check_name(path: &Path) -> Outcome<()> {
     }
 }
 
-fn write(path: &Path, named: &OrdMap<String, Tensor>) -> Outcome<()> {
+fn write(path: &Path, named: &OrdMap<String, Tensor>, descent: Option<&str>) -> Outcome<()> {
     check_name(path)?;
     let mut metadata = Metadata::from([(VERSION_KEY.to_owned(), VERSION.to_owned())]);
+    metadata.extend(descent.map(|kind| (DESCENT_KEY.to_owned(), kind.to_owned())));
     for (name, t) in named {
         // The digits are kept, because the tensor is saved as `F64`, which may round them.
         let plain = match t.visible("save")? {
@@ -132,7 +138,8 @@ fn write(path: &Path, named: &OrdMap<String, Tensor>) -> Outcome<()> {
     safetensors::write(path, named, &metadata)
 }
 
-fn read(path: &Path) -> Outcome<OrdMap<String, Tensor>> {
+/// The tensors, and the kind of descent if the file names one.
+fn read(path: &Path) -> Outcome<(OrdMap<String, Tensor>, Option<String>)> {
     check_name(path)?;
     let (named, metadata) = safetensors::read(path, None)?;
     let version = metadata.get(VERSION_KEY).ok_or_else(|| {
@@ -156,5 +163,5 @@ fn read(path: &Path) -> Outcome<OrdMap<String, Tensor>> {
         };
         Ok((name, Tensor::Scalar(number)))
     };
-    named.into_iter().map(restore).collect()
+    Ok((named.into_iter().map(restore).collect::<Outcome<_>>()?, metadata.get(DESCENT_KEY).cloned()))
 }

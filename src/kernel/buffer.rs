@@ -49,8 +49,12 @@ impl Buffer {
         self.header().dtype
     }
 
+    pub fn address(&self) -> usize {
+        self.0.addr().get()
+    }
+
     #[inline]
-    pub(super) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.header().len
     }
 

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::revision::Outcome;
 use crate::error::{Combinator, Error, OrPanic, Result};
-use crate::gradient::results_and_gradient;
+use crate::gradient::{parameters, results_and_gradient};
 use crate::tensor::Tensor;
 
 /// A parameter with its accompaniments, such as its velocity.
@@ -42,6 +42,8 @@ pub fn smooth(decay: f64, average: &Tensor, g: &Tensor) -> Tensor {
 #[derive(Clone)]
 pub struct Descent<'a> {
     rule: Arc<dyn Rule + Send + Sync + 'a>,
+    /// What its accompaniments mean. Checkpoints hold this name, so it must never change.
+    pub(super) kind: &'static str,
     pub(super) width: usize,
     pub(super) is_compiled: bool,
     pub(super) origin: Combinator,
@@ -78,7 +80,7 @@ where
 /// A gradient descent of your own.
 ///
 /// `inflate` gives a parameter its accompaniments, `deflate` takes them off again, and `update` revises them all,
-/// given the parameter's gradient.
+/// given the parameter's gradient. A parameter that no gradient reaches is not updated.
 ///
 /// ```
 /// use little_tensor::prelude::*;
@@ -112,13 +114,19 @@ pub fn scheduled_gradient_descent<'a, const N: usize>(
 ) -> Descent<'a> {
     const { assert!(N > 0, "an inflated parameter holds at least the parameter") };
     let rule = Arc::new(Functions(inflate, deflate, update));
-    Descent { rule, width: N, is_compiled: false, origin: Combinator::here("descent") }
+    Descent {
+        rule,
+        kind: "gradient_descent",
+        width: N,
+        is_compiled: false,
+        origin: Combinator::here("descent"),
+    }
 }
 
 impl<'a> Descent<'a> {
     /// The same descent, with sampling, loss, gradient and update [compiled](crate::compile()) into one plan.
     ///
-    /// The objective and the update are then recorded once, and may not look at values.
+    /// The objective and the update are then recorded, so they must be pure, and may not look at values.
     ///
     /// ```
     /// use little_tensor::prelude::*;
@@ -132,6 +140,10 @@ impl<'a> Descent<'a> {
         Descent { is_compiled: true, ..self.clone() }
     }
 
+    pub(super) fn of_kind(self, kind: &'static str) -> Descent<'a> {
+        Descent { kind, ..self }
+    }
+
     /// All parameters with their accompaniments, in one list.
     pub(super) fn inflate(&self, theta: &[Tensor]) -> Vec<Tensor> {
         theta.iter().flat_map(|parameter| self.rule.inflate(parameter)).collect()
@@ -142,13 +154,16 @@ impl<'a> Descent<'a> {
     }
 
     /// One revision: the next state, followed by the loss of this one.
+    ///
+    /// A parameter that no gradient reaches stays as it is, with its accompaniments.
     pub(super) fn step(
         &self,
         obj: impl FnOnce(&[Tensor]) -> Outcome,
         state: &[Tensor],
         revision: &Tensor,
     ) -> Vec<Tensor> {
-        let (theta, mut places) = (self.deflate(state), Vec::new());
+        let (theta, mut places) =
+            (parameters("gradient_descent", &self.deflate(state)).or_panic(), Vec::new());
         let judge = |theta: &[Tensor]| {
             let Outcome { loss, statistics } = obj(theta);
             if let Some((place, _)) = statistics.iter().find(|(place, _)| *place >= theta.len()) {
@@ -161,12 +176,13 @@ impl<'a> Descent<'a> {
             places.extend(statistics.iter().map(|(place, _)| *place));
             [loss].into_iter().chain(statistics.into_iter().map(|(_, value)| value)).collect()
         };
-        let (results, gradients) = results_and_gradient(judge, &theta);
+        let (results, gradients) = results_and_gradient(judge, &theta).or_panic();
         let mut next = Vec::with_capacity(state.len() + 1);
         for (index, (inflated, g)) in state.chunks(self.width).zip(&gradients).enumerate() {
-            let revised = match places.iter().position(|&place| place == index) {
-                Some(k) => self.rule.inflate(&results[k + 1]),
-                None => self.rule.update(inflated, g, revision),
+            let revised = match (places.iter().position(|&place| place == index), g) {
+                (Some(k), _) => self.rule.inflate(&results[k + 1]),
+                (None, Some(g)) => self.rule.update(inflated, g, revision),
+                (None, None) => inflated.into(),
             };
             next.extend(
                 revised

@@ -4,13 +4,13 @@ use std::fmt;
 
 use super::descent::Descent;
 use super::revision::{Outcome, Revision};
-use super::revisions::Revisions;
+use super::revisions::{Position, Revisions};
 use crate::error::{Error, OrPanic};
 use crate::ops::Key;
 use crate::tensor::Tensor;
 
 /// Theta is looked over only this often. On a fault, the run goes back and finds the revision.
-pub(super) const CHECKED_EVERY: usize = 256;
+const CHECKED_EVERY: usize = 256;
 
 /// A run in which the loss or theta stopped being finite.
 #[derive(Clone)]
@@ -34,6 +34,7 @@ impl Divergence {
     }
 
     /// Theta before that revision: the last finite one, unless the run started from one that was not.
+    /// If the objective does not repeat itself, it is the last that was seen to be finite, up to 256 revisions before.
     ///
     /// ```
     /// use little_tensor::prelude::*;
@@ -94,48 +95,85 @@ impl Revisions<'_> {
     /// # Errors
     /// If the loss or theta stops being finite.
     pub fn try_run(mut self, revs: usize) -> Result<Revision, Divergence> {
-        self.try_advance(revs)?;
+        if let Some(divergence) = self.unsound_start() {
+            return Err(divergence);
+        }
+        let (mut sound, end) = (self.at.clone(), self.at.number.saturating_add(revs));
+        self.advance_soundly(&mut sound, end, end, |_| {})?;
         Ok(self.revision())
     }
 
-    pub(super) fn unsound_parameter(&self) -> Option<usize> {
-        first_not_finite(&self.descent.deflate(&self.at.state))
-    }
-
-    pub(super) fn try_advance(&mut self, revs: usize) -> Result<(), Divergence> {
-        let theta = self.descent.deflate(&self.at.state);
-        if let Some(index) = first_not_finite(&theta) {
-            let cause = format!("parameter {index} of the starting theta is not finite");
-            let report = Error::new("fit", cause, "start from finite numbers, such as those of `init_theta`");
-            return Err(Divergence { revision: self.at.number + 1, theta, report });
-        }
-        drop(theta);
-        let (end, mut stretch) = (self.at.number.saturating_add(revs), CHECKED_EVERY);
-        while self.at.number < end {
-            let sound = self.at.clone();
-            self.advance(stretch.min(end - sound.number), f64::is_finite);
-            match (self.at.loss.is_finite(), self.unsound_parameter()) {
-                (true, None) => {}
-                (_, index) if self.at.number == sound.number + 1 => {
-                    let (revision, theta) = (self.at.number, self.descent.deflate(&sound.state));
-                    return Err(Divergence {
-                        revision,
-                        theta,
-                        report: report(revision, self.at.loss, index),
-                    });
-                }
-                _ => (self.at, stretch) = (sound, 1),
+    /// Revises up to revision `goal`, of a run that stops at `end`, and shows `seen` each loss.
+    /// `sound` is the last place at which theta was seen to be finite, or the start.
+    pub(super) fn advance_soundly(
+        &mut self,
+        sound: &mut Position,
+        goal: usize,
+        end: usize,
+        mut seen: impl FnMut(f64),
+    ) -> Result<(), Divergence> {
+        while self.at.number < goal {
+            let due = sound.number.saturating_add(CHECKED_EVERY).min(end);
+            self.advance(due.min(goal) - self.at.number, |loss| {
+                seen(loss);
+                loss.is_finite()
+            });
+            if !self.at.loss.is_finite() || (self.at.number == due && self.unsound_parameter().is_some()) {
+                return Err(self.divergence_since(sound.clone()));
+            }
+            if self.at.number == due {
+                *sound = self.at.clone();
             }
         }
         Ok(())
     }
+
+    fn unsound_parameter(&self) -> Option<usize> {
+        first_not_finite(&self.descent.deflate(&self.at.state))
+    }
+
+    fn unsound_start(&self) -> Option<Divergence> {
+        let cause = format!("parameter {} of the starting theta is not finite", self.unsound_parameter()?);
+        let report = Error::new("fit", cause, "start from finite numbers, such as those of `init_theta`");
+        Some(Divergence { revision: self.at.number + 1, theta: self.descent.deflate(&self.at.state), report })
+    }
+
+    /// Goes back to `sound` after a fault, and over the same ground one revision at a time.
+    fn divergence_since(&mut self, sound: Position) -> Divergence {
+        let (noticed, fault) = (self.at.number, fault_of(self.at.loss, self.unsound_parameter()));
+        let mut theta = self.descent.deflate(&sound.state);
+        let last_sound = theta.clone();
+        self.at = sound;
+        if let Some(divergence) = self.unsound_start() {
+            return divergence;
+        }
+        while self.at.number < noticed {
+            self.advance(1, |_| true);
+            let (Position { number: revision, loss, .. }, parameter) = (&self.at, self.unsound_parameter());
+            if !loss.is_finite() || parameter.is_some() {
+                return Divergence {
+                    revision: *revision,
+                    theta,
+                    report: report(*revision, *loss, parameter),
+                };
+            }
+            theta = self.descent.deflate(&self.at.state);
+        }
+        let cause =
+            format!("{fault} at revision {noticed}, but not when the run went over the same ground again");
+        let help = "the objective reads something that changes, such as its next batch: look for NaN there";
+        Divergence { revision: noticed, theta: last_sound, report: Error::new("fit", cause, help) }
+    }
+}
+
+fn fault_of(loss: f64, parameter: Option<usize>) -> String {
+    match parameter {
+        Some(index) if loss.is_finite() => format!("parameter {index} is no longer finite"),
+        _ => format!("the loss is {loss}"),
+    }
 }
 
 fn report(revision: usize, loss: f64, parameter: Option<usize>) -> Error {
-    let what = match parameter {
-        Some(index) if loss.is_finite() => format!("parameter {index} is no longer finite"),
-        _ => format!("the loss is {loss}"),
-    };
     let help = match (revision, loss.is_finite()) {
         (1, false) => {
             "nothing was revised yet, so look for NaN in the data, or a log, root or division of 0 in the objective"
@@ -145,7 +183,7 @@ fn report(revision: usize, loss: f64, parameter: Option<usize>) -> Error {
         }
         _ => "the steps are probably too long: try a smaller alpha, or scale the data down",
     };
-    Error::new("fit", format!("{what} at revision {revision}"), help)
+    Error::new("fit", format!("{} at revision {revision}", fault_of(loss, parameter)), help)
 }
 
 impl Descent<'_> {

@@ -16,10 +16,11 @@ const EPSILON: f64 = 1e-8;
 /// A descent whose accompaniments start at 0. `update` is given the gradient, alpha and the revision.
 #[track_caller]
 fn from_rest<'a, const N: usize>(
+    kind: &'static str,
     alpha: impl Schedule + 'a,
     update: impl Fn(&[Tensor; N], [&Tensor; 3]) -> [Tensor; N] + Send + Sync + 'a,
 ) -> Descent<'a> {
-    let programs = Programs::new();
+    let programs = Programs::trusted();
     scheduled_gradient_descent(
         |p| std::array::from_fn(|k| if k == 0 { p.clone() } else { p.zeros_like() }),
         |inflated| inflated[0].clone(),
@@ -42,6 +43,7 @@ fn from_rest<'a, const N: usize>(
             programs.all((), &args, &on_list).or_panic().try_into().expect("there are as many results")
         },
     )
+    .of_kind(kind)
 }
 
 /// Refuses a share of the past with which a running average would grow without end, or never move.
@@ -69,7 +71,7 @@ fn flushed(average: Tensor) -> Tensor {
 #[doc(alias("naked-gradient-descent", "SGD"))]
 #[track_caller]
 pub fn naked_gradient_descent<'a>(alpha: impl Schedule + 'a) -> Descent<'a> {
-    from_rest(alpha, |[p], [g, alpha, _]| [p - alpha * g])
+    from_rest("naked_gradient_descent", alpha, |[p], [g, alpha, _]| [p - alpha * g])
 }
 
 /// Descent with momentum: `v = mu * v - alpha * g`, and then `p + v`.
@@ -87,7 +89,7 @@ pub fn naked_gradient_descent<'a>(alpha: impl Schedule + 'a) -> Descent<'a> {
 #[track_caller]
 pub fn velocity_gradient_descent<'a>(alpha: impl Schedule + 'a, mu: f64) -> Descent<'a> {
     check_decay("velocity_gradient_descent", "mu", mu);
-    from_rest(alpha, move |[p, v], [g, alpha, _]| {
+    from_rest("velocity_gradient_descent", alpha, move |[p, v], [g, alpha, _]| {
         let v = flushed(mu * v - alpha * g);
         [p + &v, v]
     })
@@ -108,7 +110,7 @@ pub fn velocity_gradient_descent<'a>(alpha: impl Schedule + 'a, mu: f64) -> Desc
 #[track_caller]
 pub fn rms_gradient_descent<'a>(alpha: impl Schedule + 'a, beta: f64) -> Descent<'a> {
     check_decay("rms_gradient_descent", "beta", beta);
-    from_rest(alpha, move |[p, r], [g, alpha, _]| {
+    from_rest("rms_gradient_descent", alpha, move |[p, r], [g, alpha, _]| {
         let r = flushed(smooth(beta, r, &g.sqr()));
         [p - alpha * g / (r.sqrt() + EPSILON), r]
     })
@@ -137,7 +139,7 @@ fn moments(mu: f64, beta: f64, v: &Tensor, r: &Tensor, g: &Tensor) -> (Tensor, T
 pub fn adam_gradient_descent<'a>(alpha: impl Schedule + 'a, mu: f64, beta: f64) -> Descent<'a> {
     check_decay("adam_gradient_descent", "mu", mu);
     check_decay("adam_gradient_descent", "beta", beta);
-    from_rest(alpha, move |[p, v, r], [g, alpha, _]| {
+    from_rest("adam_gradient_descent", alpha, move |[p, v, r], [g, alpha, _]| {
         let (v, r) = moments(mu, beta, v, r, g);
         [p - alpha * &v / (r.sqrt() + EPSILON), v, r]
     })
@@ -150,7 +152,7 @@ pub fn adam_gradient_descent<'a>(alpha: impl Schedule + 'a, mu: f64, beta: f64) 
 /// ```
 /// use little_tensor::prelude::*;
 ///
-/// // With no gradient, only the decay is left.
+/// // With a gradient of 0, only the decay is left.
 /// let descent = adamw_gradient_descent(0.1, 0.9, 0.999, 0.5);
 /// assert_close!(descent.fit(|theta| 0 * &theta[0], &[tensor![100]], 1)[0], tensor![95]);
 /// ```
@@ -162,7 +164,7 @@ pub fn adam_gradient_descent<'a>(alpha: impl Schedule + 'a, mu: f64, beta: f64) 
 pub fn adamw_gradient_descent<'a>(alpha: impl Schedule + 'a, mu: f64, beta: f64, decay: f64) -> Descent<'a> {
     check_decay("adamw_gradient_descent", "mu", mu);
     check_decay("adamw_gradient_descent", "beta", beta);
-    from_rest(alpha, move |[p, v, r], [g, alpha, revision]| {
+    from_rest("adamw_gradient_descent", alpha, move |[p, v, r], [g, alpha, revision]| {
         let (v, r) = moments(mu, beta, v, r, g);
         let filled = |rate: f64| 1.0 - Tensor::from(rate).pow(revision + 1);
         let step = alpha / filled(mu) * &v / (r.sqrt() * (1.0 / filled(beta).sqrt()) + EPSILON);

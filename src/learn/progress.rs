@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::fit::{CHECKED_EVERY, Divergence};
+use super::fit::Divergence;
 use super::revision::Revision;
 use super::revisions::{Position, Revisions};
 use crate::error::OrPanic;
@@ -122,37 +122,16 @@ impl Progress<'_> {
     }
 
     fn advance(&mut self, revs: usize) -> Result<(), Divergence> {
-        let (goal, mut outcome) = (self.left - revs, Ok(()));
-        while self.left > goal && outcome.is_ok() {
-            outcome = self.advance_to_check(self.left - goal);
-        }
-        if outcome.is_err() || self.left == 0 {
+        let Progress { revisions, left, sound, meter } = self;
+        let [goal, end] = [revs, *left].map(|revs| revisions.at.number.saturating_add(revs));
+        let count = |loss: f64| meter.iter_mut().for_each(|meter| meter.count(loss));
+        let outcome = revisions.advance_soundly(sound, goal, end, count);
+        *left -= revs;
+        if outcome.is_err() || *left == 0 {
             // The bar ends its line before anything else is printed.
-            (self.left, self.meter) = (0, None);
+            (*left, *meter) = (0, None);
         }
         outcome
-    }
-
-    /// Makes up to `revs` revisions, and stops early where theta is due to be looked over.
-    fn advance_to_check(&mut self, revs: usize) -> Result<(), Divergence> {
-        let Progress { revisions, left, sound, meter } = self;
-        let unchecked = revisions.at.number - sound.number;
-        let revs = revs.min(CHECKED_EVERY - unchecked);
-        revisions.advance(revs, |loss| {
-            meter.iter_mut().for_each(|meter| meter.count(loss));
-            loss.is_finite()
-        });
-        *left -= revs;
-        let is_due = unchecked + revs == CHECKED_EVERY || *left == 0;
-        if !revisions.at.loss.is_finite() || (is_due && revisions.unsound_parameter().is_some()) {
-            // Going over the same ground finds the revision at fault.
-            revisions.at = sound.clone();
-            revisions.try_advance(unchecked + revs)?;
-        }
-        if is_due {
-            *sound = revisions.at.clone();
-        }
-        Ok(())
     }
 }
 

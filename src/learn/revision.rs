@@ -1,5 +1,6 @@
 //! What an objective gives, and what a descent has reached.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::tensor::Tensor;
@@ -29,6 +30,8 @@ pub struct Revision {
     /// Each parameter with its accompaniments.
     pub(super) state: Arc<Vec<Tensor>>,
     pub(super) history: Option<im::Vector<f64>>,
+    /// The kind of descent that made it. A checkpoint need not say.
+    pub(crate) kind: Option<Cow<'static, str>>,
 }
 
 impl Revision {
@@ -95,7 +98,10 @@ impl Revision {
         single.chain(listed("theta", &self.theta)).chain(listed("state", &self.state)).collect()
     }
 
-    pub(crate) fn from_named(named: &im::OrdMap<String, Tensor>) -> crate::error::Result<Revision> {
+    pub(crate) fn from_named(
+        named: &im::OrdMap<String, Tensor>,
+        kind: Option<String>,
+    ) -> crate::error::Result<Revision> {
         let listed =
             |name: &str| (0..).map_while(|k| named.get(&format!("{name}.{k}")).cloned()).collect::<Vec<_>>();
         let scalar = |name: &str| named.get(name).filter(|t| t.is_scalar()).map(Tensor::item);
@@ -104,7 +110,14 @@ impl Revision {
         let is_whole = named.len() == 2 + theta.len() + state.len() + usize::from(history.is_some());
         match (scalar("revision"), scalar("loss")) {
             (Some(number), Some(loss)) if is_whole && (0.0..2f64.powi(53)).contains(&number) => {
-                Ok(Revision { number: number as usize, loss, theta, state, history })
+                Ok(Revision {
+                    number: number as usize,
+                    loss,
+                    theta,
+                    state,
+                    history,
+                    kind: kind.map(Cow::Owned),
+                })
             }
             _ => Err(crate::error::Error::new(
                 "load_checkpoint",

@@ -84,7 +84,7 @@ impl<'a> Descent<'a> {
     /// ```
     ///
     /// # Panics
-    /// If `from` was made by a descent with another number of accompaniments.
+    /// If `from` was made by another kind of descent. Its rates may differ.
     #[track_caller]
     pub fn resume(&self, obj: impl Fn(&[Tensor]) -> Tensor + 'a, from: &Revision) -> Revisions<'a> {
         self.resume_keyed(move |theta, _| obj(theta), from, &Key::new(0))
@@ -111,17 +111,18 @@ impl<'a> Descent<'a> {
         from: &Revision,
         key: &Key,
     ) -> Revisions<'a> {
-        let Revision { number, loss, theta, state, history } = from.clone();
-        if state.len() != theta.len() * self.width {
-            let (has, needs) = (state.len(), theta.len() * self.width);
+        let Revision { number, loss, theta, state, history, kind } = from.clone();
+        let help = "resume with the descent that made it, or start afresh from its `theta()`";
+        let (has, needs) = (state.len(), theta.len() * self.width);
+        if has != needs {
             let cause =
                 format!("the state holds {has} tensors, but this descent keeps {needs} for such a theta");
-            Error::new(
-                "resume",
-                cause,
-                "resume with the descent that made it, or start afresh from its `theta()`",
-            )
-            .raise();
+            Error::new("resume", cause, help).raise();
+        }
+        if let Some(kind) = kind.filter(|kind| kind != self.kind) {
+            let cause =
+                format!("the state was made by {kind:?}, and means something else to {:?}", self.kind);
+            Error::new("resume", cause, help).raise();
         }
         self.starting_at(Position { number, loss, state, history }, obj, key)
     }
@@ -133,7 +134,7 @@ impl<'a> Descent<'a> {
         key: &Key,
     ) -> Revisions<'a> {
         let obj = Box::new(move |theta: &[Tensor], key: &Key| obj(theta, key).into());
-        Revisions { descent: self.clone(), obj, key: key.clone(), programs: Programs::new(), at }
+        Revisions { descent: self.clone(), obj, key: key.clone(), programs: Programs::checked(), at }
     }
 }
 
@@ -181,7 +182,13 @@ impl Revisions<'_> {
                 };
                 let again = (at.number + 1 < end).then_some(&mut again as &mut Again<'_>);
                 programs
-                    .repeat((), at.state.iter().chain([&position, &revision]), &on_list, again)
+                    .repeat(
+                        (),
+                        at.state.iter().chain([&position, &revision]),
+                        &on_list,
+                        end - at.number,
+                        again,
+                    )
                     .unwrap_or_else(|error| descent.origin.call(&[[]; 0], || error.raise()))
             } else {
                 step(&at.state, &position, &revision)
@@ -203,7 +210,14 @@ impl Revisions<'_> {
 
     pub(super) fn revision(&self) -> Revision {
         let Position { number, loss, state, history } = self.at.clone();
-        Revision { number, loss, theta: self.descent.deflate(&state), state, history }
+        Revision {
+            number,
+            loss,
+            theta: self.descent.deflate(&state),
+            state,
+            history,
+            kind: Some(self.descent.kind.into()),
+        }
     }
 }
 

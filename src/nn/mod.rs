@@ -22,7 +22,7 @@ type Settings = [u64; 4];
 /// `$f` of the tensors, which it gets in one float type. The settings must decide all else that it reads.
 macro_rules! fused {
     ($settings:expr, $tensors:expr, $f:expr) => {{
-        static PROGRAMS: crate::compile::Programs<super::Settings> = crate::compile::Programs::new();
+        static PROGRAMS: crate::compile::Programs<super::Settings> = crate::compile::Programs::trusted();
         super::call_fused(&PROGRAMS, &$settings, $tensors, $f)
     }};
 }

@@ -155,6 +155,11 @@ impl Func {
         })
     }
 
+    /// Whether IEEE 754 fixes each bit of its result, so that any two loops that compute it agree.
+    pub fn is_exact(&self) -> bool {
+        self.cost() < Func::Exp.cost()
+    }
+
     /// Its rough cost, in additions.
     pub fn cost(&self) -> usize {
         use Func::*;

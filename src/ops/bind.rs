@@ -98,8 +98,11 @@ pub(crate) fn node_of(tensor: &Tensor, level: u64, recorded: &mut Recorded) -> R
             Some(Trace::Symbol(symbol)) if symbol.tape.level == level => return Ok(symbol.index),
             Some(Trace::Symbol(symbol)) if !symbol.tape.is_open() => return Err(escaped("compile")),
             _ => {
-                recorded.captures.push(tensor.clone());
-                Source::Input(recorded.arguments + recorded.captures.len() - 1)
+                let Recorded { graph, arguments, captures, captured } = recorded;
+                return Ok(*captured.entry(tensor.identity()).or_insert_with(|| {
+                    captures.push(tensor.clone());
+                    graph.push(tensor.ty(), Source::Input(*arguments + captures.len() - 1))
+                }));
             }
         },
     };

@@ -83,6 +83,10 @@ impl Lazy {
         self.terms.iter().filter_map(Term::as_load)
     }
 
+    pub fn is_exact(&self) -> bool {
+        self.terms.iter().all(|term| if let Term::Apply(func, _) = term { func.is_exact() } else { true })
+    }
+
     pub fn varies_along(&self, axis: usize) -> bool {
         self.shape[axis] > 1 && self.loads().any(|load| load.strides[axis] != 0)
     }

@@ -45,7 +45,8 @@ pub(super) fn lower(graph: &Graph, inputs: &[InputLayout]) -> Lowered {
     let (readers, mut values) = (graph.readers(), Vec::<Option<Lazy>>::with_capacity(graph.nodes.len()));
     let mut is_result = vec![false; graph.nodes.len()];
     graph.results.iter().for_each(|&result| is_result[result] = true);
-    for ((node, &readers), is_result) in graph.nodes.iter().zip(&readers).zip(is_result) {
+    let is_matched = matched_with_extremes(graph);
+    for (index, (node, &readers)) in graph.nodes.iter().zip(&readers).enumerate() {
         let (shape, dtype) = (node.ty.shape.clone(), node.ty.kind.stored());
         let value = (readers > 0).then(|| match &node.source {
             Source::Input(slot) => {
@@ -59,7 +60,9 @@ pub(super) fn lower(graph: &Graph, inputs: &[InputLayout]) -> Lowered {
                 let args =
                     args.iter().map(|&arg| values[arg].clone().expect("a live step has live arguments"));
                 let value = lowering.step(op, args.collect(), &node.ty);
-                if is_result || (readers > 1 && !is_worth_recomputing(&value)) {
+                let may_recompute =
+                    || is_worth_recomputing(&value) && (!is_matched[index] || value.is_exact());
+                if is_result[index] || (readers > 1 && !may_recompute()) {
                     lowering.stored(value)
                 } else {
                     value
@@ -70,6 +73,20 @@ pub(super) fn lower(graph: &Graph, inputs: &[InputLayout]) -> Lowered {
     }
     let (results, outputs) = outputs_of(graph, &values, inputs);
     Lowered { tasks: lowering.tasks, slots: lowering.slots, results, outputs }
+}
+
+/// For each node, whether it is both folded to an extreme and tested for equality, as by the gradient of `max`.
+/// If the two saw different last bits, the extreme would not be found again.
+fn matched_with_extremes(graph: &Graph) -> Vec<bool> {
+    let (mut is_folded, mut is_tested) = (vec![false; graph.nodes.len()], vec![false; graph.nodes.len()]);
+    for node in &graph.nodes {
+        match &node.source {
+            Source::Step(Op::Reduce { how: Fold::Max | Fold::Min, .. }, args) => is_folded[args[0]] = true,
+            Source::Step(Op::Map(Func::Equal), args) => args.iter().for_each(|&arg| is_tested[arg] = true),
+            _ => {}
+        }
+    }
+    is_folded.into_iter().zip(is_tested).map(|(folded, tested)| folded && tested).collect()
 }
 
 /// The slots that hold the graph's results, and each result as a view.

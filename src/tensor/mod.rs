@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 pub(crate) use flat::Flat;
 pub(crate) use nested::Nested;
-pub(crate) use traced::{Derivation, GradientTape, Recorded, RecordingTape, Symbol, Trace, Traced};
+pub(crate) use traced::{Derivation, Dual, GradientTape, Recorded, RecordingTape, Symbol, Trace, Traced};
 
 use crate::op::{DType, Kind, Scalar, Type};
-use crate::shape::Shape;
+use crate::shape::{Layout, Shape};
 
 /// A scalar, or a list of tensors of one shape.
 ///
@@ -40,6 +40,13 @@ pub enum Tensor {
     /// A value that `gradient_of` or `compile` is following.
     #[non_exhaustive]
     Traced(Traced),
+}
+
+/// Where a tensor lies in memory.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) enum Identity {
+    Shared(usize),
+    View(usize, usize, Arc<Layout>),
 }
 
 impl Tensor {
@@ -155,6 +162,18 @@ impl Tensor {
     /// Whether it is a scalar that adopts the type of whatever it meets.
     pub(crate) fn is_plain_number(&self) -> bool {
         matches!(self.kind(), Kind::PlainFloat | Kind::PlainInteger)
+    }
+
+    /// The same for a tensor and its clones, and for no other tensor that is alive. A scalar has none.
+    pub(crate) fn identity(&self) -> Option<Identity> {
+        match self {
+            Tensor::Scalar(_) => None,
+            Tensor::Nested(nested) => Some(Identity::Shared(Arc::as_ptr(nested).addr())),
+            Tensor::Flat(flat) => {
+                Some(Identity::View(flat.buffer.address(), flat.offset, flat.layout.clone()))
+            }
+            Tensor::Traced(traced) => Some(Identity::Shared(Arc::as_ptr(&traced.0).addr())),
+        }
     }
 
     pub(crate) fn ty(&self) -> Type {

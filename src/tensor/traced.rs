@@ -6,9 +6,10 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Tensor;
+use super::{Identity, Tensor};
 use crate::error::Result;
 use crate::op::{Graph, Kind, Op, Type};
 use crate::shape::Shape;
@@ -103,11 +104,14 @@ pub(crate) struct Recorded {
     pub arguments: usize,
     /// The tensors from outside that the function read. They are inputs after the arguments.
     pub captures: Vec<Tensor>,
+    /// The node of each of those, so that a tensor is one input however often it is read.
+    pub captured: FxHashMap<Option<Identity>, usize>,
 }
 
 pub(crate) type RecordingTape = Tape<Recorded>;
 
 /// A value whose gradient will be asked for.
+#[derive(Clone)]
 pub(crate) struct Dual {
     pub tape: Arc<GradientTape>,
     pub index: usize,
@@ -188,14 +192,28 @@ impl Tensor {
         }
     }
 
-    /// Its value below all gradient tapes.
+    /// Its value below the gradient tapes of `level` and higher.
     #[inline]
-    pub(crate) fn primal(&self) -> &Tensor {
+    pub(crate) fn outside(&self, level: u64) -> &Tensor {
         let mut tensor = self;
-        while let Some(Trace::Dual(dual)) = tensor.trace() {
+        while let Some(Trace::Dual(dual)) = tensor.trace()
+            && dual.tape.level >= level
+        {
             tensor = &dual.value;
         }
         tensor
+    }
+
+    /// Its value below all gradient tapes.
+    #[inline]
+    pub(crate) fn primal(&self) -> &Tensor {
+        self.outside(0)
+    }
+
+    /// Whether it is being recorded, so that only its type is known.
+    #[inline]
+    pub(crate) fn is_symbolic(&self) -> bool {
+        self.primal().trace().is_some()
     }
 
     /// Itself, without the gradient tapes that have closed since it was made.

@@ -109,3 +109,30 @@ fn a_checkpoint_of_format_1_still_resumes() {
     }
     assert_refused(io::load_checkpoint(format!("{FORMAT_1}/theta.safetensors")), &["load_theta"]);
 }
+
+#[test]
+fn a_checkpoint_resumes_only_under_its_own_kind_of_descent() {
+    let (scratch, obj) = (Scratch::new(), |theta: &[Tensor]| sqr(&theta[0]));
+    let kinds = |alpha: f64| {
+        [
+            velocity_gradient_descent(alpha, 0.9),
+            rms_gradient_descent(alpha, 0.9),
+            gradient_descent(
+                |p| [p.clone(), p.clone()],
+                |[p, _]| p.clone(),
+                move |[p, q], g| [p - alpha * g, q + p],
+            ),
+            adam_gradient_descent(alpha, 0.9, 0.99),
+            adamw_gradient_descent(alpha, 0.9, 0.99, 0.1),
+        ]
+    };
+    for (made_by, descent) in kinds(0.01).into_iter().enumerate() {
+        io::save_checkpoint(scratch.path("run.ckpt"), &descent.revisions(obj, &start()).run(3)).unwrap();
+        let saved = io::load_checkpoint(scratch.path("run.ckpt")).unwrap();
+        for (resumed_by, descent) in kinds(0.001).into_iter().enumerate() {
+            let resume =
+                std::panic::AssertUnwindSafe(|| descent.compiled().resume(obj, &saved).run(1).number());
+            assert_eq!(std::panic::catch_unwind(resume).ok(), (made_by == resumed_by).then_some(4));
+        }
+    }
+}

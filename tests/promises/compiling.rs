@@ -45,17 +45,17 @@ fn a_function_is_recorded_once_for_each_set_of_shapes_and_types_up_to_a_bound() 
         x.sum(..)
     });
     for x in forms(&[tensor![[1, 2], [3, 4]]]) {
-        assert_eq!((total(&x[0]), total(&(&x[0] + 1))), (10.into(), 14.into()));
+        assert_eq!(total(&x[0]), 10);
     }
-    assert_eq!(recordings.take(), 2);
-    for len in (1..=CACHED_PLANS).chain(1..=CACHED_PLANS) {
+    assert_eq!(recordings.take(), 2 + 2, "each type is checked at its second call");
+    for len in (1..=CACHED_PLANS).flat_map(|len| [len; 5]) {
         assert_eq!(total(&Tensor::ones([len])), len);
     }
-    assert_eq!(recordings.take(), CACHED_PLANS);
-    for len in CACHED_PLANS + 1..=2 * CACHED_PLANS {
+    assert_eq!(recordings.take(), 2 * CACHED_PLANS);
+    for len in (CACHED_PLANS + 1..=2 * CACHED_PLANS).flat_map(|len| [len; 5]) {
         assert_eq!(total(&Tensor::ones([len])), len);
     }
-    assert_eq!(recordings.take(), CACHED_PLANS);
+    assert_eq!(recordings.take(), 2 * CACHED_PLANS);
     let recorded = |len: usize| (total(&Tensor::ones([len])) == len, recordings.take());
     assert_eq!(recorded(1), (true, 0), "the first are kept");
     assert_eq!(recorded(CACHED_PLANS + 1), (true, 0), "the latest are kept");

@@ -172,3 +172,30 @@ fn large_logits_are_exact() {
     slopes(|x| -x[0].log_softmax().tref(1), &scores, &[tensor![1, -1]]);
     slopes(|x| x[0].softmax().tref(0), &scores, &[tensor![0, 0]]);
 }
+
+#[test]
+fn a_nan_in_a_row_shows_in_the_gradient_of_its_extreme() {
+    let rows = [tensor![[1, NAN, 3], [4, 6, 6]]];
+    slopes(|x| x[0].max(1), &rows, &[tensor![[NAN, NAN, NAN], [0, 0.5, 0.5]]]);
+    slopes(|x| x[0].min(1), &rows, &[tensor![[NAN, NAN, NAN], [1, 0, 0]]]);
+}
+
+#[test]
+fn the_extreme_is_found_again_even_if_a_function_does_not_repeat_its_last_bit() {
+    use std::sync::atomic::{AtomicU64, Ordering};
+    static CALLS: AtomicU64 = AtomicU64::new(0);
+    let unsteady = prim1(|x| x + 1e-12 * (CALLS.fetch_add(1, Ordering::Relaxed) % 7) as f64, |_, z| z);
+    // All pairs are far more than their sources, so a plan would rather compute them twice than store them.
+    let nearest = |x: &[Tensor]| (2 * unsteady(&(&x[0] - &x[1]))).max(0).sum(..);
+    let theta = [Tensor::arange(0, 64, 1).unsqueeze(1), Tensor::arange(0, 1000, 1)];
+    for got in [compile(|x| gradient_of(nearest, x))(&theta), gradient_of(compile(nearest), &theta)] {
+        assert_eq!(got[1], Tensor::full([1000], -2));
+    }
+}
+
+#[test]
+fn many_f32_shares_of_one_gradient_do_not_drift() {
+    let tenths = Tensor::full([300_000], 0.1).cast(DType::F32);
+    let scale = [Tensor::from(1).cast(DType::F32)];
+    assert_close!(gradient_of(|w| ext1(|x| x * &w[0], 0)(&tenths), &scale)[0], 30_000, 2e-6);
+}

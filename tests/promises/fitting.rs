@@ -72,7 +72,7 @@ fn a_users_own_descent_compiles_and_is_recorded_only_at_the_start() {
         sqr(&(&theta[0] - &theta[1]))
     };
     let got = own.compiled().fit(obj, &start, 50);
-    assert!(calls.take() <= 2);
+    assert!(calls.take() <= 4, "for each of the two shapes of its state, once and then as a check");
     for want in [own.fit(obj, &start, 50), velocity_gradient_descent(0.01, 0.9).fit(obj, &start, 50)] {
         assert_close!(got[0], want[0]);
         assert_close!(got[1], want[1]);
@@ -195,5 +195,44 @@ fn only_an_optimisers_averages_flush_denormals() {
     gives(|x| (&x[0] * 0.5 + 0).greater(0), std::slice::from_ref(&tiny), Tensor::ones([40]));
     for descent in both(adam_gradient_descent(0.1, 0.9, 0.99)) {
         assert_eq!(descent.fit(|theta| 0.0 * &theta[0], std::slice::from_ref(&tiny), 3)[0], tiny);
+    }
+}
+
+#[test]
+fn what_no_gradient_reaches_is_left_alone() {
+    let start = [tensor![1, 2], tensor![3, 4], 5.into(), tensor![6]];
+    let through = compile2(|reached, frozen| sqr(reached) + frozen.detach());
+    let obj = |theta: &[Tensor]| through(&theta[0], &theta[1]) + theta[2].less(0);
+    for descent in both(adamw_gradient_descent(0.01, 0.9, 0.999, 0.1)) {
+        let theta = descent.fit(obj, &start, 300);
+        assert!(theta[0].max(..) < 1);
+        assert_eq!(theta[1..], start[1..]);
+    }
+    // Momentum does not carry a parameter on once it is frozen.
+    for descent in both(velocity_gradient_descent(0.01, 0.9)) {
+        let moving = descent.revisions(|theta| sqr(&theta[0]) + sqr(&theta[1]), &start).run(5);
+        assert_eq!(descent.resume(obj, &moving).run(5).theta()[1], moving.theta()[1]);
+    }
+}
+
+#[test]
+fn a_fault_that_does_not_come_again_is_still_reported() {
+    // The loss is NaN, or only its gradient, at one call.
+    let faults: [Unary; 2] = [|p| p * NAN, |p| (p - p.detach()).sqrt()];
+    for (fault, bad) in faults.into_iter().cartesian_product([1, 2, 200, 256, 257, 300]) {
+        let calls = RefCell::new(0);
+        let obj = |theta: &[Tensor]| match calls.replace_with(|calls| *calls + 1) + 1 == bad {
+            true => fault(&theta[0]),
+            false => sqr(&theta[0]),
+        };
+        let revisions = || naked_gradient_descent(0.01).revisions(obj, &[1.into()]);
+        for watched in [false, true] {
+            calls.take();
+            let run =
+                if watched { revisions().with_progress(300).try_run() } else { revisions().try_run(300) };
+            let error = run.unwrap_err();
+            assert!((bad..=bad + 1).contains(&error.revision()) && error.theta()[0].item().is_finite());
+            assert!(error.to_string().contains("reads something that changes"), "{error}");
+        }
     }
 }

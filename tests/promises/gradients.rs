@@ -121,3 +121,42 @@ fn a_value_that_escapes_a_gradient_is_an_ordinary_tensor() {
         assert_eq!(gradient_of(|x| &x[0] * t, std::slice::from_ref(t)), [tensor![2, 4]]);
     }
 }
+
+/// `sin(w x)`, with a rule for `x` that captures `w`, as does the function.
+fn wave(x: &Tensor, w: &Tensor) -> Tensor {
+    let own = 2 * w;
+    custom_gradient(|x| (w * x).sin(), move |x, z| z * (&own / 2) * (&own * x / 2).cos())(x)
+}
+
+#[test]
+fn a_custom_gradient_that_captures_a_parameter_has_every_mixed_derivative() {
+    type Function<'a> = Box<dyn Fn(&[Tensor]) -> Tensor + 'a>;
+    fn by<'a>(k: usize, f: Function<'a>) -> Function<'a> {
+        Box::new(move |theta| gradient_of(&f, theta).remove(k))
+    }
+    let forms: [fn(&[Tensor]) -> Tensor; 4] = [
+        |t| wave(&t[0], &t[1]),
+        |t| compile(|t| wave(&t[0], &t[1]))(t),
+        |t| compile1(|w| wave(&t[0], w))(&t[1]),
+        |t| compile(|t| ext2(wave, 0, 0)(&t[0], &t[1]))(t),
+    ];
+    let orders = [&[0][..], &[1], &[0, 0], &[0, 1], &[1, 0], &[1, 1], &[1, 0, 0], &[0, 1, 0], &[1, 1, 0]];
+    for (form, order, theta) in
+        itertools::iproduct!(forms, orders, [[tensor![0.5, 2], tensor![3, 0.7]], [tensor![0.5, 2], 3.into()]])
+    {
+        let derived = |f: Function<'static>| order.iter().fold(f, |f, &k| by(k, f));
+        let (got, want) = (derived(Box::new(form)), derived(Box::new(|t| (&t[0] * &t[1]).sin()))(&theta));
+        assert_close!(got(&theta), want);
+        assert_close!(compile(&got)(&theta), want);
+    }
+}
+
+#[test]
+fn a_rule_that_cannot_be_recorded_or_never_ends_does_not_stop_compile() {
+    fn growth(x: &Tensor, rate: f64) -> Tensor {
+        custom_gradient(|x| (rate * x).exp(), move |x, z| z * rate * growth(x, rate))(x)
+    }
+    slopes(|x| growth(&x[0], 2.0), &[tensor![0]], &[tensor![2]]);
+    let looking = |x: &Tensor, limit: f64| custom_gradient(sqr, move |_, z| z.map(|z| z.min(limit)))(x);
+    assert_eq!(compile1(|x| looking(x, 1.0))(&tensor![3]), tensor![9]);
+}

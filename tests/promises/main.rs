@@ -16,6 +16,7 @@ mod gradients;
 mod limits;
 mod networks;
 mod printing;
+mod purity;
 mod settings;
 mod tensors;
 mod threads;

@@ -99,3 +99,23 @@ fn any_number_of_threads_gives_the_same_bits() {
         assert_eq!(differing, None, "with {threads} threads");
     }
 }
+
+#[test]
+fn a_job_that_a_recording_thread_takes_up_is_no_part_of_the_recording() {
+    let leaky = || ext1(|x| if *x < 0 { 0.1 * x } else { x.clone() }, 0)(&tensor![-10, 5]);
+    let looking = compile1(|x| x * x.item());
+    let mut found = None;
+    in_pool(1, || {
+        rayon::scope(|scope| {
+            scope.spawn(|_| found = Some((leaky(), panic_of(|| looking(&1.into())).text)));
+            let yielding = compile1(|x| {
+                assert_eq!(rayon::yield_now(), Some(rayon::Yield::Executed));
+                2 * x
+            });
+            assert_eq!(yielding(&tensor![1]), tensor![2]);
+        });
+    });
+    let (result, refusal) = found.unwrap();
+    assert_eq!(result, tensor![-1, 5]);
+    assert!(refusal.starts_with("item:"), "{refusal}");
+}
