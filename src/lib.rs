@@ -43,7 +43,10 @@
 //! | Compute | `+`, `-`, `*`, `/`, [`select`], [`Tensor::sum`], [`dot`], [`correlate`], [`Tensor::matmul`] |
 //! | Compute a network | [`Tensor::softmax`], [`Tensor::gelu`], [`Tensor::conv2d`], [`Tensor::max_pool2d`], [`Tensor::layer_norm`] |
 //! | Differentiate | [`gradient_of`], [`value_and_gradient_of`], [`detach`], [`prim1`], [`custom_gradient`], [`nabla`] |
-//! | Compile | [`compile1`], [`compile2`], [`Descent::compiled`], [`plan_of`] |
+//! | Differentiate in both directions | [`jvp`], [`vjp`], [`jacobian_of`], [`hessian_of`] |
+//! | Loop | [`scan`], [`repeat_while`], [`tmap_tree`] |
+//! | Keep tensors in a struct | [`tree!`], [`Tree`], [`TreeGradient`] |
+//! | Compile | [`compile1`], [`compile2`], [`compile_tree`], [`Descent::compiled`], [`plan_of`] |
 //! | Describe a model | [`line()`], [`plane`], [`relu`], [`recu`], [`Block`], [`stack_blocks`], [`init_theta`] |
 //! | Say how wrong it is | [`l2_loss`], [`softmax_cross_entropy_loss`], [`sampling_obj`], [`epoch_obj`], [`accuracy`] |
 //! | Train it | [`gradient_descent`], [`adam_gradient_descent`], [`Descent::fit`], [`Descent::revisions`], [`Schedule`], [`grid_search`] |
@@ -88,46 +91,55 @@ pub mod limits;
 #[cfg(feature = "plot")]
 pub mod plot;
 
+mod api;
 mod compile;
+mod cpu;
 mod custom;
+mod derivatives;
+mod engine;
 mod error;
 mod ext;
 mod gradient;
 mod interop;
-mod kernel;
+mod ir;
 mod learn;
+mod loops;
 mod nn;
-mod op;
-mod ops;
 #[cfg(doctest)]
 mod pages;
 mod plan;
 mod shape;
 mod tensor;
+mod tree;
 
-pub use compile::{Plan, Results};
+#[doc(hidden)]
+pub use api::closeness;
+pub use api::{Contents, Elements, Indices, Lengths, Number, Operand, Slice, Slices, Subscript};
+pub use compile::Plan;
+pub use cpu::Element;
 pub use error::Error;
-pub use kernel::Element;
 #[cfg(feature = "progress")]
 pub use learn::Progress;
 pub use learn::{Divergence, Expectant, Hyperparameters, Objective, Outcome, Revision, Revisions, Schedule};
-#[doc(hidden)]
-pub use ops::closeness;
-pub use ops::{Contents, Elements, Indices, Number, Operand, Slice, Slices};
 pub use prelude::*;
 pub use shape::{Axes, Index, Keep, Shape};
+#[doc(hidden)]
+pub use tree::{Path, Piece};
 
 /// Everything that a program usually needs: `use little_tensor::prelude::*`.
 pub mod prelude {
-    pub use crate::compile::{compile, compile1, compile2, plan_of};
+    pub use crate::api::book::*;
+    pub use crate::api::{Key, View, select, step};
+    pub use crate::compile::{compile, compile_tree, compile1, compile2, plan_of};
     pub use crate::custom::{custom_gradient, custom_gradient2};
+    pub use crate::derivatives::{TreeGradient, hessian_of, jacobian_of, jvp, vjp};
     pub use crate::ext::{ext1, ext2};
     pub use crate::gradient::{gradient_of, nabla, prim1, prim2, value_and_gradient_of};
+    pub use crate::ir::DType;
     pub use crate::learn::vocabulary::*;
-    pub use crate::op::DType;
-    pub use crate::ops::book::*;
-    pub use crate::ops::{Key, View, select, step};
+    pub use crate::loops::{repeat_while, scan, tmap_tree};
     pub use crate::shape::keep;
     pub use crate::tensor::Tensor;
-    pub use crate::{assert_close, tensor};
+    pub use crate::tree::Tree;
+    pub use crate::{assert_close, tensor, tree};
 }

@@ -6,9 +6,13 @@ pub const MAX_RANK: usize = 32;
 /// The most elements that a tensor may have, stored or broadcast: about 69 billion.
 pub const MAX_ELEMENTS: u64 = 1 << 36;
 
-/// A compiled function keeps the plans of its first so many sets of inputs, and of its latest so many sets of shapes.
-/// Any other is made again on demand. Under `gradient_of`, only the latest serve.
+/// A compiled function keeps the plans of its first so many sets of shapes, and of its latest so many.
+/// Any other is made again on demand.
 pub const CACHED_PLANS: usize = 64;
+
+/// The most memory that a compiled function's first plans may keep alive, and also its latest ones: 128 MiB.
+/// That counts the constants which the function builds, but not those that it captures. The newest plan always stays.
+pub const CACHED_BYTES: usize = 128 << 20;
 
 /// The longest header of a file: 16 MiB, which describes over 100,000 tensors.
 pub const MAX_HEADER_BYTES: u64 = 16 << 20;

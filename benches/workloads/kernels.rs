@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use itertools::Itertools;
-use little_tensor::Results;
 use little_tensor::prelude::*;
 
 use crate::operations::spellings;
@@ -54,7 +53,7 @@ fn input(spec: &Spec, seed: usize, shape: &[usize]) -> Tensor {
     }
 }
 
-fn eager_and_compiled<R: Results + 'static>(
+fn eager_and_compiled<R: Tree + 'static>(
     spelling: &str,
     f: impl Fn(&[Tensor]) -> R + Clone + 'static,
     inputs: &Rc<[Tensor]>,

@@ -5,7 +5,7 @@ use quickcheck::{Arbitrary, Gen};
 use super::Representation;
 use super::numbers::{Numbers, awkward, exact};
 use super::shrink::{plainer, smaller};
-use crate::ops::Key;
+use crate::api::Key;
 use crate::tensor::Tensor;
 
 /// No shape holds more numbers than this, whatever the size of the `Gen`.

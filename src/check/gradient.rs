@@ -1,9 +1,9 @@
 //! Gradients against finite differences.
 
+use crate::api::{Key, closeness};
 use crate::error::{Error, OrPanic, Result};
 use crate::gradient::{gradient_of, nabla, parameters};
-use crate::op::DType;
-use crate::ops::{Key, closeness};
+use crate::ir::DType;
 use crate::tensor::Tensor;
 
 /// Relative to the largest slope, if that is above 1. Central differences in `F64` are good to about 1e-9.

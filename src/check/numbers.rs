@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::ops::Key;
+use crate::api::Key;
 
 /// Fills a tensor: so many numbers, drawn with a key.
 pub(super) type Numbers = fn(&Key, usize) -> Vec<f64>;

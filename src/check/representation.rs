@@ -2,8 +2,8 @@
 
 use quickcheck::{Arbitrary, Gen};
 
-use crate::kernel::with_element;
-use crate::ops::{Slice, step};
+use crate::api::{Slice, step};
+use crate::cpu::with_element;
 use crate::tensor::Tensor;
 
 /// Lies around and between the numbers of a view, so that a kernel which strays gives a wrong answer.

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Representation;
 use super::numbers::plainer_than;
-use crate::ops::Slice;
+use crate::api::Slice;
 use crate::tensor::Tensor;
 
 /// The tensors with fewer axes, or shorter ones. Lengths that were equal stay equal, so most still fit together.

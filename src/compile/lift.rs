@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::record::{record, replay};
+use super::loops::{Turns, bind_loop, element_type};
+use super::record::{Replay, record};
+use crate::engine::bind;
 use crate::error::{OrPanic, Result};
 use crate::gradient::{CustomRule, rebind};
-use crate::op::{Op, Placement, Product, Type};
-use crate::ops::bind;
+use crate::ir::{Graph, Loop, Op, Placement, Product, Shared};
 use crate::shape::{AxisMap, Shape};
 use crate::tensor::Tensor;
 
@@ -33,21 +34,93 @@ impl Value {
     }
 }
 
-/// The tensor of `f` of the first elements of all `operands`, of their second elements, and so on.
-pub(crate) fn lift(operands: &[&Tensor], f: &mut dyn FnMut(&[Tensor]) -> Result<Tensor>) -> Result<Tensor> {
-    let len = operands[0].tlen();
-    let types = operands.iter().map(|operand| Type::new(operand.kind(), Shape::of(&operand.shape()[1..])));
-    let recorded = record(types.collect(), |elements| Ok(vec![f(elements)?]))?;
+/// For each result of `f`, the tensor of it for the first elements of all `operands`, for their second, and so on.
+pub(crate) fn lift(
+    operands: &[&Tensor],
+    f: impl FnOnce(&[Tensor]) -> Result<Vec<Tensor>>,
+) -> Result<Vec<Tensor>> {
+    let (len, recorded) =
+        (operands[0].tlen(), record(operands.iter().copied().map(element_type).collect(), f)?);
     let varying = operands.iter().map(|&operand| Value { tensor: operand.clone(), varies: true });
     let inputs = varying.chain(recorded.captures.into_iter().map(Value::from)).collect_vec();
-    let step = |index: usize, op: &Op, args: &[&Value]| {
+    let graph = &recorded.graph;
+    Lifting { graph, len }.replay(graph, &inputs)?.iter().map(|result| result.for_each(len)).collect()
+}
+
+/// Replays `graph` for `len` elements at once.
+struct Lifting<'a> {
+    graph: &'a Graph,
+    len: usize,
+}
+
+impl Replay for Lifting<'_> {
+    type Value = Value;
+
+    fn step(&self, node: usize, op: &Op, args: &[&Value]) -> Result<Value> {
         if args.iter().any(|arg| arg.varies) {
-            Ok(Value { tensor: lifted(op, args, len, &recorded.graph.nodes[index].ty.shape)?, varies: true })
+            Ok(Value { tensor: lifted(op, args, self.len, &self.graph.nodes[node].ty.shape)?, varies: true })
         } else {
             rebind(op, &args.iter().map(|arg| &arg.tensor).collect_vec()).map(Value::from)
         }
-    };
-    replay(&recorded.graph, &inputs, step)?[0].for_each(len)
+    }
+
+    fn looped(&self, looped: &Shared<Loop>, args: &[&Value]) -> Result<Vec<Value>> {
+        let (&Loop { ref body, states, scanned, turns: count, stops }, len) = (&*looped.0, self.len);
+        let (varies, result_varies) =
+            looped.0.reached(args.iter().map(|arg| arg.varies).collect(), &|_, _| true);
+        let as_marked = |(value, &varies): (&Value, &bool)| {
+            if varies { value.for_each(len) } else { Ok(value.tensor.clone()) }
+        };
+        // The elements lie along the first axis, but a loop wants its turns there.
+        let swapped = |stack: &Tensor, varies: bool| stack.with_axis_moved(0, usize::from(varies));
+        let mut results = if stops && varies[0] {
+            one_by_one(args, len, |args| bind_loop(looped, args))?
+        } else {
+            let start: Vec<_> =
+                args.iter().copied().zip(&varies).take(states).map(as_marked).try_collect()?;
+            let scanned: Vec<_> = args[states..states + scanned]
+                .iter()
+                .map(|arg| swapped(&arg.tensor, arg.varies))
+                .try_collect()?;
+            Turns { count, stops, start: &start, scanned: &scanned }.of(|states, elements| {
+                let own = states
+                    .iter()
+                    .chain(elements)
+                    .zip(&varies)
+                    .map(|(tensor, &varies)| Value { tensor: tensor.clone(), varies });
+                let inputs =
+                    own.chain(args[states.len() + elements.len()..].iter().copied().cloned()).collect_vec();
+                Lifting { graph: body, len }
+                    .replay(body, &inputs)?
+                    .iter()
+                    .zip(&result_varies)
+                    .map(as_marked)
+                    .collect()
+            })?
+        };
+        for (stack, &varies) in results.iter_mut().zip(&result_varies).skip(states) {
+            *stack = swapped(stack, varies)?;
+        }
+        Ok(results.into_iter().zip(result_varies).map(|(tensor, varies)| Value { tensor, varies }).collect())
+    }
+}
+
+/// A loop over the elements, for a step that has no form for all at once.
+fn one_by_one(
+    args: &[&Value],
+    count: usize,
+    step: impl FnOnce(&[&Tensor]) -> Result<Vec<Tensor>>,
+) -> Result<Vec<Tensor>> {
+    let varying = args.iter().filter(|arg| arg.varies).map(|arg| arg.tensor.clone()).collect_vec();
+    Turns { count, stops: false, start: &[], scanned: &varying }.of(|_, elements| {
+        let mut elements = elements.iter();
+        step(
+            &args
+                .iter()
+                .filter_map(|arg| if arg.varies { elements.next() } else { Some(&arg.tensor) })
+                .collect_vec(),
+        )
+    })
 }
 
 /// One step for `len` elements, each of whose results has the shape `cell`.
@@ -118,7 +191,7 @@ fn lifted(op: &Op, args: &[&Value], len: usize, cell: &[usize]) -> Result<Tensor
             let args: Vec<Tensor> = args.iter().zip(&varies).map(tensor).try_collect()?;
             lifted_rule(for_one, varies).bind(&args[0], None, &args[1..])
         }
-        Op::Draw(_) => unreachable!("a key is never made from a tensor, so all elements share it"),
+        Op::Draw(_) => Ok(one_by_one(args, len, |key| Ok(vec![bind(op, key)?]))?.remove(0)),
     }
 }
 
@@ -143,10 +216,11 @@ fn lift_some(
     f: impl Fn(&[Tensor]) -> Result<Tensor>,
 ) -> Result<Tensor> {
     let (places, mut one) = (varies.iter().positions(|&varies| varies).collect_vec(), operands.to_vec());
-    lift(&places.iter().map(|&k| &operands[k]).collect_vec(), &mut |elements| {
+    let for_one = |elements: &[Tensor]| {
         places.iter().zip(elements).for_each(|(&k, element)| one[k] = element.clone());
-        f(&one)
-    })
+        Ok(vec![f(&one)?])
+    };
+    Ok(lift(&places.iter().map(|&k| &operands[k]).collect_vec(), for_one)?.remove(0))
 }
 
 /// Adds `places` to the positions of the second element, twice that to those of the third, and so on.

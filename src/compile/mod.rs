@@ -1,34 +1,36 @@
 //! Record a function once for each set of shapes, and replay it as fused flat kernels.
 
-mod cache;
+mod derivatives;
 mod kept;
 mod lift;
+mod listed;
+mod loop_derivatives;
+mod loops;
 mod program;
 mod programs;
-mod pull_back;
 mod purity;
-mod ready;
 mod record;
-mod results;
 mod summary;
+mod way_back;
 
 pub(crate) use lift::lift;
-pub(crate) use program::Again;
-pub(crate) use programs::{OnList, Programs};
+pub(crate) use listed::{Listed, OnList, tree_from};
+pub(crate) use loops::Turns;
+pub(crate) use programs::Programs;
 pub(crate) use record::{record, replay_on};
-pub use results::Results;
 pub use summary::{Plan, plan_of};
 
 use std::borrow::Borrow;
 
-use crate::error::{Combinator, Result};
+use crate::error::{Combinator, Error, Result};
 use crate::tensor::Tensor;
+use crate::tree::{Outline, Tree, lent_leaves, outline_of, refilled};
 
 /// The same function, recorded once for each set of shapes and types, and replayed as fused flat kernels.
 ///
 /// `f` sees only shapes, and must be pure. For shapes that it has met, it runs again only to check that: at call 2,
 /// 16, 128 and so on. Inside it, `ext1` and `ext2` record one cell and lift it over all the others. Results agree
-/// with those of `f` to rounding.
+/// with those of `f` to rounding, and may be any [`Tree`].
 ///
 /// ```
 /// use little_tensor::prelude::*;
@@ -42,14 +44,14 @@ use crate::tensor::Tensor;
 /// It also panics if `f` is found to read something that changes.
 #[doc(alias("jit", "torch.compile"))]
 #[track_caller]
-pub fn compile<R: Results>(f: impl Fn(&[Tensor]) -> R) -> impl Fn(&[Tensor]) -> R {
+pub fn compile<R: Tree>(f: impl Fn(&[Tensor]) -> R) -> impl Fn(&[Tensor]) -> R {
     let compiled = Compiled::here();
-    move |args| compiled.call(Args::List(args), &f)
+    move |args| compiled.call(&Outline::new(), Args::List(args), &f)
 }
 
 /// The recordings of a user's function, and where it was compiled.
 struct Compiled {
-    programs: Programs,
+    programs: Programs<Outline>,
     origin: Combinator,
 }
 
@@ -67,28 +69,32 @@ impl Compiled {
     }
 
     #[inline]
-    fn call<R: Results>(&self, args: Args<'_>, f: impl Fn(&[Tensor]) -> R) -> R {
-        let on_list = |args: &[Tensor]| self.at_origin(args, || f(args).into_list());
-        if R::IS_ONE { R::from_one(self.one(args, &on_list)) } else { R::from_list(self.all(args, &on_list)) }
+    fn call<R: Tree>(&self, outline: &Outline, args: Args<'_>, f: impl Fn(&[Tensor]) -> R) -> R {
+        let on_list = |args: &[Tensor]| self.at_origin(args, || Listed::of(f(args)));
+        tree_from(|| self.one(outline, args, &on_list), || self.all(outline, args, &on_list))
+            .unwrap_or_else(|error| self.raise(args, error))
     }
 
-    fn one(&self, args: Args<'_>, f: &OnList<'_>) -> Tensor {
+    fn one(&self, outline: &Outline, args: Args<'_>, f: &OnList<'_>) -> Result<Tensor> {
         match args {
-            Args::List(args) => self.or_panic(args, self.programs.one((), args, f)),
-            Args::Few(args) => self.or_panic(args, self.programs.one((), args, f)),
+            Args::List(args) => self.programs.one(outline, args, f),
+            Args::Few(args) => self.programs.one(outline, args, f),
         }
     }
 
-    fn all(&self, args: Args<'_>, f: &OnList<'_>) -> Vec<Tensor> {
+    fn all(&self, outline: &Outline, args: Args<'_>, f: &OnList<'_>) -> Result<Listed> {
         match args {
-            Args::List(args) => self.or_panic(args, self.programs.all((), args, f)),
-            Args::Few(args) => self.or_panic(args, self.programs.all((), args, f)),
+            Args::List(args) => self.programs.all(outline, args, 1, f),
+            Args::Few(args) => self.programs.all(outline, args, 1, f),
         }
     }
 
-    #[inline(always)]
-    fn or_panic<R>(&self, args: &[impl Borrow<Tensor>], outcome: Result<R>) -> R {
-        outcome.unwrap_or_else(|error| self.at_origin(args, || error.raise()))
+    #[cold]
+    fn raise(&self, args: Args<'_>, error: Error) -> ! {
+        match args {
+            Args::List(args) => self.at_origin(args, || error.raise()),
+            Args::Few(args) => self.at_origin(args, || error.raise()),
+        }
     }
 
     /// Runs `body`, so that its errors say where the function was compiled.
@@ -107,9 +113,9 @@ impl Compiled {
 /// assert_eq!(centre(&tensor![[1, 3], [10, 30]]), tensor![[-1, 1], [-10, 10]]);
 /// ```
 #[track_caller]
-pub fn compile1<R: Results>(f: impl Fn(&Tensor) -> R) -> impl Fn(&Tensor) -> R {
+pub fn compile1<R: Tree>(f: impl Fn(&Tensor) -> R) -> impl Fn(&Tensor) -> R {
     let compiled = Compiled::here();
-    move |t| compiled.call(Args::Few(&[t]), |args| f(&args[0]))
+    move |t| compiled.call(&Outline::new(), Args::Few(&[t]), |args| f(&args[0]))
 }
 
 /// [`compile`], for a function of two tensors.
@@ -121,7 +127,26 @@ pub fn compile1<R: Results>(f: impl Fn(&Tensor) -> R) -> impl Fn(&Tensor) -> R {
 /// assert_eq!(all_dots(&tensor![[1, 2], [3, 4]], &tensor![[1, 0], [1, 1]]), tensor![[1, 3], [3, 7]]);
 /// ```
 #[track_caller]
-pub fn compile2<R: Results>(f: impl Fn(&Tensor, &Tensor) -> R) -> impl Fn(&Tensor, &Tensor) -> R {
+pub fn compile2<R: Tree>(f: impl Fn(&Tensor, &Tensor) -> R) -> impl Fn(&Tensor, &Tensor) -> R {
     let compiled = Compiled::here();
-    move |t, u| compiled.call(Args::Few(&[t, u]), |args| f(&args[0], &args[1]))
+    move |t, u| compiled.call(&Outline::new(), Args::Few(&[t, u]), |args| f(&args[0], &args[1]))
+}
+
+/// [`compile`], for a function of any [`Tree`]: a model, a key, or a tuple of those.
+///
+/// It is recorded again for each structure of its argument, and for each value of a plain field.
+///
+/// ```
+/// use little_tensor::prelude::*;
+///
+/// let noisy = compile_tree(|(x, key): &(Tensor, Key)| x + key.normal(x.shape()));
+/// assert_ne!(noisy(&(tensor![1, 2], Key::new(1))), noisy(&(tensor![1, 2], Key::new(2))));
+/// ```
+#[track_caller]
+pub fn compile_tree<A: Tree, R: Tree>(f: impl Fn(&A) -> R) -> impl Fn(&A) -> R {
+    let compiled = Compiled::here();
+    move |tree| {
+        let on_leaves = |leaves: &[Tensor]| f(&refilled(tree, leaves.iter().cloned()));
+        compiled.call(&outline_of(tree), Args::Few(&lent_leaves(tree)), on_leaves)
+    }
 }

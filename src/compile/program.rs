@@ -1,99 +1,83 @@
-//! A recorded function, and the ways to call it: as kernels, under a gradient, or inside another recording.
+//! A recorded function, and the ways to call it: as kernels, under a derivative, or inside another recording.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::cache::Cache;
-use super::pull_back::{RoundTrip, call_under_gradient};
-use super::purity::Calls;
-use super::ready::ReadyCall;
+use super::derivatives::{RoundTrip, WithTangents, call_under_gradient, call_with_tangents};
 use super::record::replay_on;
+use crate::engine::{Cache, Form, Runnable};
 use crate::error::Result;
-use crate::kernel::{Buffer, Clocks, Datum, Feedback};
-use crate::op::Graph;
-use crate::ops::{Form, all_results};
-use crate::plan::{InputLayout, Plan};
-use crate::tensor::{Recorded, Tensor, Trace};
-
-/// Sees the last result of a call, a scalar, and gives new clocks to have the call made again.
-pub(crate) type Again<'a> = dyn FnMut(f64) -> Option<Clocks> + 'a;
+use crate::ir::Graph;
+use crate::tensor::{Dual, Recorded, Slope, Tensor, Trace};
 
 pub(super) struct Program {
     pub graph: Graph,
     pub captures: Vec<Tensor>,
-    pub calls: Calls,
     /// Shapes decide the graph, but strides decide the kernels.
-    plans: Cache<Vec<Form>, Plan>,
-    /// By which inputs want a gradient.
-    pub round_trips: Cache<Vec<bool>, RoundTrip>,
+    runnables: Cache<Runnable>,
+    pub round_trips: Cache<RoundTrip>,
+    pub with_tangents: Cache<WithTangents>,
 }
 
 impl Program {
     pub fn new(Recorded { graph, captures, .. }: Recorded) -> Program {
-        Program { graph, captures, calls: Calls::default(), plans: Cache::new(), round_trips: Cache::new() }
+        Program {
+            graph,
+            captures,
+            runnables: Cache::new(),
+            round_trips: Cache::new(),
+            with_tangents: Cache::new(),
+        }
     }
 
-    #[inline]
     pub fn call<'a>(&'a self, args: impl IntoIterator<Item = &'a Tensor>) -> Result<Vec<Tensor>> {
-        self.repeat(args, None)
+        self.call_on(&args.into_iter().chain(&self.captures).map(Tensor::settled).collect::<SmallVec<_, 8>>())
     }
 
-    #[inline]
-    pub fn repeat<'a>(
-        &'a self,
-        args: impl IntoIterator<Item = &'a Tensor>,
-        again: Option<&mut Again<'_>>,
-    ) -> Result<Vec<Tensor>> {
-        let inputs: SmallVec<&Tensor, 8> =
-            args.into_iter().chain(&self.captures).map(Tensor::settled).collect();
-        match Tensor::innermost(&inputs) {
-            None => self.run(&inputs, again),
-            Some(Trace::Dual(dual)) => call_under_gradient(self, &dual.tape, &inputs),
-            Some(Trace::Symbol(_)) => {
-                let inputs: Vec<Tensor> = inputs.into_iter().cloned().collect();
-                replay_on(&self.graph, &inputs)
+    fn call_on(&self, inputs: &[&Tensor]) -> Result<Vec<Tensor>> {
+        match Tensor::innermost(inputs) {
+            None => self.runnable(inputs)?.all(|k| inputs[k]),
+            Some(Trace::Dual(Dual { tape, slope: Slope::Place(_), .. })) => {
+                call_under_gradient(self, tape, inputs)
             }
+            Some(Trace::Dual(Dual { tape, .. })) => call_with_tangents(self, tape, inputs),
+            Some(Trace::Symbol(_)) => replay_on(&self.graph, &inputs.iter().copied().cloned().collect_vec()),
         }
     }
 
-    fn plan_for(&self, inputs: &[&Tensor]) -> Result<Arc<Plan>> {
+    /// `inputs` are the arguments and then the captures, none of them traced.
+    pub fn runnable(&self, inputs: &[&Tensor]) -> Result<Cow<'_, Arc<Runnable>>> {
         let make = || {
-            let forms = forms_of(inputs)?;
-            let plan = Plan::new(&self.graph, &layouts_of(&forms));
-            Ok((forms, plan))
+            let runnable = Runnable::new(&self.graph, inputs)?;
+            let bytes = runnable.bytes();
+            Ok((runnable, bytes))
         };
-        self.plans.find_or_make(|forms| Form::all_fit(forms, inputs), make)
+        self.runnables.find_or_make(
+            || Form::digest(0, inputs),
+            |known| Form::all_fit(&known.forms, inputs),
+            make,
+        )
     }
 
-    pub fn ready_call<S>(self: &Arc<Self>, settings: S, args: &[&Tensor]) -> Result<ReadyCall<S>> {
-        let plan = self.plan_for(&args.iter().copied().chain(&self.captures).collect::<Vec<_>>())?;
-        Ok(ReadyCall { settings, forms: forms_of(args)?, program: self.clone(), plan })
+    /// Roughly the memory that only it keeps alive. That includes the constants which the function has built.
+    pub fn bytes(&self) -> usize {
+        let buffers = self
+            .captures
+            .iter()
+            .filter_map(|capture| if let Tensor::Flat(flat) = capture { Some(&flat.buffer) } else { None });
+        let own = buffers
+            .into_group_map_by(|buffer| buffer.address())
+            .into_values()
+            .filter(|same| same[0].owners() <= same.len());
+        let nested = self
+            .captures
+            .iter()
+            .filter(|capture| matches!(capture, Tensor::Nested(list) if Arc::strong_count(list) == 1));
+        let flat_bytes = own.map(|same| same[0].len() * same[0].dtype().bytes());
+        self.graph.bytes()
+            + flat_bytes.chain(nested.map(|capture| capture.size() * size_of::<Tensor>())).sum::<usize>()
     }
-
-    fn run(&self, inputs: &[&Tensor], again: Option<&mut Again<'_>>) -> Result<Vec<Tensor>> {
-        let (plan, input) = (self.plan_for(inputs)?, |k: usize| inputs[k]);
-        let keeps_types = || {
-            plan.outputs.iter().zip(inputs).rev().skip(1).all(|(output, input)| output.kind == input.kind())
-        };
-        if let Some(again) = again
-            && keeps_types()
-            && let Some([carried @ .., last]) = plan.carried(&layouts_of(&forms_of(inputs)?)).as_deref()
-        {
-            let again = &mut |results: &[Datum<Buffer>]| match results[*last] {
-                Datum::Number(number) => again(number.to_f64()),
-                Datum::Buffer(..) => None,
-            };
-            return all_results(&plan, input, Some(Feedback { carried, again }));
-        }
-        all_results(&plan, input, None)
-    }
-}
-
-fn forms_of(tensors: &[&Tensor]) -> Result<Vec<Form>> {
-    tensors.iter().map(|tensor| Form::of(tensor)).collect()
-}
-
-fn layouts_of(forms: &[Form]) -> Vec<InputLayout> {
-    forms.iter().map(Form::input_layout).collect()
 }

@@ -1,117 +1,208 @@
 //! The recordings of one function, one for each set of shapes and types.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
+use std::hash::Hash;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::cache::Cache;
-use super::program::{Again, Program};
-use super::purity;
-use super::ready::{ReadyCall, ReadyCalls, Settings};
+use super::listed::{Listed, OnList, Shell};
+use super::program::Program;
+use super::purity::{self, Calls};
 use super::record::{may_be_recording, record};
+use crate::engine::{Cache, Form, Runnable, digest_of};
 use crate::error::Result;
-use crate::op::Type;
-use crate::ops::{all_results, one_result};
+use crate::ir::Type;
 use crate::tensor::Tensor;
 
-/// A function to record.
-pub(crate) type OnList<'a> = dyn Fn(&[Tensor]) -> Vec<Tensor> + 'a;
-
+/// `S` is whatever decides what the function does, beside its arguments.
 pub(crate) struct Programs<S = ()> {
-    ready: ReadyCalls<S>,
-    latest: Cache<(S, Vec<Type>), Program>,
+    recordings: Cache<Recording<S>>,
+    /// The short way from arguments that are not traced to their kernels.
+    ready: Cache<Ready<S>>,
     /// The function is a user's, and may not be pure.
     is_checked: bool,
 }
 
-impl<S: Settings> Programs<S> {
+struct Recording<S> {
+    settings: S,
+    types: Vec<Type>,
+    program: Program,
+    shell: Option<Arc<Shell>>,
+    calls: Calls,
+}
+
+struct Ready<S> {
+    settings: S,
+    forms: Vec<Form>,
+    recording: Arc<Recording<S>>,
+    runnable: Arc<Runnable>,
+}
+
+impl<S> Ready<S> {
+    #[inline(always)]
+    fn inputs<'a>(&'a self, args: &'a [impl Borrow<Tensor>]) -> impl Fn(usize) -> &'a Tensor + Copy {
+        #[inline(always)]
+        move |k| {
+            if k < args.len() { args[k].borrow() } else { &self.recording.program.captures[k - args.len()] }
+        }
+    }
+}
+
+impl<S: Clone + Eq + Hash> Programs<S> {
     /// For a function of the library's own.
     pub const fn trusted() -> Self {
-        Programs { ready: ReadyCalls::new(), latest: Cache::new(), is_checked: false }
+        Programs { recordings: Cache::new(), ready: Cache::new(), is_checked: false }
     }
 
     pub const fn checked() -> Self {
-        Programs { ready: ReadyCalls::new(), latest: Cache::new(), is_checked: true }
+        Programs { recordings: Cache::new(), ready: Cache::new(), is_checked: true }
     }
 
     /// The results of `f`, which is recorded unless it has been for these settings and types.
+    /// The call stands for so many `uses` of a user's function.
     #[inline(always)]
-    pub fn all(&self, settings: S, args: &[impl Borrow<Tensor>], f: &OnList<'_>) -> Result<Vec<Tensor>> {
-        match self.ready_call(settings, args) {
-            Some(call) => all_results(&call.plan, call.inputs(args), None),
-            None => self.repeat(settings, args.iter().map(Borrow::borrow), f, 1, None),
+    pub fn all(
+        &self,
+        settings: &S,
+        args: &[impl Borrow<Tensor>],
+        uses: usize,
+        f: &OnList<'_>,
+    ) -> Result<Listed> {
+        match self.ready(settings, args, uses) {
+            Some(ready) => Ok(Listed {
+                leaves: ready.runnable.all(ready.inputs(args))?,
+                shell: ready.recording.shell.clone(),
+            }),
+            None => {
+                self.call(settings, &args.iter().map(Borrow::borrow).collect::<SmallVec<_, 8>>(), uses, f)
+            }
         }
     }
 
     /// Like `all`, where `f` has one result.
     #[inline(always)]
-    pub fn one(&self, settings: S, args: &[impl Borrow<Tensor>], f: &OnList<'_>) -> Result<Tensor> {
-        match self.ready_call(settings, args) {
-            Some(call) => one_result(&call.plan, call.inputs(args)),
-            None => Ok(self.repeat(settings, args.iter().map(Borrow::borrow), f, 1, None)?.swap_remove(0)),
+    pub fn one(&self, settings: &S, args: &[impl Borrow<Tensor>], f: &OnList<'_>) -> Result<Tensor> {
+        match self.ready(settings, args, 1) {
+            Some(ready) => ready.runnable.one(ready.inputs(args)),
+            None => Ok(self
+                .call(settings, &args.iter().map(Borrow::borrow).collect::<SmallVec<_, 8>>(), 1, f)?
+                .leaves
+                .swap_remove(0)),
         }
     }
 
     #[inline(always)]
-    fn ready_call(&self, settings: S, args: &[impl Borrow<Tensor>]) -> Option<&ReadyCall<S>> {
-        let call = self.ready.find(settings, args)?;
-        (!self.is_checked || !(may_be_recording() || call.program.calls.leave_to_check())).then_some(call)
+    fn find_ready(&self, settings: &S, args: &[impl Borrow<Tensor>]) -> Option<Cow<'_, Arc<Ready<S>>>> {
+        self.ready.find(
+            #[inline(always)]
+            || Form::digest(digest_of(settings), args),
+            #[inline(always)]
+            |ready| ready.settings == *settings && Form::all_fit(&ready.forms, args),
+        )
     }
 
-    /// Like `all`, where `f` takes a state and then two clocks, and gives the next state and then a scalar.
-    /// If the kernels can go on from their own results, with no tensors made between, `again` is asked whether to.
-    #[inline(never)]
-    pub fn repeat<'a>(
+    #[inline(always)]
+    fn ready(
         &self,
-        settings: S,
-        args: impl IntoIterator<Item = &'a Tensor>,
-        f: &OnList<'_>,
-        turns: usize,
-        again: Option<&mut Again<'_>>,
-    ) -> Result<Vec<Tensor>> {
-        let args: SmallVec<&Tensor, 8> = args.into_iter().collect();
+        settings: &S,
+        args: &[impl Borrow<Tensor>],
+        uses: usize,
+    ) -> Option<Cow<'_, Arc<Ready<S>>>> {
+        let ready = self.find_ready(settings, args)?;
+        let needs_check =
+            self.is_checked && (may_be_recording() || ready.recording.calls.leave_to_check(uses));
+        (!needs_check).then_some(ready)
+    }
+
+    #[inline(never)]
+    fn call(&self, settings: &S, args: &[&Tensor], uses: usize, f: &OnList<'_>) -> Result<Listed> {
         if args.iter().any(|arg| arg.is_symbolic()) {
-            return Ok(f(&args.into_iter().cloned().collect::<Vec<_>>()));
+            return Ok(f(&args.iter().copied().cloned().collect_vec()));
         }
-        let fits = |(known, types): &(S, Vec<Type>)| {
-            *known == settings
-                && types.len() == args.len()
-                && args.iter().zip(types).all(|(arg, ty)| arg.has_type(ty))
+        let recording = self.recording(settings, args, uses, f)?;
+        let Recording { program, shell, .. } = &**recording;
+        let is_untraced = Tensor::innermost(args).is_none() && !recording.has_traced_captures();
+        if is_untraced && self.find_ready(settings, args).is_none() {
+            let runnable =
+                program.runnable(&args.iter().copied().chain(&program.captures).collect_vec())?.into_owned();
+            let (bytes, forms) = (program.bytes() + runnable.bytes(), Form::of_each(args)?);
+            let ready =
+                Ready { settings: settings.clone(), forms, recording: Arc::clone(&recording), runnable };
+            self.ready.keep(Form::digest(digest_of(settings), args), ready.into(), bytes);
+        }
+        Ok(Listed { leaves: program.call(args.iter().copied())?, shell: shell.clone() })
+    }
+
+    fn recording(
+        &self,
+        settings: &S,
+        args: &[&Tensor],
+        uses: usize,
+        f: &OnList<'_>,
+    ) -> Result<Cow<'_, Arc<Recording<S>>>> {
+        let digest = || {
+            args.iter()
+                .fold(digest_of(settings), |digest, arg| digest_of((digest, arg.kind(), arg.lent_shape())))
         };
-        let known = self.latest.find(fits);
-        // Inside a recording, `f` may have come to read a symbol that is no argument.
-        let is_due =
-            |program: &Program| self.is_checked && (program.calls.reach_a_check(turns) || may_be_recording());
-        let program = match known {
-            Some(program) if !is_due(&program) => program,
-            known => {
-                let types: Vec<Type> = args.iter().copied().map(Tensor::ty).collect();
-                let recorded = || Ok(Arc::new(Program::new(record(types.clone(), |args| Ok(f(args)))?)));
-                let fresh = recorded()?;
-                // A traced capture belongs to one tape, and the next call may be under another.
-                if fresh.captures.iter().any(|capture| capture.trace().is_some()) {
-                    known.inspect(|program| program.calls.start_over());
-                    return fresh.repeat(args.iter().copied(), again);
-                }
-                match known {
-                    Some(program) => check(args.len(), &program, &fresh).map(|()| program)?,
-                    None => {
-                        if self.is_checked && fresh.calls.reach_a_check(turns) {
-                            check(args.len(), &fresh, &*recorded()?)?;
-                        }
-                        self.latest.keep((settings, types), fresh.clone());
-                        fresh
-                    }
-                }
-            }
+        let fits = |known: &Recording<S>| {
+            known.settings == *settings
+                && known.types.len() == args.len()
+                && args.iter().zip(&known.types).all(|(arg, ty)| arg.has_type(ty))
         };
-        self.ready.offer(settings, &args, || program.ready_call(settings, &args).ok());
-        program.repeat(args.iter().copied(), again)
+        let is_due = |known: &Recording<S>| self.is_checked && known.calls.reach_a_check(uses);
+        // Inside another recording, `f` may have come to read a symbol that is no argument.
+        let known = match self.recordings.find(digest, fits) {
+            Some(known) if !(is_due(&known) || (self.is_checked && may_be_recording())) => return Ok(known),
+            known => known,
+        };
+        let fresh = Arc::new(Recording::new(settings, args, f)?);
+        // A traced capture belongs to one tape, and the next call may be under another.
+        if fresh.has_traced_captures() {
+            known.inspect(|known| known.calls.start_over());
+            return Ok(Cow::Owned(fresh));
+        }
+        if let Some(known) = known {
+            return known.check(&fresh).map(|()| known);
+        }
+        if is_due(&fresh) {
+            fresh.check(&Recording::new(settings, args, f)?)?;
+        }
+        self.recordings.keep(digest(), fresh.clone(), fresh.program.bytes());
+        Ok(Cow::Owned(fresh))
     }
 }
 
-fn check(arguments: usize, program: &Program, again: &Program) -> Result<()> {
-    purity::compare(arguments, (&program.graph, &program.captures), (&again.graph, &again.captures))
-        .inspect_err(|_| program.calls.start_over())
+impl<S: Clone> Recording<S> {
+    fn new(settings: &S, args: &[&Tensor], f: &OnList<'_>) -> Result<Self> {
+        let (types, mut shell) = (args.iter().copied().map(Tensor::ty).collect_vec(), None);
+        let recorded = record(types.clone(), |args| {
+            let results = f(args);
+            shell = results.shell;
+            Ok(results.leaves)
+        })?;
+        Ok(Recording {
+            settings: settings.clone(),
+            types,
+            program: Program::new(recorded),
+            shell,
+            calls: Calls::default(),
+        })
+    }
+
+    fn has_traced_captures(&self) -> bool {
+        self.program.captures.iter().any(|capture| capture.trace().is_some())
+    }
+
+    fn check(&self, again: &Self) -> Result<()> {
+        let same_outline = self.shell.as_ref().map(|shell| &shell.outline)
+            == again.shell.as_ref().map(|shell| &shell.outline);
+        let difference = purity::difference(self.types.len(), &self.program, &again.program);
+        let Some(what) = difference.or((!same_outline).then_some("a result of another structure")) else {
+            return Ok(());
+        };
+        self.calls.start_over();
+        Err(purity::impure(what))
+    }
 }

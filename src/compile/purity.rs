@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::FxHashSet;
 
+use super::program::Program;
 use crate::error::Error;
 use crate::gradient::CustomRule;
-use crate::op::{Func, Graph, Op, Source};
+use crate::ir::{Func, Graph, Op, Shared, Source};
 use crate::tensor::Tensor;
 
 /// How many calls a recording has served. The function is recorded again at call 2, 16, 128, 1024 and so on.
@@ -31,24 +32,22 @@ impl Calls {
         checks_within(before + more as u64) > checks_within(before)
     }
 
-    /// Counts one more at little cost, unless a check is due: that one is left for `reach_a_check`.
+    /// Counts so many more at little cost, unless a check is due: that is left for `reach_a_check`.
     #[inline(always)]
-    pub fn leave_to_check(&self) -> bool {
+    pub fn leave_to_check(&self, more: usize) -> bool {
         thread_local!(static SKIPPED: Cell<u8> = const { Cell::new(0) });
-        let (before, mut more) = (self.0.load(Ordering::Relaxed), 1);
-        if before >= COUNTED_EXACTLY {
+        let (before, mut more) = (self.0.load(Ordering::Relaxed), more as u64);
+        if before >= COUNTED_EXACTLY && more == 1 {
             if SKIPPED.replace(SKIPPED.get() + 1) + 1 < SAMPLE {
                 return false;
             }
             SKIPPED.set(0);
             more = SAMPLE.into();
         }
-        let is_due = checks_within(before + more) > checks_within(before);
+        let (is_due, due_at) =
+            (checks_within(before + more) > checks_within(before), 2 << (3 * checks_within(before)));
         // A count that is lost to another thread only puts a check off.
-        self.0.store(
-            if is_due { (before + more).isolate_highest_one() - 1 } else { before + more },
-            Ordering::Relaxed,
-        );
+        self.0.store(if is_due { due_at - 1 } else { before + more }, Ordering::Relaxed);
         is_due
     }
 
@@ -58,31 +57,28 @@ impl Calls {
     }
 }
 
-/// A graph, and the tensors that stand for its last inputs.
-pub(super) type Recording<'a> = (&'a Graph, &'a [Tensor]);
-
-/// Refuses two recordings that compute their results differently. The order of their steps does not matter,
+/// How two recordings compute their results differently, if they do. The order of their steps does not matter,
 /// since a function may record on several threads.
-pub(super) fn compare(arguments: usize, first: Recording<'_>, again: Recording<'_>) -> Result<(), Error> {
+pub(super) fn difference(arguments: usize, first: &Program, again: &Program) -> Option<&'static str> {
     let same_input = |a: usize, b: usize| match [a, b].map(|input| input.checked_sub(arguments)) {
-        [Some(a), Some(b)] => same_tensor(&first.1[a], &again.1[b]),
+        [Some(a), Some(b)] => same_tensor(&first.captures[a], &again.captures[b]),
         _ => a == b,
     };
-    difference(first.0, again.0, &same_input).map_or(Ok(()), |what| Err(impure(what)))
+    graph_difference(&first.graph, &again.graph, &mut { same_input })
 }
 
 pub(super) fn impure(what: &str) -> Error {
     Error::new(
         "compile",
         format!("the function reads something that changes: recorded again, it had {what}"),
-        "what it captures is fixed when it is recorded, so pass what changes as an argument",
+        "what it captures is fixed when it is recorded, so pass what changes as an argument; `compile_tree` takes keys too",
     )
 }
 
-fn difference(
+fn graph_difference(
     first: &Graph,
     again: &Graph,
-    same_input: &dyn Fn(usize, usize) -> bool,
+    same_input: &mut dyn FnMut(usize, usize) -> bool,
 ) -> Option<&'static str> {
     if first.results.len() != again.results.len() {
         return Some("another number of results");
@@ -105,6 +101,23 @@ fn difference(
                 if same_op(op, other) && args.len() == others.len() =>
             {
                 pairs.extend(args.iter().copied().zip(others.iter().copied()));
+            }
+            (Source::Part { of, index }, Source::Part { of: other, index: same }) if index == same => {
+                pairs.push((*of, *other))
+            }
+            (Source::Loop(Shared(a), args), Source::Loop(Shared(b), others))
+                if (a.states, a.scanned, a.turns, a.stops) == (b.states, b.scanned, b.turns, b.stops) =>
+            {
+                // A body's captures are in the order in which it met them, so they are paired by what they are.
+                let own = a.states + a.scanned;
+                pairs.extend(args.iter().copied().zip(others.iter().copied()).take(own));
+                let mut pair = |a: usize, b: usize| {
+                    pairs.push((args[a], others[b]));
+                    a == b || a.min(b) >= own
+                };
+                if let Some(what) = graph_difference(&a.body, &b.body, &mut pair) {
+                    return Some(what);
+                }
             }
             _ => return Some("other steps"),
         }

@@ -3,12 +3,14 @@
 use std::cell::Cell;
 use std::mem::DropGuard;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::loops::bind_loop;
+use crate::engine::{bind_known, node_of};
 use crate::error::Result;
 use crate::gradient::rebind;
-use crate::op::{Graph, Op, Source, Type};
-use crate::ops::node_of;
+use crate::ir::{Graph, Loop, Op, Shared, Source, Type};
 use crate::tensor::{Recorded, RecordingTape, Symbol, Tensor, Trace};
 
 thread_local! {
@@ -22,7 +24,7 @@ pub(super) fn may_be_recording() -> bool {
     RECORDINGS.get() > 0
 }
 
-/// Calls `f` on symbols of these types, and notes what it does with them.
+/// Calls `f` on symbols of these types, and notes what it does with them. They are the first nodes.
 pub(crate) fn record(types: Vec<Type>, f: impl FnOnce(&[Tensor]) -> Result<Vec<Tensor>>) -> Result<Recorded> {
     let tape = RecordingTape::open();
     let symbols: Vec<Tensor> = tape.0.write(|recorded| {
@@ -42,29 +44,56 @@ pub(crate) fn record(types: Vec<Type>, f: impl FnOnce(&[Tensor]) -> Result<Vec<T
     Ok(tape.close())
 }
 
-/// Works through the nodes that the results need. `step` is told each node's index too.
-pub(super) fn replay<V: Clone + From<Tensor>>(
-    graph: &Graph,
-    inputs: &[V],
-    mut step: impl FnMut(usize, &Op, &[&V]) -> Result<V>,
-) -> Result<Vec<V>> {
-    let mut values: Vec<Option<V>> = Vec::with_capacity(graph.nodes.len());
-    let live = |values: &[Option<V>], index: usize| values[index].clone().expect("results are live");
-    for (index, (node, readers)) in graph.nodes.iter().zip(graph.readers()).enumerate() {
-        values.push(match &node.source {
-            _ if readers == 0 => None,
-            Source::Input(input) => Some(inputs[*input].clone()),
-            Source::Number(number) => Some(Tensor::Scalar(*number).into()),
-            Source::Step(op, args) => {
-                let args: SmallVec<&V, 3> = args.iter().filter_map(|&arg| values[arg].as_ref()).collect();
-                Some(step(index, op, &args)?)
-            }
-        });
+/// What the nodes of a graph stand for while it is replayed.
+pub(super) trait Replay {
+    type Value: Clone + From<Tensor>;
+
+    /// The value of the step at `node`.
+    fn step(&self, node: usize, op: &Op, args: &[&Self::Value]) -> Result<Self::Value>;
+
+    fn looped(&self, looped: &Shared<Loop>, args: &[&Self::Value]) -> Result<Vec<Self::Value>>;
+
+    /// Works through the nodes that the results need.
+    fn replay(&self, graph: &Graph, inputs: &[Self::Value]) -> Result<Vec<Self::Value>> {
+        let mut values = Vec::<Option<Self::Value>>::with_capacity(graph.nodes.len());
+        let mut parts = FxHashMap::<usize, Vec<Self::Value>>::default();
+        for (index, (node, readers)) in graph.nodes.iter().zip(graph.readers()).enumerate() {
+            let args: SmallVec<_, 3> =
+                node.source.args().iter().filter_map(|&arg| values[arg].as_ref()).collect();
+            let value = match &node.source {
+                _ if readers == 0 => None,
+                Source::Input(input) => Some(inputs[*input].clone()),
+                Source::Number(number) => Some(Tensor::Scalar(*number).into()),
+                Source::Step(op, _) => Some(self.step(index, op, &args)?),
+                Source::Loop(looped, _) => parts.insert(index, self.looped(looped, &args)?).and(None),
+                Source::Part { of, index } => Some(parts[of][*index].clone()),
+            };
+            drop(args);
+            values.push(value);
+        }
+        Ok(graph.results.iter().map(|&result| values[result].clone().expect("results are live")).collect())
     }
-    Ok(graph.results.iter().map(|&result| live(&values, result)).collect())
+}
+
+/// Replays a graph as the operations that it stands for, but for these nodes, whose values are known.
+pub(super) struct Knowing<'a>(pub &'a [usize], pub &'a [Tensor]);
+
+impl Replay for Knowing<'_> {
+    type Value = Tensor;
+
+    fn step(&self, node: usize, op: &Op, args: &[&Tensor]) -> Result<Tensor> {
+        match self.0.binary_search(&node) {
+            Ok(k) if !matches!(op, Op::Custom(_)) => bind_known(op, args, self.1[k].clone()),
+            _ => rebind(op, args),
+        }
+    }
+
+    fn looped(&self, looped: &Shared<Loop>, args: &[&Tensor]) -> Result<Vec<Tensor>> {
+        bind_loop(looped, args)
+    }
 }
 
 /// The graph's results, from the operations that it stands for.
 pub(crate) fn replay_on(graph: &Graph, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
-    replay(graph, inputs, |_, op, args| rebind(op, args))
+    Knowing(&[], &[]).replay(graph, inputs)
 }

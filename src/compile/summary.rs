@@ -3,11 +3,11 @@
 use std::fmt;
 
 use super::record::record;
-use super::results::Results;
+use crate::engine::Form;
 use crate::error::{OrPanic, Result};
-use crate::ops::Form;
 use crate::plan::describe;
 use crate::tensor::Tensor;
+use crate::tree::Tree;
 
 /// The kernels that a compiled function runs. See [`plan_of`].
 #[derive(Clone, PartialEq, Eq)]
@@ -33,8 +33,8 @@ pub struct Plan {
 /// If `f` looks at a value, or an input is itself being recorded.
 #[doc(alias("make_jaxpr", "explain"))]
 #[track_caller]
-pub fn plan_of<R: Results>(f: impl FnOnce(&[Tensor]) -> R, inputs: &[Tensor]) -> Plan {
-    let recorded = record(inputs.iter().map(Tensor::ty).collect(), |args| Ok(f(args).into_list())).or_panic();
+pub fn plan_of<R: Tree>(f: impl FnOnce(&[Tensor]) -> R, inputs: &[Tensor]) -> Plan {
+    let recorded = record(inputs.iter().map(Tensor::ty).collect(), |args| Ok(f(args).leaves())).or_panic();
     let all = || inputs.iter().chain(&recorded.captures);
     let layouts = all()
         .map(|input| Ok(Form::of(input.visible("plan_of")?)?.input_layout()))

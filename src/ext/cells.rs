@@ -4,14 +4,14 @@ use std::mem::ManuallyDrop;
 
 use itertools::Itertools;
 
+use crate::api::{nest, room_for};
+use crate::cpu::{Buffer, Element, with_element};
 use crate::error::{Error, OrPanic, Result};
-use crate::kernel::{Buffer, Element, with_element};
-use crate::op::Kind;
-use crate::ops::{nest, room_for};
+use crate::ir::Kind;
 use crate::shape::{Shape, checked_size};
 use crate::tensor::Tensor;
 
-pub(super) struct Cells {
+pub(crate) struct Cells {
     op: &'static str,
     frame: Shape,
     count: usize,

@@ -21,8 +21,9 @@ pub(super) fn lifted<const N: usize>(
         deepest.iter().partition(|&&k| operands[k].tlen() == len);
     let mut next = operands.map(Tensor::clone);
     stretched.iter().for_each(|&k| next[k] = operands[k].tref(0));
-    lift(&paired.iter().map(|&k| operands[k]).collect_vec(), &mut |elements| {
+    let for_one = |elements: &[Tensor]| {
         paired.iter().zip(elements).for_each(|(&k, element)| next[k] = element.clone());
-        lifted(next.each_ref(), bases, f)
-    })
+        Ok(vec![lifted(next.each_ref(), bases, f)?])
+    };
+    Ok(lift(&paired.iter().map(|&k| operands[k]).collect_vec(), for_one)?.remove(0))
 }

@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use super::cells::Cells;
-use crate::kernel::Element;
+use crate::cpu::Element;
 use crate::tensor::Tensor;
 
 /// The numbers of each operand.

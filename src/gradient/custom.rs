@@ -6,12 +6,14 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use crate::engine::bind;
 use crate::error::{Error, Result};
-use crate::op::{Op, Shared};
-use crate::ops::bind;
+use crate::ir::{Op, Shared};
 use crate::tensor::{Dual, Tensor, Trace};
 
 type Forwards<'a> = dyn Fn(&[Tensor]) -> Tensor + 'a;
+type RecordedForwards = dyn Fn(&[Tensor]) -> Tensor + Send + Sync;
+type Gradient = dyn Fn(usize, &[Tensor], &Tensor) -> Tensor + Send + Sync;
 
 /// The step's arguments are the function's value, its own arguments, and any tensors that were captured.
 #[derive(Clone)]
@@ -19,9 +21,9 @@ pub(crate) struct CustomRule {
     /// How many arguments are the function's own.
     pub arity: usize,
     /// From an argument's index, all arguments but the value, and `z`, to its gradient.
-    pub gradient: Arc<dyn Fn(usize, &[Tensor], &Tensor) -> Tensor + Send + Sync>,
+    pub gradient: Arc<Gradient>,
     /// The function of all arguments but the value, if it was recorded with a parameter among its captures.
-    pub forwards: Option<Arc<dyn Fn(&[Tensor]) -> Tensor + Send + Sync>>,
+    pub forwards: Option<Arc<RecordedForwards>>,
     pub built_at: &'static Location<'static>,
 }
 
@@ -80,6 +82,6 @@ pub(crate) fn rebind(op: &Op, args: &[&Tensor]) -> Result<Tensor> {
             None,
             &args[1..].iter().copied().cloned().collect_vec(),
         ),
-        _ => bind(op.clone(), args),
+        _ => bind(op, args),
     }
 }

@@ -5,16 +5,18 @@ mod nabla;
 mod prim;
 mod rules;
 mod shares;
+mod tangents;
 mod trail;
 
 pub(crate) use custom::{CustomRule, rebind};
 pub use nabla::nabla;
 pub use prim::{prim1, prim2};
-pub(crate) use rules::values_read;
-pub(crate) use trail::Trail;
+pub(crate) use shares::Shares;
+pub(crate) use tangents::{push_forward, with_tangent};
+pub(crate) use trail::{Trail, noted_call};
 
 use crate::error::{Error, OrPanic, Result};
-use crate::op::{DType, Scalar};
+use crate::ir::{DType, Scalar};
 use crate::tensor::Tensor;
 
 /// The gradient of `f` at `theta`: for each parameter, a tensor of its shape and element type.
@@ -53,8 +55,7 @@ pub fn value_and_gradient_of(f: impl FnOnce(&[Tensor]) -> Tensor, theta: &[Tenso
     let theta = parameters("gradient_of", theta).or_panic();
     let (mut results, gradients) = results_and_gradient(|theta| vec![f(theta)], &theta).or_panic();
     let or_zeros = |(gradient, parameter): (Option<Tensor>, &Tensor)| {
-        let zero = Tensor::Scalar(Scalar::float(parameter.kind(), 0.0));
-        gradient.map_or_else(|| zero.stretched("zeros", &parameter.shape()), Ok)
+        gradient.map_or_else(|| parameter.zero_gradient(), Ok)
     };
     (results.remove(0), gradients.into_iter().zip(&theta).map(or_zeros).collect::<Result<_>>().or_panic())
 }
@@ -64,7 +65,7 @@ pub(crate) fn results_and_gradient(
     f: impl FnOnce(&[Tensor]) -> Vec<Tensor>,
     theta: &[Tensor],
 ) -> Result<(Vec<Tensor>, Vec<Option<Tensor>>)> {
-    let (results, trail) = Trail::follow(f, theta, |_| true);
+    let (results, trail) = Trail::follow(|theta| Ok(f(theta)), theta, |k| theta[k].dtype() != DType::I64)?;
     let one = Tensor::Scalar(Scalar::float(results[0].kind().float(), 1.0));
     let mut gradients = trail.pull_back(&[Some(one.broadcast_to(results[0].shape()))])?;
     for (gradient, parameter) in gradients.iter_mut().zip(theta) {
@@ -73,6 +74,13 @@ pub(crate) fn results_and_gradient(
         }
     }
     Ok((results, gradients))
+}
+
+impl Tensor {
+    /// Zeros of its shape, in its own kind of float. They take no memory.
+    pub(crate) fn zero_gradient(&self) -> Result<Tensor> {
+        Tensor::Scalar(Scalar::float(self.kind().float(), 0.0)).stretched("zeros", &self.lent_shape())
+    }
 }
 
 /// The members of `theta` as floats.

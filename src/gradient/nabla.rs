@@ -2,7 +2,7 @@
 
 use super::parameters;
 use crate::error::OrPanic;
-use crate::op::DType;
+use crate::ir::DType;
 use crate::tensor::Tensor;
 
 /// The gradient of `f` at `theta`, found by nudging each number up and down and watching the result.

@@ -3,9 +3,9 @@
 use std::panic::Location;
 use std::sync::Arc;
 
+use crate::api::apply;
 use crate::error::OrPanic;
-use crate::op::{Func, Prim, Shared};
-use crate::ops::apply;
+use crate::ir::{Func, Prim, Shared};
 use crate::tensor::Tensor;
 
 #[track_caller]

@@ -6,120 +6,108 @@ use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use super::custom::CustomRule;
-use super::shares::Share;
+use crate::api::{apply, select, step};
+use crate::engine::bind;
 use crate::error::{Error, Result};
-use crate::op::{Fold, Func, Op, Product};
-use crate::ops::{apply, bind, select, step};
+use crate::ir::{Fold, Func, Op, Product};
 use crate::shape::{AxisMap, AxisSet, MappedAxis, Shape};
-use crate::tensor::Tensor;
+use crate::tensor::{Held, Share, Tensor};
 
 /// What a step hands back to its argument `k`. `None` stands for zeros.
-pub(super) fn share_of(op: &Op, k: usize, args: &[Tensor], y: &Tensor, z: &Tensor) -> Result<Option<Share>> {
-    let x = &args[k];
+pub(super) fn share_of(op: &Op, k: usize, args: &[Held], y: &Held, z: &Tensor) -> Result<Option<Share>> {
+    let (shape, arg) = (args[k].shape(), |k: usize| args[k].value());
     let whole = match op {
-        Op::Map(func) => match of_map(func, k, args, y, z)? {
-            Some(stretched) => summed_to(stretched, x.shape())?,
+        Op::Map(Func::Cast(_)) => z.to_kind(args[k].kind())?.into_owned(),
+        Op::Map(func) => match times_slope(func, k, args.len(), arg, || y.value(), z)? {
+            Some(stretched) => summed_to(stretched, shape)?,
             None => return Ok(None),
         },
-        Op::Reduce { how, axes, keep } => {
-            let spread = |t: &Tensor, keep: bool| t.viewed(spreading(&x.shape(), *axes, keep));
-            if *how == Fold::Sum {
-                spread(z, *keep)?
-            } else {
-                let is_extreme = x.equal(spread(y, *keep)?);
-                let ties = is_extreme.fold(Fold::Sum, *axes, *keep)?;
-                // Nothing equals a NaN, so its row has no ties, and gets 0 / 0 throughout.
-                select(is_extreme, spread(&(z / &ties), *keep)?, spread(&(0 / ties), *keep)?)
-            }
+        Op::Reduce { how: Fold::Sum, axes, keep } => z.viewed(spreading(&shape, *axes, *keep))?,
+        Op::Reduce { axes, keep, .. } => {
+            let spread = |t: Tensor| t.viewed(spreading(&shape, *axes, *keep));
+            let (is_extreme, ties) = extremes(arg(0), y.value(), *axes, *keep)?;
+            // Nothing equals a NaN, so its row has no ties, and gets 0 / 0 throughout.
+            select(is_extreme, spread(z / &ties)?, spread(0.0 / ties)?)
         }
         Op::Cumsum { axis } => {
             let backwards: Vec<_> = (0..=*axis).map(|a| step(.., if a == *axis { -1 } else { 1 })).collect();
             z.slice(&backwards[..]).cumsum(*axis).slice(backwards)
         }
-        Op::View(map) => return of_view(map, x.shape(), z).map(Some),
-        Op::Reshape(_) => z.with_shape(x.shape())?,
+        Op::View(map) => return of_view(map, shape, z).map(Some),
+        Op::Reshape(_) => z.with_shape(shape)?,
         Op::Place(placement) => bind(Op::View(placement.maps[k].clone()), &[z])?,
         Op::Product(product) => {
             let mut maps = product.maps.clone();
             maps.swap(k, 2);
-            let factors = if k == 0 { [z, &args[1]] } else { [&args[0], z] };
-            bind(Op::Product(Product { shape: x.shape(), maps }.into()), &factors)?
+            let factors = if k == 0 { [z, arg(1)] } else { [arg(0), z] };
+            bind(Op::Product(Product { shape, maps }.into()), &factors)?
         }
         Op::Take { axis } => {
-            return Ok(Some(Share::Taken {
-                shape: x.shape(),
-                axis: *axis,
-                positions: args[1].clone(),
-                z: z.clone(),
-            }));
+            return Ok(Some(Share::Taken { shape, axis: *axis, positions: arg(1).clone(), z: z.clone() }));
         }
-        Op::Put { axis, .. } => bind(Op::Take { axis: *axis }, &[z, &args[1]])?,
+        Op::Put { axis, .. } => bind(Op::Take { axis: *axis }, &[z, arg(1)])?,
         Op::Custom(_) if k == 0 => z.clone(),
         Op::Custom(rule) if k > CustomRule::of(rule).arity => return Ok(None),
-        Op::Custom(rule) => CustomRule::of(rule).gradient(k - 1, &args[1..], z)?,
+        Op::Custom(rule) => {
+            CustomRule::of(rule).gradient(k - 1, &(1..args.len()).map(arg).cloned().collect::<Vec<_>>(), z)?
+        }
         Op::Arg { .. } | Op::Draw(_) | Op::Detach => return Ok(None),
     };
     Ok(Some(Share::Whole(whole)))
 }
 
-/// Whether an operation's derivatives read its arguments, and its result. This only says what is worth keeping.
-pub(crate) fn values_read(op: &Op) -> (bool, bool) {
-    use Func::*;
-    match op {
-        Op::Map(Add | Sub | Neg | Flush | Cast(_)) | Op::Reduce { how: Fold::Sum, .. } => (false, false),
-        Op::Map(Sqrt | Exp | Tanh | Sigmoid | Rectify) => (false, true),
-        Op::Map(Div | Pow) | Op::Reduce { .. } => (true, true),
-        Op::Map(_) | Op::Product(_) | Op::Take { .. } | Op::Put { .. } | Op::Custom(_) => (true, false),
-        Op::Cumsum { .. } | Op::View(_) | Op::Reshape(_) | Op::Place(_) => (false, false),
-        Op::Arg { .. } | Op::Draw(_) | Op::Detach => (false, false),
-    }
-}
-
-/// The gradient by argument `k`, still in the shape of the result.
-fn of_map(func: &Func, k: usize, args: &[Tensor], y: &Tensor, z: &Tensor) -> Result<Option<Tensor>> {
-    let (x, other) = (&args[k], &args[usize::from(k == 0).min(args.len() - 1)]);
+/// `z` times the slope of a function of `count` numbers by its argument `k`. It serves in both directions.
+#[inline]
+pub(super) fn times_slope<'a>(
+    func: &Func,
+    k: usize,
+    count: usize,
+    arg: impl Fn(usize) -> &'a Tensor,
+    y: impl Fn() -> &'a Tensor,
+    z: &Tensor,
+) -> Result<Option<Tensor>> {
+    let (x, other) = (|| arg(k), || arg(1 - k));
     let gate = |opening: &Tensor| apply(Func::Gate, [z, opening]);
     Ok(Some(match (func, k) {
-        (Func::Add | Func::Flush, _) | (Func::Sub, 0) => z.clone(),
+        (Func::Add | Func::Flush | Func::Cast(_) | Func::Whole, _) | (Func::Sub, 0) => z.clone(),
         (Func::Neg | Func::Sub, _) => -z,
-        (Func::Mul, _) => z * other,
-        (Func::Div, 0) => z / other,
-        (Func::Div, _) => -(z * y / x),
-        (Func::Abs, _) => gate(x)? - gate(&-x)?,
-        (Func::Sqr, _) => 2.0 * z * x,
-        (Func::Cube, _) => 3.0 * z * x.sqr(),
-        (Func::Sqrt, _) => 0.5 * z / y,
-        (Func::Exp, _) => z * y,
-        (Func::Log, _) => z / x,
-        (Func::Sin, _) => z * x.cos(),
-        (Func::Cos, _) => -(z * x.sin()),
-        (Func::Tanh, _) => z * (1.0 - y.sqr()),
-        (Func::Sigmoid, _) => z * (y * (1.0 - y)),
-        (Func::Softplus, _) => z * x.sigmoid(),
-        (Func::NormalCdf, _) => z * ((-0.5 * x.sqr()).exp() * TAU.sqrt().recip()),
-        (Func::Rectify, _) => gate(y)?,
-        (Func::Gate, 0) => gate(other)?,
-        (Func::Cast(_), _) => z.to_kind(x.kind())?.into_owned(),
-        (Func::Pow, 0) => match other {
-            Tensor::Scalar(power) if power.to_f64() == 0.0 => return Ok(None),
-            Tensor::Scalar(_) => z * (other * x.pow(other - 1)),
-            _ => {
+        (Func::Mul, _) => z * other(),
+        (Func::Div, 0) => z / other(),
+        (Func::Div, _) => -(z * y() / x()),
+        (Func::Abs, _) => gate(x())? - gate(&-x())?,
+        (Func::Sqr, _) => 2.0 * z * x(),
+        (Func::Cube, _) => 3.0 * z * x().sqr(),
+        (Func::Sqrt, _) => 0.5 * z / y(),
+        (Func::Exp, _) => z * y(),
+        (Func::Log, _) => z / x(),
+        (Func::Sin, _) => z * x().cos(),
+        (Func::Cos, _) => -(z * x().sin()),
+        (Func::Tanh, _) => z * (1.0 - y().sqr()),
+        (Func::Sigmoid, _) => z * (y() * (1.0 - y())),
+        (Func::Softplus, _) => z * x().sigmoid(),
+        (Func::NormalCdf, _) => z * ((-0.5 * x().sqr()).exp() * TAU.sqrt().recip()),
+        (Func::Rectify, _) => gate(y())?,
+        (Func::Gate, 0) => gate(other())?,
+        (Func::Pow, 0) => match (x(), other()) {
+            (_, Tensor::Scalar(power)) if power.to_f64() == 0.0 => return Ok(None),
+            (x, power @ Tensor::Scalar(_)) => z * (power * x.pow(power - 1)),
+            (x, power) => {
                 // 0 · 0⁻¹ would be NaN, where the slope of x⁰ is 0.
-                let is_flat = select(x.abs().greater(f32::MIN_POSITIVE), 0, other.equal(0));
-                z * (other * x.pow(select(is_flat, 0, other - 1)))
+                let is_flat = select(x.abs().greater(f32::MIN_POSITIVE), 0, power.equal(0));
+                z * (power * x.pow(select(is_flat, 0, power - 1)))
             }
         },
-        (Func::Pow, _) => z * (y * select(other.equal(0) * x.greater_equal(0), 1, other).log()),
+        (Func::Pow, _) => z * (y() * select(other().equal(0) * x().greater_equal(0), 1, other()).log()),
         (Func::Max | Func::Min, _) => {
-            let loses = if *func == Func::Max { x.less(other) } else { x.greater(other) };
-            select(loses, 0, select(x.equal(other), 0.5 * z, z))
+            let loses = if *func == Func::Max { x().less(other()) } else { x().greater(other()) };
+            select(loses, 0, select(x().equal(other()), 0.5 * z, z))
         }
-        (Func::Select, 1) => select(&args[0], z, 0),
-        (Func::Select, 2) => select(&args[0], 0, z),
-        (Func::Prim(prim), _) => match (prim.0.gradients.get(k), args) {
-            (Some(slope), [a]) => apply(Func::Prim(slope.clone()), [a, z])?,
-            (Some(slope), [a, b]) => apply(Func::Prim(slope.clone()), [a, b, z])?,
-            _ => {
+        (Func::Select, 1) => select(arg(0), z, 0),
+        (Func::Select, 2) => select(arg(0), 0, z),
+        (Func::Prim(prim), _) => match prim.0.gradients.get(k) {
+            Some(slope) if count == 1 => apply(Func::Prim(slope.clone()), [arg(0), z])?,
+            Some(slope) => apply(Func::Prim(slope.clone()), [arg(0), arg(1), z])?,
+            None => {
                 let cause = "it was given one derivative, so it has no second";
                 let help =
                     "write the function with tensor operations, or its derivative with `custom_gradient`";
@@ -129,6 +117,13 @@ fn of_map(func: &Func, k: usize, args: &[Tensor], y: &Tensor, z: &Tensor) -> Res
         (Func::Gate | Func::Select | Func::Mix | Func::Position(_), _) => return Ok(None),
         (Func::Equal | Func::NotEqual | Func::Less | Func::LessEqual, _) => return Ok(None),
     }))
+}
+
+/// Where `x` equals its extreme `y`, and at how many places for each. Those share the derivative evenly.
+pub(super) fn extremes(x: &Tensor, y: &Tensor, axes: AxisSet, keep: bool) -> Result<(Tensor, Tensor)> {
+    let is_extreme = x.equal(y.viewed(spreading(&x.shape(), axes, keep))?);
+    let ties = is_extreme.fold(Fold::Sum, axes, keep)?;
+    Ok((is_extreme, ties))
 }
 
 /// Undoes a broadcast.
@@ -151,7 +146,7 @@ fn spreading(shape: &[usize], folded: AxisSet, keep: bool) -> AxisMap {
     AxisMap::new(source(shape.len()), shape.iter().enumerate().map(mapped))
 }
 
-fn of_view(map: &Arc<AxisMap>, shape: Shape, z: &Tensor) -> Result<Share> {
+pub(super) fn of_view(map: &Arc<AxisMap>, shape: Shape, z: &Tensor) -> Result<Share> {
     let repeats = |axis: &MappedAxis| axis.source.is_none() && axis.len != 1;
     let (mut map, mut z) = (map.clone(), z.clone());
     if map.axes.iter().any(repeats) {

@@ -7,24 +7,21 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::rules::of_view;
+use crate::engine::bind;
 use crate::error::Result;
-use crate::op::{Op, Placement};
-use crate::ops::bind;
+use crate::ir::{Op, Placement};
 use crate::shape::{AxisMap, Shape};
-use crate::tensor::Tensor;
-
-/// One step's contribution to the gradient of a value of `shape`.
-pub(super) enum Share {
-    Whole(Tensor),
-    Viewed { shape: Shape, map: Arc<AxisMap>, z: Tensor },
-    Taken { shape: Shape, axis: usize, positions: Tensor, z: Tensor },
-}
+use crate::tensor::{Share, Tensor};
 
 /// Whole shares are added in runs of so many, and so are the sums of runs. One running `F32` sum would drift.
 const RUN: usize = 64;
 
+/// Parts that cover less than one in so many of a value's numbers are handed on as they are.
+const SPARSE: usize = 8;
+
 #[derive(Default)]
-pub(super) struct Shares {
+pub(crate) struct Shares {
     /// The sum of the latest whole shares, and how many they are.
     whole: Option<Tensor>,
     count: usize,
@@ -72,17 +69,52 @@ impl Shares {
         self.parts.get_or_insert_with(|| Box::new(Parts { shape, ..Parts::default() }))
     }
 
+    /// Hands the source of a view those parts of the view's gradient that are small, as parts of its own.
     #[inline]
-    pub fn total(mut self) -> Result<Option<Tensor>> {
-        let Some(parts) = self.parts.take() else { return Ok(self.whole) };
-        let Parts { shape, earlier, viewed, mut taken } = *parts;
-        if let Some(sum) = earlier.total()? {
+    pub fn pass_through(
+        &mut self,
+        view: &AxisMap,
+        shape: impl Fn() -> Shape,
+        source: &mut Shares,
+    ) -> Result<()> {
+        if let Some(parts) =
+            self.parts.as_mut().filter(|parts| parts.is_sparse(parts.viewed.iter().map(|(_, z)| z)))
+        {
+            for (map, z) in parts.viewed.drain(..) {
+                source.add(of_view(&view.then(&map).into(), shape(), &z)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn total(self) -> Result<Option<Tensor>> {
+        if self.parts.is_none() { Ok(self.whole) } else { self.total_apart_from(None) }
+    }
+
+    /// The same gradient in few shares: the small parts as they are, and the sum of all else.
+    pub fn gathered(self) -> Result<Vec<Share>> {
+        let mut shares = Vec::new();
+        let whole = self.total_apart_from(Some(&mut shares))?;
+        shares.extend(whole.map(Share::Whole));
+        Ok(shares)
+    }
+
+    fn total_apart_from(mut self, mut small: Option<&mut Vec<Share>>) -> Result<Option<Tensor>> {
+        let Some(mut parts) = self.parts.take() else { return Ok(self.whole) };
+        if let Some(sum) = std::mem::take(&mut parts.earlier).total()? {
             self.add(Share::Whole(sum))?;
         }
-        if !viewed.is_empty() {
+        let (viewed, mut taken) = (std::mem::take(&mut parts.viewed), std::mem::take(&mut parts.taken));
+        let shape = || parts.shape.clone();
+        if let Some(small) =
+            small.as_mut().filter(|_| viewed.len() <= RUN && parts.is_sparse(viewed.iter().map(|(_, z)| z)))
+        {
+            small.extend(viewed.into_iter().map(|(map, z)| Share::Viewed { shape: shape(), map, z }));
+        } else if !viewed.is_empty() {
             let (maps, zs): (Vec<_>, Vec<_>) = viewed.into_iter().unzip();
             let disjoint = matches!(&maps[..], [only] if !only.overlaps());
-            let place = Op::Place(Placement { shape: shape.clone(), maps, disjoint }.into());
+            let place = Op::Place(Placement { shape: shape(), maps, disjoint }.into());
             self.add(Share::Whole(bind(place, &zs.iter().collect_vec())?))?;
         }
         taken.sort_by_key(|(axis, ..)| *axis);
@@ -92,9 +124,19 @@ impl Shares {
                 [only] => Ok(only.clone()),
                 _ => Tensor::try_concat(parts, axis),
             };
-            let put = Op::Put { axis, len: shape[axis] };
-            self.add(Share::Whole(bind(put, &[&joined(&zs, axis)?, &joined(&positions, 0)?])?))?;
+            let (positions, z) = (joined(&positions, 0)?, joined(&zs, axis)?);
+            match small.as_mut().filter(|_| parts.is_sparse([&z].into_iter())) {
+                Some(small) => small.push(Share::Taken { shape: shape(), axis, positions, z }),
+                None => self
+                    .add(Share::Whole(bind(Op::Put { axis, len: parts.shape[axis] }, &[&z, &positions])?))?,
+            }
         }
         self.total()
+    }
+}
+
+impl Parts {
+    fn is_sparse<'a>(&self, zs: impl Iterator<Item = &'a Tensor>) -> bool {
+        zs.map(Tensor::size).sum::<usize>() < self.shape.size() / SPARSE
     }
 }

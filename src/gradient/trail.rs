@@ -1,13 +1,18 @@
 //! The way forwards, which fills a tape, and the way back along it.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::rules::share_of;
-use super::shares::{Share, Shares};
+use super::shares::Shares;
 use crate::error::Result;
-use crate::tensor::{Derivation, GradientTape, Tensor};
+use crate::ir::Op;
+use crate::tensor::{CallRule, Derivation, GradientTape, Share, Slope, Tensor};
 
 /// The steps that led from some arguments to some results. The arguments have the first places.
+#[derive(Clone)]
 pub(crate) struct Trail {
     steps: Vec<Derivation>,
     arguments: usize,
@@ -18,26 +23,33 @@ pub(crate) struct Trail {
 impl Trail {
     /// Calls `f`, and follows the arguments whose index is `wanted`.
     pub fn follow(
-        f: impl FnOnce(&[Tensor]) -> Vec<Tensor>,
+        f: impl FnOnce(&[Tensor]) -> Result<Vec<Tensor>>,
         args: &[Tensor],
         wanted: impl Fn(usize) -> bool,
-    ) -> (Vec<Tensor>, Trail) {
+    ) -> Result<(Vec<Tensor>, Trail)> {
         let tape = GradientTape::open();
         tape.0.write(|steps| {
             steps.reserve(args.len() + 24);
             steps.resize_with(args.len(), || Derivation::Given);
         });
         let follow = |(index, arg): (usize, &Tensor)| {
-            if wanted(index) { tape.0.value_at(index, arg.clone()) } else { arg.clone() }
+            if wanted(index) { tape.0.dual(arg.clone(), Slope::Place(index)) } else { arg.clone() }
         };
-        let results = f(&args.iter().enumerate().map(follow).collect::<Vec<_>>());
-        let below = results.iter().map(|result| result.settled().below(&tape.0));
-        let (values, results) = below.map(|(value, place)| (value.clone(), place)).unzip();
-        (values, Trail { steps: tape.close(), arguments: args.len(), results })
+        let results = f(&args.iter().enumerate().map(follow).collect::<Vec<_>>())?;
+        let apart = |result: &Tensor| (result.below(&tape.0).clone(), result.place_on(&tape.0));
+        let (values, results) = results.iter().map(Tensor::settled).map(apart).unzip();
+        let mut steps = tape.close();
+        merge_repeated_views(&mut steps);
+        Ok((values, Trail { steps, arguments: args.len(), results }))
     }
 
     /// From the gradients of the first results, where they have any, to those of the arguments.
-    pub fn pull_back(mut self, seeds: &[Option<Tensor>]) -> Result<Vec<Option<Tensor>>> {
+    pub fn pull_back(self, seeds: &[Option<Tensor>]) -> Result<Vec<Option<Tensor>>> {
+        self.shares(seeds)?.into_iter().map(Shares::total).collect()
+    }
+
+    /// The same, before they are added up.
+    pub fn shares(mut self, seeds: &[Option<Tensor>]) -> Result<Vec<Shares>> {
         let mut shares: Vec<Shares> = self.steps.iter().map(|_| Shares::default()).collect();
         for (place, seed) in self.results.iter().zip(seeds) {
             if let (Some(place), Some(seed)) = (place, seed) {
@@ -46,10 +58,13 @@ impl Trail {
         }
         // Each step is dropped once it is read, so memory falls as the gradient moves back.
         for step in self.steps.drain(self.arguments..).rev() {
-            let own = shares.pop().expect("each step has its shares");
+            let mut own = shares.pop().expect("each step has its shares");
             match step {
                 Derivation::Given => {}
                 Derivation::Step { op, args, sources, result } => {
+                    if let (Op::View(map), Some(source)) = (&op, sources[0]) {
+                        own.pass_through(map, || args[0].shape(), &mut shares[source])?;
+                    }
                     let Some(z) = own.total()? else { continue };
                     for (k, source) in sources.iter().enumerate() {
                         if let Some(source) = source
@@ -59,21 +74,57 @@ impl Trail {
                         }
                     }
                 }
-                Derivation::Joint { rule, sources, results } => {
+                Derivation::Call { rule, sources, results } => {
                     let first = shares.len() - results;
                     let zs = shares[first..].iter_mut().map(|of| std::mem::take(of).total());
                     let zs = zs.collect::<Result<SmallVec<_, 2>>>()?;
                     if zs.iter().all(Option::is_none) {
                         continue;
                     }
-                    for (source, gradient) in sources.iter().zip(rule(&zs)?) {
-                        if let (Some(source), Some(gradient)) = (source, gradient) {
-                            shares[*source].add(Share::Whole(gradient))?;
-                        }
+                    for (k, share) in rule(&zs)? {
+                        sources[k].map_or(Ok(()), |source| shares[source].add(share))?;
                     }
                 }
             }
         }
-        shares.into_iter().map(Shares::total).collect()
+        Ok(shares)
+    }
+}
+
+/// Puts a call with several results on `tape` as one step. A gradient can flow from those that are `followed`.
+pub(crate) fn noted_call(
+    tape: &Arc<GradientTape>,
+    args: &[&Tensor],
+    results: Vec<Tensor>,
+    followed: &[bool],
+    rule: Arc<CallRule>,
+) -> Vec<Tensor> {
+    let sources = args.iter().map(|arg| arg.place_on(tape)).collect();
+    let first = tape.write(|steps| {
+        steps.extend(results.iter().map(|_| Derivation::Given));
+        steps.push(Derivation::Call { rule, sources, results: results.len() });
+        steps.len() - 1 - results.len()
+    });
+    let traced = |(k, result)| if followed[k] { tape.dual(result, Slope::Place(first + k)) } else { result };
+    results.into_iter().enumerate().map(traced).collect()
+}
+
+/// Lets the readers of a large view that was taken many times read the first of them. Otherwise each
+/// `m.reshape(..).tref(k)` in a loop would make a gradient as large as `m`.
+fn merge_repeated_views(steps: &mut [Derivation]) {
+    const LARGE: usize = 1 << 10;
+    let (mut firsts, mut moved) = (FxHashMap::default(), FxHashMap::<usize, usize>::default());
+    for (place, step) in steps.iter_mut().enumerate() {
+        if let Derivation::Step { sources, .. } | Derivation::Call { sources, .. } = step
+            && !moved.is_empty()
+        {
+            sources.iter_mut().flatten().for_each(|source| *source = *moved.get(source).unwrap_or(source));
+        }
+        if let Derivation::Step { op: op @ (Op::View(_) | Op::Reshape(_)), sources, result, .. } = step
+            && result.size() >= LARGE
+        {
+            let first = *firsts.entry((op.clone(), sources[0])).or_insert(place);
+            moved.extend((first != place).then_some((place, first)));
+        }
     }
 }

@@ -2,9 +2,9 @@
 
 use ndarray::{Array, ArrayBase, Data, Dimension};
 
+use crate::api::Number;
+use crate::cpu::Element;
 use crate::error::{Error, OrPanic, Result};
-use crate::kernel::Element;
-use crate::ops::Number;
 use crate::tensor::Tensor;
 
 /// The same numbers at the same positions, whatever the array's strides. [`Number`] gives the element type.

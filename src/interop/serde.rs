@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
+use crate::cpu::Element;
 use crate::error::Result;
-use crate::kernel::Element;
-use crate::op::{DType, Scalar};
+use crate::ir::{DType, Scalar};
 use crate::tensor::Tensor;
 
 #[derive(Serialize, Deserialize)]

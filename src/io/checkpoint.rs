@@ -8,8 +8,8 @@ use super::fault::{Fault, Outcome, on_file, quoted};
 use super::format::Format;
 use super::safetensors::{self, Metadata};
 use crate::error::Result;
+use crate::ir::{DType, Kind, Scalar};
 use crate::learn::Revision;
-use crate::op::{DType, Kind, Scalar};
 use crate::tensor::Tensor;
 
 const VERSION_KEY: &str = "little-tensor.format";

@@ -5,7 +5,7 @@ use std::io::Write;
 use super::fault::{Fault, Outcome};
 use super::source::Source;
 use super::values::{self, Endian, Stored};
-use crate::op::DType;
+use crate::ir::DType;
 use crate::tensor::Tensor;
 
 const TYPES: [(u8, Stored); 6] = [

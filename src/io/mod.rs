@@ -31,8 +31,8 @@ pub use im::OrdMap;
 pub use table::{Column, Table, load_table, load_table_as, load_table_like, save_table};
 
 use crate::error::Result;
+use crate::ir::DType;
 use crate::limits::MAX_INFLATED_BYTES;
-use crate::op::DType;
 use crate::tensor::Tensor;
 use fault::{Fault, Outcome, on_file};
 use format::Format;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::fault::{Fault, Outcome, quoted};
 use super::source::Source;
 use super::values::{self, Endian, Stored};
-use crate::op::DType;
+use crate::ir::DType;
 use crate::tensor::Tensor;
 
 pub(super) const MAGIC: [u8; 6] = *b"\x93NUMPY";

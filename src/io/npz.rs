@@ -11,7 +11,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 use super::fault::{Fault, Outcome};
 use super::source::{self, DEFLATE_RATIO, Source};
 use super::{atomic, npy};
-use crate::op::DType;
+use crate::ir::DType;
 use crate::tensor::Tensor;
 
 impl From<ZipError> for Fault {

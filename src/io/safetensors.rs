@@ -17,7 +17,7 @@ use super::atomic;
 use super::fault::{Fault, Outcome};
 use super::source::{self, Source};
 use super::values::{self, Endian, Stored};
-use crate::op::DType;
+use crate::ir::DType;
 use crate::tensor::Tensor;
 
 /// The strings that a header holds beside its tensors.

@@ -5,8 +5,8 @@ use std::io::{Read, Write};
 
 use super::fault::{Fault, Outcome};
 use super::source::Source;
-use crate::kernel::{Element, with_element};
-use crate::op::{DType, Kind, Scalar};
+use crate::cpu::{Element, with_element};
+use crate::ir::{DType, Kind, Scalar};
 use crate::shape::checked_size;
 use crate::tensor::Tensor;
 

@@ -1,9 +1,10 @@
 //! Objectives that see a different batch of the data at each revision.
 
 use super::revision::Outcome;
+use crate::api::Key;
+use crate::engine::bind;
 use crate::error::{Error, OrPanic, Result};
-use crate::op::{DType, Distribution, Op};
-use crate::ops::{Key, bind};
+use crate::ir::{DType, Distribution, Op};
 use crate::tensor::Tensor;
 
 /// A loss that has its target, and expects data: `l2_loss(target)`, or [`Block::training`](crate::Block::training).

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::batches::Expectant;
 use super::init::Parameter;
 use super::revision::Outcome;
+use crate::api::Key;
 use crate::error::{Combinator, Error};
-use crate::ops::Key;
 use crate::tensor::Tensor;
 
 /// New values for members of theta, by index.

@@ -1,8 +1,8 @@
 //! Telling class numbers from rows with a number for each class, since one taken for the other scores well.
 
+use crate::api::select;
 use crate::error::{Error, Result};
-use crate::op::DType;
-use crate::ops::select;
+use crate::ir::DType;
 use crate::shape::keep;
 use crate::tensor::Tensor;
 

@@ -5,8 +5,8 @@ use std::fmt;
 use super::descent::Descent;
 use super::revision::{Outcome, Revision};
 use super::revisions::{Position, Revisions};
+use crate::api::Key;
 use crate::error::{Error, OrPanic};
-use crate::ops::Key;
 use crate::tensor::Tensor;
 
 /// Theta is looked over only this often. On a fault, the run goes back and finds the revision.

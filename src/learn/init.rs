@@ -1,7 +1,7 @@
 //! Where theta starts.
 
-use crate::op::DType;
-use crate::ops::Key;
+use crate::api::Key;
+use crate::ir::DType;
 use crate::shape::Shape;
 use crate::tensor::Tensor;
 

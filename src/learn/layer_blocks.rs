@@ -3,7 +3,7 @@
 use super::blocks::{Block, block, training_block};
 use super::init::Parameter;
 use super::targets::{linear, recu, relu};
-use crate::ops::{check_rate, shape_from_rank};
+use crate::api::{check_rate, shape_from_rank};
 use crate::shape::Shape;
 use crate::tensor::Tensor;
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::classes::are_class_numbers;
+use crate::api::{select, shape_from_rank};
 use crate::error::{Combinator, Error, OrPanic};
 use crate::nn::same_shapes;
-use crate::ops::{select, shape_from_rank};
 use crate::tensor::Tensor;
 
 /// A loss that has its target and its data, and waits for theta.

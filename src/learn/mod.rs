@@ -15,6 +15,7 @@ mod revision;
 mod revisions;
 mod schedule;
 mod score;
+mod stretch;
 mod targets;
 
 pub use batches::Expectant;

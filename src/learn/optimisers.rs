@@ -4,10 +4,10 @@ use smallvec::SmallVec;
 
 use super::descent::{Descent, scheduled_gradient_descent, smooth};
 use super::schedule::Schedule;
+use crate::api::apply;
 use crate::compile::Programs;
 use crate::error::{Error, OrPanic};
-use crate::op::{Func, Kind};
-use crate::ops::apply;
+use crate::ir::{Func, Kind};
 use crate::tensor::Tensor;
 
 /// Keeps a division by a running average of 0 finite.
@@ -38,9 +38,15 @@ fn from_rest<'a, const N: usize>(
             let args: SmallVec<_, 6> = inflated.iter().chain([g, &alpha, revision]).collect();
             let on_list = |args: &[Tensor]| {
                 update(args.first_chunk().expect("they come first"), [&args[N], &args[N + 1], &args[N + 2]])
+                    .to_vec()
                     .into()
             };
-            programs.all((), &args, &on_list).or_panic().try_into().expect("there are as many results")
+            programs
+                .all(&(), &args, 1, &on_list)
+                .or_panic()
+                .leaves
+                .try_into()
+                .expect("there are as many results")
         },
     )
     .of_kind(kind)

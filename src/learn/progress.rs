@@ -27,6 +27,8 @@ pub struct Progress<'a> {
 struct Meter {
     bar: ProgressBar,
     drawn_at: Instant,
+    /// A compiled descent shows its losses only after a stretch of revisions. This many take a short time.
+    stretch: usize,
     revs: u64,
     total_loss: f64,
 }
@@ -35,7 +37,13 @@ impl Meter {
     fn on_terminal(revs: usize) -> Option<Meter> {
         let style = ProgressStyle::with_template(LAYOUT).expect("the layout is valid");
         let bar = ProgressBar::new(revs as u64).with_style(style).with_finish(ProgressFinish::Abandon);
-        (!bar.is_hidden()).then(|| Meter { bar, drawn_at: Instant::now(), revs: 0, total_loss: 0.0 })
+        (!bar.is_hidden()).then(|| Meter {
+            bar,
+            drawn_at: Instant::now(),
+            stretch: 1,
+            revs: 0,
+            total_loss: 0.0,
+        })
     }
 
     fn count(&mut self, loss: f64) {
@@ -124,8 +132,20 @@ impl Progress<'_> {
     fn advance(&mut self, revs: usize) -> Result<(), Divergence> {
         let Progress { revisions, left, sound, meter } = self;
         let [goal, end] = [revs, *left].map(|revs| revisions.at.number.saturating_add(revs));
-        let count = |loss: f64| meter.iter_mut().for_each(|meter| meter.count(loss));
-        let outcome = revisions.advance_soundly(sound, goal, end, count);
+        let mut outcome = Ok(());
+        while outcome.is_ok() && revisions.at.number < goal {
+            let (started, stretch) = (Instant::now(), meter.as_ref().map_or(revs, |meter| meter.stretch));
+            let count = |loss: f64| meter.iter_mut().for_each(|meter| meter.count(loss));
+            outcome = revisions.advance_soundly(
+                sound,
+                goal.min(revisions.at.number.saturating_add(stretch)),
+                end,
+                count,
+            );
+            if let Some(meter) = meter.as_mut().filter(|_| started.elapsed() < REDRAWN_EVERY) {
+                meter.stretch = revs.min(2 * stretch);
+            }
+        }
         *left -= revs;
         if outcome.is_err() || *left == 0 {
             // The bar ends its line before anything else is printed.

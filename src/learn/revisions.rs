@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::descent::Descent;
 use super::revision::{Outcome, Revision};
-use crate::compile::{Again, Programs};
+use super::stretch::{LONGEST, stretch};
+use crate::api::Key;
+use crate::compile::{Listed, Programs};
 use crate::error::{Error, OrPanic};
 use crate::gradient::parameters;
-use crate::op::{Kind, Scalar};
-use crate::ops::Key;
+use crate::ir::{Kind, Scalar};
 use crate::tensor::Tensor;
 
 type KeyedObjective<'a> = dyn Fn(&[Tensor], &Key) -> Outcome + 'a;
@@ -27,7 +30,8 @@ pub struct Revisions<'a> {
     pub(super) descent: Descent<'a>,
     obj: Box<KeyedObjective<'a>>,
     key: Key,
-    programs: Programs,
+    /// By whether the state is traced.
+    programs: Programs<bool>,
     pub(super) at: Position,
 }
 
@@ -154,58 +158,65 @@ impl Revisions<'_> {
         self
     }
 
-    /// Makes `revs` revisions, or fewer if one has a loss that is not `acceptable`.
+    /// Makes `revs` revisions, or fewer if one has a loss that is not `acceptable`. Every finite loss must be.
     pub(super) fn advance(&mut self, revs: usize, mut acceptable: impl FnMut(f64) -> bool) {
-        let Revisions { descent, obj, programs, at, key } = self;
-        let (end, stream) = (at.number.saturating_add(revs), key.at(0).stream);
-        let clocks = |number: usize| {
-            [Scalar::integer(Kind::I64, number as i64), Scalar::float(Kind::PlainFloat, number as f64)]
-        };
-        let step = |state: &[Tensor], position: &Tensor, revision: &Tensor| {
-            let key = Key { stream: stream.clone(), position: position.clone() };
-            descent.origin.call(&[[]; 0], || descent.step(|theta| obj(theta, &key), state, revision))
-        };
-        while at.number < end {
-            let ([position, revision], mut earlier) = (clocks(at.number).map(Tensor::Scalar), Vec::new());
-            let mut number = at.number + 1;
-            let mut next = if descent.is_compiled {
-                let on_list = |args: &[Tensor]| {
-                    let [state @ .., position, revision] = args else { unreachable!("they were put there") };
-                    step(state, position, revision)
-                };
-                let mut again = |loss: f64| {
-                    (number < end && acceptable(loss)).then(|| {
-                        earlier.extend(at.history.is_some().then_some(loss));
-                        number += 1;
-                        clocks(number - 1)
-                    })
-                };
-                let again = (at.number + 1 < end).then_some(&mut again as &mut Again<'_>);
-                programs
-                    .repeat(
-                        (),
-                        at.state.iter().chain([&position, &revision]),
-                        &on_list,
-                        end - at.number,
-                        again,
-                    )
-                    .unwrap_or_else(|error| descent.origin.call(&[[]; 0], || error.raise()))
-            } else {
-                step(&at.state, &position, &revision)
-            };
-            let loss = next.pop().expect("the loss comes last").visible("gradient_descent").or_panic().item();
+        let end = self.at.number.saturating_add(revs);
+        while self.at.number < end {
+            let count = LONGEST.min(end - self.at.number);
+            let mut next = if self.descent.is_compiled { self.compiled(count) } else { self.eager() };
+            let losses = next.pop().expect("the losses come last");
+            let at = &mut self.at;
             match Arc::get_mut(&mut at.state) {
                 Some(state) => *state = next,
                 None => at.state = Arc::new(next),
             }
-            (at.number, at.loss) = (number, loss);
-            if let Some(history) = &mut at.history {
-                history.extend(earlier.into_iter().chain([loss]));
-            }
-            if !acceptable(loss) {
+            let mut goes_on = true;
+            let note = |losses: &[f64]| {
+                for &loss in losses.iter().take(count) {
+                    (at.number, at.loss, goes_on) = (at.number + 1, loss, acceptable(loss));
+                    at.history.iter_mut().for_each(|history| history.push_back(loss));
+                    if !loss.is_finite() {
+                        break;
+                    }
+                }
+            };
+            losses
+                .visible("gradient_descent")
+                .and_then(|losses| losses.with_values("gradient_descent", note))
+                .or_panic();
+            if !goes_on {
                 return;
             }
         }
+    }
+
+    /// The next state, and then the loss of this one. The revision's number comes as an integer and as a float.
+    fn revise(&self, state: &[Tensor], number: &Tensor, revision: &Tensor) -> Vec<Tensor> {
+        let (descent, key) = (&self.descent, self.key.at(number));
+        descent.origin.call(&[[]; 0], || descent.step(|theta| (self.obj)(theta, &key), state, revision))
+    }
+
+    fn eager(&self) -> Vec<Tensor> {
+        self.revise(&self.at.state, &integer(self.at.number), &Tensor::from(self.at.number as f64))
+    }
+
+    /// The state after up to `count` revisions, and then their losses.
+    fn compiled(&self, count: usize) -> Vec<Tensor> {
+        let (state, clocks) = (&self.at.state, [self.at.number, count].map(integer));
+        let is_traced = state.iter().any(|tensor| tensor.settled().trace().is_some());
+        let on_list = |args: &[Tensor]| {
+            let [state @ .., first, count] = args else { unreachable!("they were put there") };
+            let revise =
+                |state: &[Tensor], number: &Tensor, revision: &Tensor| self.revise(state, number, revision);
+            Listed::from(stretch(&revise, state, [first, count], is_traced).or_panic())
+        };
+        let results = self.programs.all(
+            &is_traced,
+            &state.iter().chain(&clocks).collect::<SmallVec<_, 8>>(),
+            count,
+            &on_list,
+        );
+        results.unwrap_or_else(|error| self.descent.origin.call(&[[]; 0], || error.raise())).leaves
     }
 
     pub(super) fn revision(&self) -> Revision {
@@ -219,6 +230,10 @@ impl Revisions<'_> {
             kind: Some(self.descent.kind.into()),
         }
     }
+}
+
+fn integer(number: usize) -> Tensor {
+    Tensor::Scalar(Scalar::integer(Kind::I64, number as i64))
 }
 
 impl Iterator for Revisions<'_> {

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use crate::error::{Error, OrPanic};
-use crate::op::{DType, Kind};
+use crate::ir::{DType, Kind};
 use crate::tensor::Tensor;
 
 /// A learning rate: a number, or a function of how many revisions came before.

@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::classes::marked_classes;
 use super::fit::Divergence;
+use crate::api::{select, shape_from_rank};
 use crate::error::{Error, OrPanic};
+use crate::ir::DType;
 use crate::nn::same_shapes;
-use crate::op::DType;
-use crate::ops::{select, shape_from_rank};
 use crate::tensor::Tensor;
 
 /// A value for each named hyperparameter.

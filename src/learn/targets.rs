@@ -1,8 +1,8 @@
 //! Targets and layers: functions of an input and theta. Each takes the first parameters that it needs.
 
+use crate::api::book::{correlate, dot, dot_2_1};
+use crate::api::shape_from_rank;
 use crate::error::{Combinator, Error, OrPanic, Result};
-use crate::ops::book::{correlate, dot, dot_2_1};
-use crate::ops::shape_from_rank;
 use crate::tensor::Tensor;
 
 fn too_few(op: &'static str, needed: usize, theta: &[Tensor]) -> Error {

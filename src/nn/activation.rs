@@ -3,9 +3,9 @@
 use std::f64::consts::FRAC_2_PI;
 
 use super::fused;
+use crate::api::{Operand, apply};
 use crate::error::OrPanic;
-use crate::op::{DType, Func};
-use crate::ops::{Operand, apply};
+use crate::ir::{DType, Func};
 use crate::shape::broadcast;
 use crate::tensor::Tensor;
 

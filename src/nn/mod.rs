@@ -12,10 +12,11 @@ mod window;
 
 pub(crate) use softmax::same_shapes;
 
-use crate::compile::{OnList, Programs, Results};
-use crate::error::OrPanic;
-use crate::op::Kind;
+use crate::compile::{Listed, OnList, Programs, tree_from};
+use crate::error::{OrPanic, Result};
+use crate::ir::Kind;
 use crate::tensor::Tensor;
+use crate::tree::Tree;
 
 /// Whatever else decides what an operation does, such as its axes.
 type Settings = [u64; 4];
@@ -30,7 +31,7 @@ macro_rules! fused {
 use fused;
 
 #[track_caller]
-fn call_fused<const N: usize, R: Results>(
+fn call_fused<const N: usize, R: Tree>(
     programs: &Programs<Settings>,
     given: &[u64],
     args: [&Tensor; N],
@@ -39,21 +40,21 @@ fn call_fused<const N: usize, R: Results>(
     let settings = std::array::from_fn(|k| given.get(k).copied().unwrap_or(0));
     let kind = Kind::join_all(args.map(Tensor::kind)).float();
     let on_list = |args: &[Tensor]| {
-        f(std::array::from_fn(|k| args[k].to_kind(kind).or_panic().into_owned())).into_list()
+        Listed::of(f(std::array::from_fn(|k| args[k].to_kind(kind).or_panic().into_owned())))
     };
-    match R::IS_ONE {
-        true => R::from_one(first_result(programs, settings, &args, &on_list)),
-        false => R::from_list(programs.all(settings, &args, &on_list).or_panic()),
-    }
+    tree_from(
+        || first_result(programs, &settings, &args, &on_list),
+        || programs.all(&settings, &args, 1, &on_list),
+    )
+    .or_panic()
 }
 
 #[inline(never)]
-#[track_caller]
 fn first_result(
     programs: &Programs<Settings>,
-    settings: Settings,
+    settings: &Settings,
     args: &[&Tensor],
     f: &OnList<'_>,
-) -> Tensor {
-    programs.one(settings, args, f).or_panic()
+) -> Result<Tensor> {
+    programs.one(settings, args, f)
 }

@@ -2,8 +2,8 @@
 
 use super::fused;
 use super::spread::{Spread, all_units};
+use crate::api::shape_from_rank;
 use crate::error::{Error, OrPanic, Result};
-use crate::ops::shape_from_rank;
 use crate::shape::{AxisSet, Shape};
 use crate::tensor::Tensor;
 

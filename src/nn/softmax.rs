@@ -1,8 +1,8 @@
 //! From scores to probabilities, along the last axis.
 
 use super::fused;
+use crate::api::{select, shape_from_rank};
 use crate::error::{Error, OrPanic, Result};
-use crate::ops::{select, shape_from_rank};
 use crate::shape::keep;
 use crate::tensor::Tensor;
 

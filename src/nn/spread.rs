@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use crate::api::select;
 use crate::error::OrPanic;
-use crate::op::{DType, Fold};
-use crate::ops::select;
+use crate::ir::{DType, Fold};
 use crate::shape::AxisSet;
 use crate::tensor::Tensor;
 

@@ -2,9 +2,9 @@
 
 use super::fused;
 use super::spread::{Spread, all_units};
+use crate::api::select;
 use crate::error::OrPanic;
-use crate::op::Fold;
-use crate::ops::select;
+use crate::ir::Fold;
 use crate::shape::{Axes, AxisSet};
 use crate::tensor::Tensor;
 

@@ -1,9 +1,9 @@
 //! Windows that slide over images. Pairs are `[height, width]`.
 
 use super::fused;
+use crate::api::{ProductAxis, contract};
 use crate::error::{Error, OrPanic, Result};
-use crate::op::{DType, Fold};
-use crate::ops::{Loop, contract};
+use crate::ir::{DType, Fold};
 use crate::shape::{AxisMap, AxisSet, MappedAxis, checked_size, frame};
 use crate::tensor::Tensor;
 
@@ -74,12 +74,12 @@ impl Tensor {
         // The result is computed with its channels last in memory, where they fill a vector.
         let padded = self.with_axis_moved(outer, outer + 2)?.padded(&pads, &0.into())?;
         let loops = [
-            Loop { len: height, walks: [Some(0), None, Some(0)], stride: stride[0] },
-            Loop { len: width, walks: [Some(1), None, Some(1)], stride: stride[1] },
-            Loop::new(filters, [None, Some(0), Some(2)]),
-            Loop::new(window[0], [Some(0), Some(2), None]),
-            Loop::new(window[1], [Some(1), Some(3), None]),
-            Loop::new(channels, [Some(2), Some(1), None]),
+            ProductAxis { len: height, walks: [Some(0), None, Some(0)], stride: stride[0] },
+            ProductAxis { len: width, walks: [Some(1), None, Some(1)], stride: stride[1] },
+            ProductAxis::new(filters, [None, Some(0), Some(2)]),
+            ProductAxis::new(window[0], [Some(0), Some(2), None]),
+            ProductAxis::new(window[1], [Some(1), Some(3), None]),
+            ProductAxis::new(channels, [Some(2), Some(1), None]),
         ];
         contract("conv2d", [&padded, kernel], [3, 4], &loops)?.with_axis_moved(outer + 2, outer)
     }

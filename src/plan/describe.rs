@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{InputLayout, Origin, optimised};
-use crate::kernel::{Access, Mode, Routine, Summand, SweepTask, Task, Term};
-use crate::op::{Fold, Func, Graph};
+use super::{InputLayout, Origin, plan};
+use crate::ir::task::{Access, LoopTask, Mode, Summand, SweepTask, Task, Term, Work};
+use crate::ir::{Fold, Func, Graph};
 
 /// Inputs are `x0, x1, ..`; what kernels store is `t0, t1, ..`, in order.
 struct Names {
@@ -24,22 +24,47 @@ impl Names {
     }
 }
 
-/// One line for each kernel, the names of the results, and the bytes of the temporaries.
+/// One line for each task, the names of the results, and the bytes of the temporaries.
 pub(crate) fn describe(graph: &Graph, inputs: &[InputLayout]) -> (Vec<String>, String, usize) {
-    let lowered = optimised(graph, inputs);
-    let mut names = Names { inputs: inputs.len(), stored: FxHashMap::default() };
-    let steps = lowered.tasks.iter().map(|task| step(task, &mut names)).collect();
-    let mut returned = lowered.outputs.iter().map(|output| match output.of {
+    let (work, outputs) = plan(graph, inputs);
+    let (steps, mut names) = steps(&work);
+    let mut returned = outputs.iter().map(|output| match output.of {
         Origin::Input(slot) => names.of(slot),
-        Origin::Computed(index) => names.of(lowered.results[index]),
+        Origin::Computed(index) => names.of(work.results[index]),
         Origin::Number(number) => number.to_f64().to_string(),
     });
-    let returned = returned.join(", ");
-    (
-        steps,
-        returned,
-        Routine::new(lowered.tasks, lowered.slots, inputs.len(), lowered.results).temporary_bytes(),
-    )
+    (steps, returned.join(", "), temporary_bytes(&work))
+}
+
+fn steps(work: &Work) -> (Vec<String>, Names) {
+    let mut names = Names { inputs: work.inputs, stored: FxHashMap::default() };
+    (work.tasks.iter().map(|task| step(task, &mut names)).collect(), names)
+}
+
+/// The memory that holds what tasks hand to each other, if all of it were alive at once.
+fn temporary_bytes(work: &Work) -> usize {
+    let mut bytes = vec![0; work.slots.count()];
+    work.tasks
+        .iter()
+        .flat_map(Task::writes)
+        .for_each(|write| bytes[write.slot] = work.slots.bytes(write.slot));
+    work.results.iter().for_each(|&result| bytes[result] = 0);
+    let bodies = work
+        .tasks
+        .iter()
+        .map(|task| if let Task::Loop(looped) = task { temporary_bytes(&looped.body) } else { 0 });
+    bytes.into_iter().chain(bodies).sum()
+}
+
+/// The loop, and under it its body, which names its own inputs and results afresh.
+fn loop_step(looped: &LoopTask, names: &mut Names) -> String {
+    let mut list =
+        |accesses: &[(Access, _)]| accesses.iter().map(|(access, _)| names.of(access.slot)).join(", ");
+    let turns = if looped.stops { "until it stops".to_owned() } else { format!("of {} turns", looped.turns) };
+    let (steps, mut inner) = steps(&looped.body);
+    let body = steps.iter().flat_map(|step| step.lines()).map(|line| format!("\n     {line}")).join("");
+    let next = looped.body.results.iter().map(|&slot| inner.of(slot)).join(", ");
+    format!("loop {turns}: {} = turns({}){body}\n     next {next}", list(&looped.results), list(&looped.args))
 }
 
 fn step(task: &Task, names: &mut Names) -> String {
@@ -65,12 +90,12 @@ fn step(task: &Task, names: &mut Names) -> String {
             let assign = if product.add_into { "+=" } else { "=" };
             ("matrix product", &product.space, format!("{} {assign} {work}", name(&product.to)))
         }
-        Task::Lines(lines) => {
-            let what = if lines.how == Fold::Sum { "cum" } else { "arg" };
+        Task::Running(running) => {
+            let what = if running.how == Fold::Sum { "cum" } else { "arg" };
             (
-                "scan",
-                &lines.space,
-                format!("{} = {what}{}({})", name(&lines.to), lines.how.name(), name(&lines.from)),
+                "running fold",
+                &running.space,
+                format!("{} = {what}{}({})", name(&running.to), running.how.name(), name(&running.from)),
             )
         }
         Task::Take(take) => (
@@ -83,6 +108,7 @@ fn step(task: &Task, names: &mut Names) -> String {
             &put.shape,
             format!("{}[{}] += {}", name(&put.table), name(&put.positions.0), name(&put.selection)),
         ),
+        Task::Loop(looped) => return loop_step(looped, names),
         Task::Draw { draw, to, .. } => ("random", &draw.shape, format!("{} = {:?}", name(to), draw.from)),
     };
     format!("{kernel} over {space}: {work}")

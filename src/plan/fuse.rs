@@ -4,19 +4,23 @@ use itertools::Itertools;
 
 use super::lazy::intern;
 use super::sums::MOST_WRITTEN_OUT;
-use crate::kernel::{
-    Access, LONGEST_ROW, MOST_ACCESSES, Mode, ProductTask, Slots, SweepTask, Task, Term, Write,
-    splits_its_sum,
+use crate::ir::Func;
+use crate::ir::task::{
+    Access, LONGEST_ROW, MOST_ACCESSES, Mode, ProductTask, Slots, SweepTask, Task, Term, Work, Write,
 };
-use crate::op::Func;
 use crate::shape::Strides;
 
 /// How far back a sweep looks for one to join, so that planning stays linear.
 const LOOK_BACK: usize = 32;
 const MOST_TERMS: usize = 256;
 
-pub(super) fn fuse(tasks: Vec<Task>, slots: &Slots, results: &[usize]) -> Vec<Task> {
-    drop_unread(merge_sweeps(finish_products(tasks, slots, results), slots), slots, results)
+pub(super) fn fuse(mut work: Work) -> Work {
+    let Work { tasks, slots, results, .. } = &mut work;
+    if tasks.len() > 1 {
+        let finished = finish_products(std::mem::take(tasks), slots, results);
+        *tasks = drop_unread(merge_sweeps(finished, slots), slots, results);
+    }
+    work
 }
 
 /// Lets a product add the bias and rectify before it stores, where a sweep would do only that.
@@ -65,7 +69,7 @@ fn finished_by(
     let size = sweep.space.size();
     let is_whole = |access: &Access| access.offset == 0 && slots.len(access.slot) == size;
     let is_in_place = is_whole(to) && is_whole(sums) && is_whole(&product.to) && to.strides == sums.strides;
-    if !is_in_place || product.add_into || product.rectify || splits_its_sum(product) {
+    if !is_in_place || product.add_into || product.rectify || product.splits_its_sum() {
         return None;
     }
     let bias = match bias {

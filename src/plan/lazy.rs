@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::kernel::{Access, Term};
-use crate::op::{DType, Func, Scalar};
+use crate::ir::task::{Access, Term};
+use crate::ir::{DType, Func, Scalar};
 use crate::shape::{AxisMap, Shape, reshaped_strides};
 
 #[derive(Clone)]
@@ -36,12 +36,6 @@ impl Lazy {
 
     pub fn number(shape: Shape, number: Scalar) -> Lazy {
         Lazy { shape, dtype: number.kind.stored(), terms: vec![Term::Number(number)] }
-    }
-
-    /// A tensor with no elements, which nothing will read.
-    pub fn empty(shape: Shape, dtype: DType, slot: usize) -> Lazy {
-        let strides = smallvec::from_elem(0, shape.len());
-        Lazy::load(shape, Access { slot, dtype, offset: 0, strides })
     }
 
     /// `func` of arguments that all have one shape.

@@ -3,20 +3,18 @@
 //! Maps and views stay lazy, so they run inside whatever reads them. A value is stored when it is a result,
 //! when a kernel needs it in memory, or when leaving it lazy would compute it more than once.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::InputLayout;
 use super::lazy::{Lazy, through};
 use super::sums::{as_product, written_out};
-use super::{InputLayout, Origin, Output};
-use crate::kernel::{
-    Access, IndexTask, LineTask, MOST_ACCESSES, Mode, ProductTask, Slots, SweepTask, Task, Term,
+use crate::ir::task::{
+    Access, IndexTask, MOST_ACCESSES, Mode, ProductTask, RunningTask, SweepTask, Task, Term, Work,
 };
-use crate::op::{DType, Fold, Func, Graph, Op, Placement, Product, Scalar, Source, Type};
+use crate::ir::{DType, Fold, Func, Graph, Op, Placement, Product, Scalar, Source, Type};
 use crate::shape::{
-    AxisMap, AxisSet, Layout, MappedAxis, Shape, Strides, dense_strides, reshaped_strides, row_major,
+    AxisMap, AxisSet, MappedAxis, Shape, Strides, dense_strides, reshaped_strides, row_major,
 };
 
 /// The most loads and terms in an argument that stays lazy. Three such must fit one sweep.
@@ -25,54 +23,56 @@ const MOST_TERMS: usize = 64;
 
 type Args = SmallVec<Lazy, 3>;
 
-pub(super) struct Lowered {
-    pub tasks: Vec<Task>,
-    pub slots: Slots,
-    /// The slots that the outputs show.
-    pub results: Vec<usize>,
-    pub outputs: Vec<Output>,
+pub(super) struct Lowering {
+    pub work: Work,
 }
 
-#[derive(Default)]
-struct Lowering {
-    tasks: Vec<Task>,
-    slots: Slots,
-}
-
-pub(super) fn lower(graph: &Graph, inputs: &[InputLayout]) -> Lowered {
-    let mut lowering = Lowering::default();
-    inputs.iter().for_each(|(dtype, _)| _ = lowering.slots.add(*dtype, 0));
+/// The tasks for a graph, and its results as stored values. If it `packs`, those that it computes are row-major.
+pub(super) fn lower(graph: &Graph, inputs: &[InputLayout], packs: bool) -> (Lowering, Vec<Lazy>) {
+    let mut lowering = Lowering { work: Work { inputs: inputs.len(), ..Work::default() } };
+    inputs.iter().for_each(|(dtype, _)| _ = lowering.work.slots.add(*dtype, 0));
     let (readers, mut values) = (graph.readers(), Vec::<Option<Lazy>>::with_capacity(graph.nodes.len()));
     let mut is_result = vec![false; graph.nodes.len()];
     graph.results.iter().for_each(|&result| is_result[result] = true);
-    let is_matched = matched_with_extremes(graph);
+    let (is_matched, mut parts) = (matched_with_extremes(graph), FxHashMap::<usize, Vec<Lazy>>::default());
     for (index, (node, &readers)) in graph.nodes.iter().zip(&readers).enumerate() {
         let (shape, dtype) = (node.ty.shape.clone(), node.ty.kind.stored());
-        let value = (readers > 0).then(|| match &node.source {
+        let args = node
+            .source
+            .args()
+            .iter()
+            .map(|&arg| values[arg].clone().expect("a live step has live arguments"));
+        let value = match &node.source {
+            _ if readers == 0 => None,
             Source::Input(slot) => {
                 let strides =
                     inputs[*slot].1.as_ref().map_or_else(Strides::new, |layout| layout.strides.clone());
-                Lazy::load(shape, Access { slot: *slot, dtype, offset: 0, strides })
+                Some(Lazy::load(shape, Access { slot: *slot, dtype, offset: 0, strides }))
             }
-            Source::Number(number) => Lazy::number(shape, *number),
-            Source::Step(..) if shape.size() == 0 => Lazy::empty(shape, dtype, lowering.slots.add(dtype, 0)),
-            Source::Step(op, args) => {
-                let args =
-                    args.iter().map(|&arg| values[arg].clone().expect("a live step has live arguments"));
+            Source::Number(number) => Some(Lazy::number(shape, *number)),
+            Source::Step(..) if shape.size() == 0 => Some(lowering.empty(shape, dtype)),
+            Source::Step(op, _) => {
                 let value = lowering.step(op, args.collect(), &node.ty);
                 let may_recompute =
                     || is_worth_recomputing(&value) && (!is_matched[index] || value.is_exact());
-                if is_result[index] || (readers > 1 && !may_recompute()) {
-                    lowering.stored(value)
-                } else {
-                    value
-                }
+                Some(match is_result[index] {
+                    true if packs && value.terms.len() > 1 => Lazy::load(shape, lowering.row_major(value)),
+                    false if readers == 1 || may_recompute() => value,
+                    _ => lowering.stored(value),
+                })
             }
-        });
+            Source::Loop(looped, _) => {
+                parts.insert(index, lowering.looped(&looped.0, args.collect()));
+                None
+            }
+            Source::Part { of, index } => Some(parts[of][*index].clone()),
+        };
         values.push(value);
     }
-    let (results, outputs) = outputs_of(graph, &values, inputs);
-    Lowered { tasks: lowering.tasks, slots: lowering.slots, results, outputs }
+    (
+        lowering,
+        graph.results.iter().map(|&result| values[result].clone().expect("results are live")).collect(),
+    )
 }
 
 /// For each node, whether it is both folded to an extreme and tested for equality, as by the gradient of `max`.
@@ -87,39 +87,6 @@ fn matched_with_extremes(graph: &Graph) -> Vec<bool> {
         }
     }
     is_folded.into_iter().zip(is_tested).map(|(folded, tested)| folded && tested).collect()
-}
-
-/// The slots that hold the graph's results, and each result as a view.
-fn outputs_of(graph: &Graph, values: &[Option<Lazy>], inputs: &[InputLayout]) -> (Vec<usize>, Vec<Output>) {
-    let layouts = inputs.iter().enumerate().rev().filter_map(|(k, (_, layout))| Some((layout.as_ref()?, k)));
-    let inputs_by_layout: FxHashMap<_, _> = layouts.collect();
-    let (mut results, mut outputs) = (Vec::new(), Vec::new());
-    for &result in &graph.results {
-        let value = values[result].as_ref().expect("results are live");
-        let (of, offset, strides) = match value.root() {
-            Term::Number(number) => (Origin::Number(*number), 0, smallvec::from_elem(0, value.shape.len())),
-            Term::Load(load) if load.slot < inputs.len() => {
-                (Origin::Input(load.slot), load.offset, load.strides.clone())
-            }
-            Term::Load(load) => {
-                let known = results.iter().position(|&slot| slot == load.slot);
-                results.extend(known.is_none().then_some(load.slot));
-                (Origin::Computed(known.unwrap_or(results.len() - 1)), load.offset, load.strides.clone())
-            }
-            _ => unreachable!("a result is stored"),
-        };
-        let layout = Arc::new(Layout::new(value.shape.clone(), strides));
-        let (is_scalar, laid_like) = (value.shape.is_empty(), inputs_by_layout.get(&layout).copied());
-        let kind = value.dtype.into();
-        outputs.push(Output { of, offset, layout, kind, is_scalar, laid_like, is_last: false });
-    }
-    let mut is_shown = vec![false; results.len()];
-    for output in outputs.iter_mut().rev() {
-        if let Origin::Computed(result) = output.of {
-            output.is_last = !std::mem::replace(&mut is_shown[result], true);
-        }
-    }
-    (results, outputs)
 }
 
 /// A value much larger than what it is made from, a mere comparison, or one step from a large tensor, is cheaper to
@@ -144,8 +111,8 @@ impl Lowering {
         match op {
             Op::Map(func) => self.map(func, args, shape, dtype),
             Op::Reduce { how, axes, keep } => self.reduce(*how, *axes, *keep, args.remove(0)),
-            Op::Arg { how, axis } => self.lines(*how, *axis, args.remove(0), ty),
-            Op::Cumsum { axis } => self.lines(Fold::Sum, *axis, args.remove(0), ty),
+            Op::Arg { how, axis } => self.running(*how, *axis, args.remove(0), ty),
+            Op::Cumsum { axis } => self.running(Fold::Sum, *axis, args.remove(0), ty),
             Op::View(map) => self.view(args.remove(0), map),
             Op::Reshape(_) => args[0].reshaped(shape).unwrap_or_else(|| {
                 let packed = self.row_major(args.remove(0));
@@ -165,7 +132,7 @@ impl Lowering {
                     positions,
                     selection: flat(&selection),
                 };
-                self.tasks.push(Task::Take(task));
+                self.work.tasks.push(Task::Take(task));
                 Lazy::load(shape.clone(), selection)
             }
             Op::Put { axis, .. } => {
@@ -179,35 +146,41 @@ impl Lowering {
                     positions,
                     selection,
                 };
-                self.tasks.push(Task::Put(task));
+                self.work.tasks.push(Task::Put(task));
                 Lazy::load(shape.clone(), table)
             }
             Op::Draw(draw) => {
                 let key = [self.access(args.remove(0)), self.access(args.remove(0))];
                 let to = self.fresh(dtype, shape, row_major(shape));
-                self.tasks.push(Task::Draw { draw: draw.clone(), key, to: flat(&to) });
+                self.work.tasks.push(Task::Draw { draw: draw.clone(), key, to: flat(&to) });
                 Lazy::load(shape.clone(), to)
             }
             Op::Detach | Op::Custom(_) => args.remove(0),
         }
     }
 
-    fn fresh(&mut self, dtype: DType, shape: &Shape, strides: Strides) -> Access {
-        Access { slot: self.slots.add(dtype, shape.size()), dtype, offset: 0, strides }
+    pub fn fresh(&mut self, dtype: DType, shape: &Shape, strides: Strides) -> Access {
+        Access { slot: self.work.slots.add(dtype, shape.size()), dtype, offset: 0, strides }
+    }
+
+    /// A tensor with no elements, which nothing will read.
+    pub fn empty(&mut self, shape: Shape, dtype: DType) -> Lazy {
+        let access = self.fresh(dtype, &shape, smallvec::from_elem(0, shape.len()));
+        Lazy::load(shape, access)
     }
 
     fn zeros(&mut self, dtype: DType, shape: &Shape, strides: Strides) -> Access {
         let access = self.fresh(dtype, shape, strides);
-        self.tasks.push(Task::Sweep(SweepTask::fill(access.slot, shape.size(), Scalar::of(dtype, 0.0))));
+        self.work.tasks.push(Task::Sweep(SweepTask::fill(access.slot, shape.size(), Scalar::of(dtype, 0.0))));
         access
     }
 
-    fn sweep(&mut self, space: Shape, value: Lazy, to: Access, mode: Mode) {
-        self.tasks.push(Task::Sweep(SweepTask::new(space, value.terms, to, mode)));
+    pub fn sweep(&mut self, space: Shape, value: Lazy, to: Access, mode: Mode) {
+        self.work.tasks.push(Task::Sweep(SweepTask::new(space, value.terms, to, mode)));
     }
 
     /// The value in memory, with no room spent on axes that only repeat.
-    fn access(&mut self, value: Lazy) -> Access {
+    pub fn access(&mut self, value: Lazy) -> Access {
         if let [Term::Load(access)] = &value.terms[..] {
             return access.clone();
         }
@@ -222,7 +195,7 @@ impl Lowering {
         if value.terms.len() == 1 { value } else { Lazy::load(value.shape.clone(), self.access(value)) }
     }
 
-    fn row_major(&mut self, value: Lazy) -> Access {
+    pub fn row_major(&mut self, value: Lazy) -> Access {
         let strides = row_major(&value.shape);
         match &value.terms[..] {
             [Term::Load(access)] if access.strides == strides => access.clone(),
@@ -308,7 +281,7 @@ impl Lowering {
                 bias: None,
                 rectify: false,
             };
-            return self.tasks.push(Task::Product(task));
+            return self.work.tasks.push(Task::Product(task));
         }
         self.sweep(value.shape.clone(), value, to, mode);
     }
@@ -352,7 +325,7 @@ impl Lowering {
         Lazy::load(shape.clone(), result)
     }
 
-    fn lines(&mut self, how: Fold, axis: usize, value: Lazy, ty: &Type) -> Lazy {
+    fn running(&mut self, how: Fold, axis: usize, value: Lazy, ty: &Type) -> Lazy {
         let last =
             AxisMap::permutation(&value.shape, (0..value.shape.len()).filter(|&a| a != axis).chain([axis]));
         let result = self.fresh(ty.kind.stored(), &ty.shape, row_major(&ty.shape));
@@ -361,7 +334,12 @@ impl Lowering {
             to.strides.insert(axis, 0);
         }
         let from = through(&self.access(value), &last);
-        self.tasks.push(Task::Lines(LineTask { space: last.shape(), how, from, to: through(&to, &last) }));
+        self.work.tasks.push(Task::Running(RunningTask {
+            space: last.shape(),
+            how,
+            from,
+            to: through(&to, &last),
+        }));
         Lazy::load(ty.shape.clone(), result)
     }
 }

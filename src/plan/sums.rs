@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::lazy::Lazy;
-use crate::kernel::{SPARSEST, Summand, Term};
-use crate::op::{DType, Func};
+use crate::ir::task::{SPARSEST, Summand, Term};
+use crate::ir::{DType, Func};
 use crate::shape::{AxisMap, AxisSet, MappedAxis};
 
 /// The most numbers in a fold that is written out: a pooling window of 3 by 3.

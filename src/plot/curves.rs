@@ -7,9 +7,9 @@ use super::axis::{Axis, Scale};
 use super::canvas::{Point, label};
 use super::chart::{Chart, WIDTH, chart, colour};
 use super::{Picture, check_count, extent, not_finite};
+use crate::api::Operand;
 use crate::error::{Error, Result};
 use crate::limits::{MAX_PLOTTED, MAX_PLOTTED_LABELS};
-use crate::ops::Operand;
 
 /// Losses that differ by this factor get a log scale.
 const WIDE_RANGE: f64 = 200.0;

@@ -7,7 +7,7 @@ use super::canvas::Point;
 use super::chart::{chart, colour};
 use super::{Picture, extent, not_finite, numbers};
 use crate::error::{Error, Result};
-use crate::op::DType;
+use crate::ir::DType;
 use crate::tensor::Tensor;
 
 /// At how many places the model is asked.

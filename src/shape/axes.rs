@@ -94,6 +94,7 @@ pub(crate) fn resolve_index(index: i64, len: usize) -> Option<usize> {
 }
 
 /// The axis that `axis` names among `count` places, for a tensor of `shape`.
+#[inline]
 pub(crate) fn resolve_axis(op: &'static str, axis: i64, count: usize, shape: &[usize]) -> Result<usize> {
     resolve_index(axis, count).ok_or_else(|| {
         let help = match count {
@@ -109,6 +110,7 @@ pub(crate) fn resolve_axis(op: &'static str, axis: i64, count: usize, shape: &[u
 pub(crate) struct AxisSet(pub u64);
 
 impl AxisSet {
+    #[inline]
     pub fn resolve(op: &'static str, axes: &impl Axes, shape: &[usize]) -> Result<AxisSet> {
         let Some(listed) = axes.listed() else { return Ok((0..shape.len()).collect()) };
         listed.iter().try_fold(AxisSet(0), |set, &axis| {
@@ -135,6 +137,7 @@ impl AxisSet {
     }
 
     /// How many elements of `shape` fold into each result.
+    #[inline]
     pub fn count_in(self, shape: &[usize]) -> usize {
         (0..shape.len()).filter(|&axis| self.has(axis)).map(|axis| shape[axis]).fold(1, usize::saturating_mul)
     }

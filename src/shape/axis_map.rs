@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Shape, Strides};
+use super::{Shape, Strides, separates};
 
 /// One axis of a view. Moving along it moves `step` places along axis `source`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -86,6 +86,23 @@ impl AxisMap {
         }
     }
 
+    /// The view `inner` of this view, as one view of the source.
+    pub fn then(&self, inner: &AxisMap) -> AxisMap {
+        let mut start = self.start.clone();
+        for (outer, &skipped) in self.axes.iter().zip(&inner.start) {
+            if let Some(source) = outer.source.map(usize::from) {
+                start[source] = start[source].wrapping_add_signed(skipped as isize * outer.step);
+            }
+        }
+        let axis = |axis: &MappedAxis| match axis.source.map(|outer| self.axes[usize::from(outer)]) {
+            Some(MappedAxis { source: Some(source), step, .. }) => {
+                MappedAxis::along(source.into(), axis.len, step * axis.step)
+            }
+            _ => MappedAxis::repeat(axis.len),
+        };
+        AxisMap { start, axes: inner.axes.iter().map(axis).collect() }
+    }
+
     pub fn shape(&self) -> Shape {
         self.axes.iter().map(|axis| axis.len).collect()
     }
@@ -99,13 +116,17 @@ impl AxisMap {
 
     /// Whether sliding windows meet an element twice. Axes that repeat are not counted.
     pub fn overlaps(&self) -> bool {
-        let moving =
-            || self.axes.iter().enumerate().filter(|(_, axis)| axis.len > 1 && axis.source.is_some());
-        moving().any(|(i, outer)| {
-            let is_finer = |j: usize, inner: &MappedAxis| (inner.step.abs(), j) < (outer.step.abs(), i);
-            let finer = moving().filter(|&(j, inner)| inner.source == outer.source && is_finer(j, inner));
-            let span: usize = finer.map(|(_, inner)| (inner.len - 1) * inner.step.unsigned_abs()).sum();
-            span >= outer.step.unsigned_abs()
+        let shared = self.axes.iter().enumerate().filter(|(place, axis)| {
+            axis.len > 1
+                && axis.source.is_some()
+                && self.axes[..*place].iter().any(|other| other.source == axis.source)
+        });
+        shared.map(|(_, axis)| axis.source).any(|source| {
+            let steps: Strides =
+                self.axes.iter().map(|axis| if axis.source == source { axis.step } else { 0 }).collect();
+            let shape = self.shape();
+            (0..shape.len())
+                .any(|axis| shape[axis] > 1 && steps[axis] != 0 && !separates(&shape, &steps, axis))
         })
     }
 

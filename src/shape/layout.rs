@@ -130,3 +130,34 @@ pub(crate) fn offsets<'a>(shape: &'a [usize], strides: &'a [isize]) -> impl Iter
         here
     })
 }
+
+/// Whether distinct positions of `axis` touch distinct elements, whatever the other axes do.
+pub(crate) fn separates(space: &[usize], strides: &[isize], axis: usize) -> bool {
+    let mut moving: SmallVec<usize, 8> =
+        (0..space.len()).filter(|&a| space[a] > 1 && strides[a] != 0).collect();
+    moving.sort_by_key(|&a| (strides[a].unsigned_abs(), a == axis));
+    let (mut span, mut met) = (0, false);
+    for a in moving {
+        met |= a == axis;
+        // From `axis` outwards, each stride must clear all that lies within it.
+        if met && strides[a].unsigned_abs() <= span {
+            return false;
+        }
+        span += (space[a] - 1) * strides[a].unsigned_abs();
+    }
+    met
+}
+
+/// Joins each axis to the one before it, where all accesses walk the two as one.
+/// An axis is its length, and the stride of each access along it.
+pub(crate) fn merged<S: AsRef<[isize]>>(axes: impl Iterator<Item = (usize, S)>) -> SmallVec<(usize, S), 3> {
+    let mut merged = SmallVec::<(usize, S), 3>::new();
+    for (len, strides) in axes {
+        let spans = || strides.as_ref().iter().map(|stride| stride * len as isize);
+        match merged.last_mut() {
+            Some(outer) if outer.1.as_ref().iter().copied().eq(spans()) => *outer = (outer.0 * len, strides),
+            _ => merged.push((len, strides)),
+        }
+    }
+    merged
+}

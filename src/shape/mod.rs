@@ -13,7 +13,9 @@ pub use axes::{Axes, Index, Keep, keep};
 pub(crate) use axes::{AxisSet, resolve_axis, resolve_index};
 pub(crate) use axis_map::{AxisMap, MappedAxis};
 pub(crate) use descent::{broadcast, frame};
-pub(crate) use layout::{Layout, Strides, dense_strides, offsets, reshaped_strides, row_major};
+pub(crate) use layout::{
+    Layout, Strides, dense_strides, merged, offsets, reshaped_strides, row_major, separates,
+};
 
 use crate::error::{Error, Result};
 use crate::limits::{MAX_ELEMENTS, MAX_RANK};

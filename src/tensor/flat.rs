@@ -4,9 +4,9 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use super::Tensor;
+use crate::cpu::{Buffer, Element, with_element};
 use crate::error::{Error, Result};
-use crate::kernel::{Buffer, Element, with_element};
-use crate::op::Scalar;
+use crate::ir::Scalar;
 use crate::shape::{AxisMap, Layout, Shape, checked_size, offsets};
 
 /// Numbers in a buffer, with the strides that lead to them. Its rank is 1 or more.

@@ -1,16 +1,19 @@
 //! The tensor: a recursive enum, with a flat buffer as a faster way to the same answers.
 
+mod derivation;
 mod flat;
 mod nested;
 mod traced;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+pub(crate) use derivation::{CallRule, Derivation, Held, Share};
 pub(crate) use flat::Flat;
 pub(crate) use nested::Nested;
-pub(crate) use traced::{Derivation, Dual, GradientTape, Recorded, RecordingTape, Symbol, Trace, Traced};
+pub(crate) use traced::{Dual, GradientTape, Recorded, RecordingTape, Slope, Symbol, Trace, Traced};
 
-use crate::op::{DType, Kind, Scalar, Type};
+use crate::ir::{DType, Kind, Scalar, Type};
 use crate::shape::{Layout, Shape};
 
 /// A scalar, or a list of tensors of one shape.
@@ -81,6 +84,16 @@ impl Tensor {
             Tensor::Nested(nested) => Shape::joined(&[nested.elements.len()], &nested.first().shape()),
             Tensor::Flat(flat) => flat.layout.shape.clone(),
             Tensor::Traced(traced) => traced.shape(),
+        }
+    }
+
+    /// Its shape, without a copy where it has one to lend.
+    #[inline]
+    pub(crate) fn lent_shape(&self) -> Cow<'_, Shape> {
+        if let Tensor::Flat(flat) = self {
+            Cow::Borrowed(&flat.layout.shape)
+        } else {
+            Cow::Owned(self.shape())
         }
     }
 
@@ -187,10 +200,6 @@ impl Tensor {
 
     #[inline]
     pub(crate) fn has_shape(&self, shape: &[usize]) -> bool {
-        if let Tensor::Flat(flat) = self {
-            flat.layout.shape.iter().eq(shape)
-        } else {
-            self.shape().iter().eq(shape)
-        }
+        self.lent_shape().iter().eq(shape)
     }
 }

@@ -3,9 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{Flat, Tensor};
+use crate::cpu::{Buffer, Element, with_element};
 use crate::error::Result;
-use crate::kernel::{Buffer, Element, with_element};
-use crate::op::DType;
+use crate::ir::DType;
 use crate::shape::{Layout, Shape};
 
 /// One or more tensors of one shape and element type, none of them traced.
@@ -87,7 +87,7 @@ impl Tensor {
         if let Tensor::Flat(flat) = self {
             return Some(flat);
         }
-        // Or this becomes a table of jumps, which is slower for every kind of tensor.
+        // Without this hint the compiler makes the two tests one indirect jump, which slows every small operation.
         std::hint::cold_path();
         if let Tensor::Nested(nested) = self { nested.packed.get() } else { None }
     }

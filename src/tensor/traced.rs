@@ -7,11 +7,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-use super::{Identity, Tensor};
+use super::{Derivation, Identity, Tensor};
 use crate::error::Result;
-use crate::op::{Graph, Kind, Op, Type};
+use crate::ir::{Graph, Kind, Op, Type};
 use crate::shape::Shape;
 
 static TAPES_OPENED: AtomicU64 = AtomicU64::new(0);
@@ -56,27 +55,6 @@ impl<T: Default> Drop for OpenTape<T> {
     }
 }
 
-/// From the gradients of several results, where they have any, to those of the arguments.
-pub(crate) type JointRule = Box<dyn FnOnce(&[Option<Tensor>]) -> Result<Vec<Option<Tensor>>> + Send>;
-
-/// How a value on a gradient tape came about. `sources` are the arguments' places on the tape, if they have one.
-pub(crate) enum Derivation {
-    /// A parameter, or a result of a `Joint` step.
-    Given,
-    Step {
-        op: Op,
-        args: SmallVec<Tensor, 2>,
-        sources: SmallVec<Option<usize>, 2>,
-        result: Tensor,
-    },
-    /// A compiled function, whose `results` take the places just before this one.
-    Joint {
-        rule: JointRule,
-        sources: SmallVec<Option<usize>, 2>,
-        results: usize,
-    },
-}
-
 pub(crate) type GradientTape = Tape<Vec<Derivation>>;
 
 impl GradientTape {
@@ -87,13 +65,12 @@ impl GradientTape {
             steps.push(derivation);
             steps.len() - 1
         });
-        self.value_at(index, value)
+        self.dual(value, Slope::Place(index))
     }
 
-    /// `value`, as that of the step at `index`.
     #[inline]
-    pub fn value_at(self: &Arc<Self>, index: usize, value: Tensor) -> Tensor {
-        Trace::Dual(Dual { tape: self.clone(), index, value }).into_tensor()
+    pub fn dual(self: &Arc<Self>, value: Tensor, slope: Slope) -> Tensor {
+        Trace::Dual(Dual { tape: self.clone(), value, slope }).into_tensor()
     }
 }
 
@@ -110,13 +87,25 @@ pub(crate) struct Recorded {
 
 pub(crate) type RecordingTape = Tape<Recorded>;
 
-/// A value whose gradient will be asked for.
+/// A value whose derivative will be asked for.
 #[derive(Clone)]
 pub(crate) struct Dual {
     pub tape: Arc<GradientTape>,
-    pub index: usize,
     pub value: Tensor,
+    pub slope: Slope,
 }
+
+/// All the values of one tape have the same kind of slope.
+#[derive(Clone)]
+pub(crate) enum Slope {
+    /// For a gradient, which goes backwards: the value's place on the tape.
+    Place(usize),
+    /// For a derivative that goes forwards, and leaves its tape empty: how fast the value changes.
+    Tangent(Tensor, TangentRule),
+}
+
+/// From an operation, its arguments, their tangents and its result, to the tangent of that.
+pub(crate) type TangentRule = fn(&Op, &[&Tensor], &[Option<&Tensor>], &Tensor) -> Result<Option<Tensor>>;
 
 /// A value of which only the type is known yet.
 pub(crate) struct Symbol {
@@ -183,13 +172,28 @@ impl Tensor {
         tensors.iter().filter_map(|tensor| tensor.trace()).max_by_key(|trace| trace.level())
     }
 
-    /// Its value below `tape`, and its place on that tape if it has one.
+    /// Its value below `tape`, which is the innermost.
     #[inline]
-    pub(crate) fn below(&self, tape: &GradientTape) -> (&Tensor, Option<usize>) {
+    pub(crate) fn below(&self, tape: &GradientTape) -> &Tensor {
+        self.on(tape).map_or(self, |dual| &dual.value)
+    }
+
+    #[inline]
+    fn on(&self, tape: &GradientTape) -> Option<&Dual> {
         match self.trace() {
-            Some(Trace::Dual(dual)) if dual.tape.level == tape.level => (&dual.value, Some(dual.index)),
-            _ => (self, None),
+            Some(Trace::Dual(dual)) if dual.tape.level == tape.level => Some(dual),
+            _ => None,
         }
+    }
+
+    #[inline]
+    pub(crate) fn place_on(&self, tape: &GradientTape) -> Option<usize> {
+        if let Slope::Place(place) = self.on(tape)?.slope { Some(place) } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn tangent_on(&self, tape: &GradientTape) -> Option<&Tensor> {
+        if let Slope::Tangent(tangent, _) = &self.on(tape)?.slope { Some(tangent) } else { None }
     }
 
     /// Its value below the gradient tapes of `level` and higher.

@@ -51,3 +51,14 @@ fn no_listing_is_passed_over() {
         }
     }
 }
+
+#[test]
+fn the_reading_path_can_be_read_at_a_sitting() {
+    let page = fs::read_to_string("book/src/reference/architecture.md").unwrap();
+    let section = page.split("\n## ").find(|section| section.starts_with("A reading path")).unwrap();
+    let files: Vec<_> = section.split('`').filter(|quoted| quoted.starts_with("src/")).collect();
+    let is_code = |line: &&str| !["///", "//!"].iter().any(|doc| line.trim_start().starts_with(doc));
+    let lines: usize =
+        files.iter().map(|file| fs::read_to_string(file).unwrap().lines().filter(is_code).count()).sum();
+    assert!(files.len() > 5 && lines <= 1500, "{} files have {lines} lines", files.len());
+}

@@ -142,7 +142,8 @@ fn scalars_and_indices_are_inputs_and_not_constants() {
     );
     let one_bad: Vec<i64> = (0..100_000).map(|k| if k == 77_777 { -31 } else { k % 2 }).collect();
     refused_inside!(pick(&[tensor![1, 2], one_bad.into(), 1.into()]), "index:", "index -31 is out of range");
-    refused_inside!(pick(&[tensor![1, 2], tensor![0], 1.into()]), "index:", "I64");
+    assert_eq!(pick(&[tensor![1, 2], tensor![1], 1.into()]), tensor![2]);
+    refused_inside!(pick(&[tensor![1, 2], tensor![0.5], 1.into()]), "index:", "not a whole number", "I64");
     let rows = compile1(|labels| Tensor::one_hot(labels, 2));
     assert_eq!(rows(&[1_i64].into()), tensor![[0, 1]]);
     refused_inside!(rows(&[-1_i64].into()), "index:", "label -1 is out of range for 2 classes");

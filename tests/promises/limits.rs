@@ -5,12 +5,6 @@ use little_tensor::prelude::*;
 
 use crate::support::*;
 
-/// The most memory that this process has held, in kilobytes.
-fn peak() -> usize {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    status.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next()).unwrap().parse().unwrap()
-}
-
 #[test]
 fn a_shape_past_the_limits_is_refused() {
     in_own_process(|| {

@@ -5,6 +5,7 @@ mod support;
 
 mod classes;
 mod compiling;
+mod derivatives;
 mod descent;
 mod edge_gradients;
 mod edge_values;
@@ -13,10 +14,14 @@ mod errors;
 mod fitting;
 mod gradients;
 #[cfg(target_os = "linux")]
+mod growth;
+#[cfg(target_os = "linux")]
 mod limits;
+mod loops;
 mod networks;
 mod printing;
 mod purity;
 mod settings;
 mod tensors;
 mod threads;
+mod trees;

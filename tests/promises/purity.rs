@@ -59,7 +59,8 @@ fn what_a_function_builds_afresh_is_no_change() {
         let same = custom_gradient(prim1(|x| x, |_, z| z), |_, z| z.clone());
         // Steps come in another order each time, and one that no result needs changes.
         let _unused = x * calls.get();
-        let (a, b) = if calls.get() % 2 == 0 { (x + 1, x + 2) } else { (|b, a| (a, b))(x + 2, x + 1) };
+        let terms = if calls.get() % 2 == 0 { [1, 2] } else { [2, 1] }.map(|k| (k, x + k));
+        let [a, b] = [1, 2].map(|wanted| &terms.iter().find(|(k, _)| *k == wanted).unwrap().1);
         same(&(a * b)) + tensor![NAN, 1] * Key::new(1).uniform([2]).less(2)
     });
     (0..200).for_each(|_| assert_close!(compiled(&tensor![1, 2]), tensor![NAN, 13]));

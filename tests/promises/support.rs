@@ -124,6 +124,13 @@ macro_rules! refused_inside {
     }};
 }
 
+/// The most memory that this process has held, in kilobytes.
+#[cfg(target_os = "linux")]
+pub fn peak() -> usize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    status.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next()).unwrap().parse().unwrap()
+}
+
 /// Runs the current test again in a process of its own, with 2 GB of memory and a minute of processor time.
 /// There it calls `body`; here it gives what that printed.
 pub fn in_own_process(body: impl FnOnce()) -> Option<String> {

@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 use super::cell::Notation;
 use super::layout::{Layout, Role};
 use super::rows::{Row, Rows, next_line, place};
+use crate::cpu::Element;
 use crate::io::fault::{Fault, Outcome, quoted};
 use crate::io::values::{ALWAYS_EXACT, from_float, from_integer};
-use crate::kernel::Element;
 
 const PART_BYTES: usize = 1 << 20;
 

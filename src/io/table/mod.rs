@@ -19,7 +19,7 @@ pub(super) use write::write;
 use super::fault::{Outcome, on_file, quoted};
 use super::format::Format;
 use crate::error::{Error, Result};
-use crate::op::DType;
+use crate::ir::DType;
 use crate::tensor::Tensor;
 
 /// A matrix with a row for each record. A column of text holds the codes 0, 1, .. of its labels.

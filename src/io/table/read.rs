@@ -10,11 +10,11 @@ use super::body::{self, Part};
 use super::layout::{Layout, Role};
 use super::rows::{line, place};
 use super::{Table, cell, separator};
+use crate::cpu::{Element, with_element};
 use crate::io::fault::{Fault, Outcome, quoted};
 use crate::io::source::Source;
 use crate::io::values::from_integer;
-use crate::kernel::{Element, with_element};
-use crate::op::DType;
+use crate::ir::DType;
 use crate::tensor::Tensor;
 
 /// A column with more labels than this is free text, in which near twins are no mistake.

@@ -7,9 +7,9 @@ use itertools::Itertools;
 
 use super::layout::{Layout, SAMPLE};
 use super::{Table, cell, separator};
+use crate::cpu::{Element, with_element};
 use crate::io::atomic;
 use crate::io::fault::{Fault, Outcome};
-use crate::kernel::{Element, with_element};
 use crate::limits::{MAX_COLUMNS, MAX_INFLATED_TABLE_BYTES};
 
 pub(in crate::io) fn write(path: &Path, table: &Table, separator: char) -> Outcome<()> {

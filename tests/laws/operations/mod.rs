@@ -135,6 +135,23 @@ fn gradients_are_what_finite_differences_find() {
 }
 
 #[test]
+fn forwards_agrees_with_backwards_eager_and_compiled() {
+    fn law(row: &Row, sample: &mut Sample) -> Verdict {
+        let x = sample.operands(row);
+        let x = sample.held(&x, DType::F64);
+        let direction = x.map_leaves(|t| sample.dice.reals(&t.shape()));
+        let slopes = gradient_of(|x| weighted(&(row.f)(x)), &x);
+        let want: Tensor = slopes.iter().zip(&direction).map(|(slope, along)| (slope * along).sum(..)).sum();
+        let forwards =
+            |f: Function, x: &[Tensor]| jvp(|x| weighted(&f(x)).sum(..), &x.to_vec(), &direction).1;
+        about("eager", || agree(&forwards(&row.f, &x), &want))?;
+        about("jvp over compile", || agree(&forwards(&compile(row.f), &x), &want))?;
+        about("compile over jvp", || agree(&compile(|x| forwards(&row.f, x))(&x), &want))
+    }
+    holds(12, 10, |sample| every_row(sample, law));
+}
+
+#[test]
 fn second_derivatives_are_what_finite_differences_find_eager_and_compiled() {
     fn law(row: &Row, sample: &mut Sample) -> Verdict {
         if row.derivatives < 2 {

@@ -1,4 +1,4 @@
-//! Random programs mean the same eager and compiled, in every order of `gradient_of`, `ext` and `compile`.
+//! Random programs mean the same eager and compiled, in every order of `gradient_of`, `jvp`, `ext`, loops and `compile`.
 
 mod program;
 mod run;
@@ -32,16 +32,31 @@ impl Trial {
             }
             dice.pick(&Representation::ALL).of(&dice.reals(&shape).cast(dtype))
         });
-        Trial { program, room: Room { numbers, cells: 24, gradients: 0 }, x, w }
+        Trial {
+            program,
+            room: Room { numbers, cells: 24, gradients: 0, goes_backwards: false, unrolls: false },
+            x,
+            w,
+        }
     }
 
-    /// The program under combinators, outermost first: `g` is `gradient_of`, `e` is `ext2`, and `c` is `compile2`.
+    /// The program under combinators, outermost first: `g` is `gradient_of`, `j` is `jvp`, `e` is `ext2`, `s` is a
+    /// `scan` of two turns, and `c` is `compile2`.
     fn under(&self, combinators: &str) -> Function<'_> {
-        let room = Room { gradients: combinators.matches('g').count(), ..self.room };
+        let (gradients, goes_backwards) =
+            (combinators.matches(['g', 'j']).count(), combinators.contains('g'));
+        let room = Room { gradients, goes_backwards, ..self.room };
         let plain: Function = Box::new(move |x, w| run(&self.program.steps, &[w.clone(), x.clone()], room));
         combinators.chars().rev().fold(plain, |f, combinator| match combinator {
             'c' => Box::new(compile2(f)),
             'e' => Box::new(ext2(f, self.x.rank(), self.w.rank())),
+            'j' => Box::new(move |x, w| {
+                jvp(|[x, w]| f(x, w).tanh(), &[x.clone(), w.clone()], &[x.cos(), w.sin()]).1
+            }),
+            's' => Box::new(move |x, w| {
+                let turn = |w: &Tensor, x: &Tensor| (w + f(x, w).mean(..).tanh(), f(x, w));
+                scan(turn, w, &tensor![x, x.cos()]).1
+            }),
             _ => Box::new(move |x, w| {
                 joined(&gradient_of(|t| weighted(&f(&t[0], &t[1]).tanh()), &[x.clone(), w.clone()]))
             }),
@@ -82,6 +97,54 @@ fn compile_goes_anywhere_among_ext_and_gradient_of() {
     holds(100, 12, |program| {
         let trial = small(program, DType::F64);
         ["e", "ge", "eg", "gg"].iter().try_for_each(|combinators| trial.compiles_anywhere(combinators, 1e-9))
+    });
+}
+
+#[test]
+fn compile_goes_anywhere_among_scan_and_jvp_too() {
+    const ORDERS: [&str; 13] = ["j", "s", "jj", "jg", "gj", "je", "ej", "js", "sj", "gs", "sg", "es", "se"];
+    holds(130, 17, |program: Program| {
+        let mut dice = program.dice.clone();
+        let trial = small(program, DType::F64);
+        [dice.pick(&ORDERS), dice.pick(&ORDERS)]
+            .iter()
+            .try_for_each(|order| trial.compiles_anywhere(order, 1e-9))
+    });
+}
+
+#[test]
+fn a_loop_equals_its_turns_written_out() {
+    holds(200, 18, |program: Program| {
+        let trial = small(program.clone(), DType::F64);
+        let unrolled = Trial { room: Room { unrolls: true, ..trial.room }, ..small(program, DType::F64) };
+        [("", ""), ("c", ""), ("cg", "g")].iter().try_for_each(|(looped, plain)| {
+            about(looped, || {
+                within(
+                    1e-9,
+                    &trial.under(looped)(&trial.x, &trial.w),
+                    &unrolled.under(plain)(&trial.x, &trial.w),
+                )
+            })
+        })
+    });
+}
+
+#[test]
+fn jvp_agrees_with_vjp_and_foretells_a_small_move() {
+    holds(300, 19, |program: Program| {
+        let mut dice = program.dice.clone();
+        let trial = small(program, DType::F64);
+        let at = vec![trial.w.clone(), trial.x.clone()];
+        let direction = at.map_leaves(|t| dice.reals(&t.shape()));
+        let f = |at: &Vec<Tensor>, goes_backwards: bool| {
+            run(&trial.program.steps, at, Room { gradients: 1, goes_backwards, ..trial.room })
+        };
+        let (slope, (value, back)) = (jvp(|at| f(at, false), &at, &direction).1, vjp(|at| f(at, true), &at));
+        let z = dice.reals(&value.shape());
+        let by_parts: Tensor = back(&z).iter().zip(&direction).map(|(g, d)| (g * d).sum(..)).sum();
+        about("vjp", || within(1e-9, &(&slope * z).sum(..), &by_parts))?;
+        let moved = |by: f64| f(&vec![&at[0] + by * &direction[0], &at[1] + by * &direction[1]], false);
+        about("differences", || within(1e-5, &slope, &((moved(1e-7) - moved(-1e-7)) / 2e-7)))
     });
 }
 
@@ -140,7 +203,7 @@ fn a_gradient_foretells_a_small_move() {
         let mut dice = program.dice.clone();
         let trial = small(program, DType::F64);
         let (dx, dw) = (dice.reals(&trial.x.shape()), dice.reals(&trial.w.shape()));
-        let room = Room { gradients: 1, ..trial.room };
+        let room = Room { gradients: 1, goes_backwards: true, ..trial.room };
         let moved = |by: &[Tensor]| {
             weighted(&run(&trial.program.steps, &[&trial.w + &by[0] * &dw, &trial.x + &by[0] * &dx], room))
                 .sum(..)

@@ -26,6 +26,10 @@ pub enum Kind {
     Ext2,
     Gradient,
     Compile,
+    Scan,
+    While,
+    Jvp,
+    TmapTree,
 }
 
 #[derive(Clone, Debug)]
@@ -68,7 +72,10 @@ fn steps(dice: &mut Dice, depth: usize) -> Vec<Step> {
     let step = |_| {
         let is_closure = depth < 3 && dice.one_in(4);
         let kind = dice.pick(if is_closure {
-            &[Ext1, Ext1, Ext2, Ext2, Gradient, Gradient, Compile]
+            &[
+                Ext1, Ext1, Ext2, Ext2, Gradient, Gradient, Compile, Scan, Scan, Scan, While, Jvp, Jvp,
+                TmapTree,
+            ]
         } else {
             PLAIN
         });

@@ -14,6 +14,10 @@ pub struct Room {
     pub cells: usize,
     /// How many gradients are being taken. A `prim1` has only one.
     pub gradients: usize,
+    /// One of them may go backwards, which it cannot through a compiled `repeat_while`.
+    pub goes_backwards: bool,
+    /// Loops are written out in Rust.
+    pub unrolls: bool,
 }
 
 /// The last value that `steps` make of `values`, mixed with another so that fewer steps are dead.
@@ -204,12 +208,78 @@ fn perform(step: &Step, values: &[Tensor], room: Room) -> Tensor {
             ext2(|a, b| body(&[b.clone(), a.clone()], room.shared_by(count)), base, other_base)(x, &other)
         }
         (Kind::Gradient, _) => {
-            let inner = Room { gradients: room.gradients + 1, ..room };
+            let inner = Room { gradients: room.gradients + 1, goes_backwards: true, ..room };
             let slopes = gradient_of(|theta| body(theta, inner).sin().mean(..), &[y.clone(), x.clone()]);
             (&slopes[1] + fitted(&slopes[0], &x.shape())).tanh()
         }
         (Kind::Compile, _) => compile(|args| body(args, room))(&[y.clone(), x.clone()]),
+        (Kind::Jvp, _) => {
+            let inner = Room { gradients: room.gradients + 1, ..room };
+            let direction = (y.cos(), constant(dice, &x.shape(), x));
+            let (value, slope) =
+                jvp(|(y, x)| body(&[y.clone(), x.clone()], inner), &(y.clone(), x.clone()), &direction);
+            (value.sin() + slope).tanh()
+        }
+        (Kind::TmapTree, _) => {
+            let xs = row.slice(..room.cells.min(3));
+            let each = |(a, b): &(Tensor, Tensor)| {
+                (body(&[a.clone(), b.clone()], room.shared_by(xs.tlen())), a.mean(..))
+            };
+            let (found, means) = tmap_tree(each, &(xs.clone(), xs.slice(little_tensor::step(.., -1)).cos()));
+            &found + fitted(&means, &found.shape())
+        }
+        (Kind::Scan, choice) => {
+            let xs = of_rank_at_least(1, y).slice(..room.cells.min(1 + choice % 4));
+            // The states are one that changes, one that never does, and a count that starts as a plain number.
+            let turn = |(h, fixed, n): &(Tensor, Tensor, Tensor), x: &Tensor| {
+                let found =
+                    body(&[fixed.clone(), x * xs.tref(n).cos(), h.clone()], room.shared_by(xs.tlen()));
+                ((0.5 * h + fitted(&found, &h.shape()).tanh(), fixed.clone(), n + 1), found)
+            };
+            let start = (x.clone(), y.sin(), Tensor::from(0));
+            let ((last, ..), all) =
+                if room.unrolls { unrolled(turn, start, &xs) } else { scan(turn, &start, &xs) };
+            match choice {
+                0..3 => last,
+                3..5 => all,
+                _ => &all + fitted(&last, &all.shape()),
+            }
+        }
+        (Kind::While, _) => {
+            // Under `ext`, each cell has its own number of turns, from 0 to 2.
+            let turns = 1 + (7 * jittered(dice, &y.mean(..))).sin().detach() * 0.99 - 0.5;
+            let turn = |(h, n): &(Tensor, Tensor)| {
+                (
+                    0.5 * h
+                        + fitted(
+                            &body(std::slice::from_ref(h), room.shared_by(room.cells.min(2))),
+                            &h.shape(),
+                        )
+                        .tanh(),
+                    n + 1,
+                )
+            };
+            let start = (x.clone(), x.mean(..).zeros_like());
+            if room.goes_backwards || room.unrolls {
+                let step = |(h, n): (Tensor, Tensor), _| {
+                    (select(n.less(&turns), turn(&(h.clone(), n.clone())).0, &h), n + 1)
+                };
+                return (0..2).fold(start, step).0;
+            }
+            repeat_while(|(_, n)| n.less(&turns), turn, &start).0
+        }
     }
+}
+
+/// What `scan` means.
+fn unrolled<S>(f: impl Fn(&S, &Tensor) -> (S, Tensor), mut state: S, xs: &Tensor) -> (S, Tensor) {
+    let turn = |x: Tensor| {
+        let y;
+        (state, y) = f(&state, &x);
+        y
+    };
+    let all = xs.iter().map(turn).collect();
+    (state, all)
 }
 
 /// A part of an axis that is never empty.

@@ -1,0 +1,37 @@
+//! The operations that users call. Each checks its operands, and hands primitives to the engine.
+
+pub(crate) mod book;
+mod cast;
+mod close;
+mod compare;
+mod convert;
+mod create;
+mod display;
+mod elements;
+mod elementwise;
+mod join;
+mod key;
+mod operand;
+mod operators;
+mod products;
+mod read;
+mod reduce;
+mod reshape;
+mod slice;
+mod subscript;
+
+pub(crate) use book::shape_from_rank;
+pub use close::closeness;
+pub use convert::Contents;
+pub use elements::{Elements, Indices, View};
+pub(crate) use elementwise::apply;
+pub use elementwise::select;
+pub(crate) use join::nest;
+pub use key::Key;
+pub(crate) use key::check_rate;
+pub use operand::{Number, Operand};
+pub(crate) use products::{ProductAxis, contract};
+pub(crate) use read::room_for;
+pub use reshape::Lengths;
+pub use slice::{Slice, Slices, step};
+pub use subscript::Subscript;

@@ -1,0 +1,248 @@
+//! Sums and extremes of floats: along rows, down columns, and into a destination.
+
+use std::mem::MaybeUninit;
+
+use fearless_simd::prelude::*;
+
+use super::sparse::Sparse;
+use super::{Action, InnerLoop, Tile};
+use crate::cpu::vector::{
+    Float, Isa, Vector, WIDEST, are_numbers, first_lanes, larger, load, load_only, smaller, store_first,
+    unrolled,
+};
+use crate::ir::Fold;
+
+// `Fold` as a constant parameter.
+const SUM: u8 = Fold::Sum as u8;
+const MAX: u8 = Fold::Max as u8;
+const MIN: u8 = Fold::Min as u8;
+
+pub(super) fn float<S: Isa, T: Float>(action: &Action) -> InnerLoop {
+    match action {
+        Action::Across(Fold::Sum) => across::<S, T, SUM, false>,
+        Action::Across(Fold::Max) => across::<S, T, MAX, false>,
+        Action::Across(Fold::Min) => across::<S, T, MIN, false>,
+        Action::Dot => across::<S, T, SUM, true>,
+        Action::Down(Fold::Sum) => down::<S, T, SUM>,
+        Action::Down(Fold::Max) => down::<S, T, MAX>,
+        Action::Down(Fold::Min) => down::<S, T, MIN>,
+        Action::Accumulate(Fold::Sum) => accumulate::<S, T, SUM>,
+        Action::Accumulate(Fold::Max) => accumulate::<S, T, MAX>,
+        Action::Accumulate(Fold::Min) => accumulate::<S, T, MIN>,
+        _ => unreachable!("{action:?} is no fold"),
+    }
+}
+
+#[inline(always)]
+fn identity<S: Isa, T: Float, const HOW: u8>(simd: S) -> Vector<S, T> {
+    let value = match HOW {
+        SUM => T::default(),
+        MAX => -T::INFINITY,
+        _ => T::INFINITY,
+    };
+    Vector::<S, T>::splat(simd, value)
+}
+
+#[inline(always)]
+fn combine<S: Isa, V: SimdFloat<S, Element: Float>, const HOW: u8>(a: V, b: V) -> V {
+    match HOW {
+        SUM => a + b,
+        MAX => larger(a, b),
+        _ => smaller(a, b),
+    }
+}
+
+/// Like `combine`, in one instruction. An extreme may lose a NaN.
+#[inline(always)]
+fn hasty<S: Isa, V: SimdFloat<S, Element: Float>, const HOW: u8>(a: V, b: V) -> V {
+    match HOW {
+        SUM => a + b,
+        MAX => a.max(b),
+        _ => a.min(b),
+    }
+}
+
+#[inline(always)]
+fn combine_four<S: Isa, V: SimdFloat<S, Element: Float>, const HOW: u8>([a, b, c, d]: [V; 4]) -> V {
+    combine::<S, V, HOW>(combine::<S, V, HOW>(a, b), combine::<S, V, HOW>(c, d))
+}
+
+/// A vector whose inner loop `i` is the fold of `at(i)`, below `count`. Folding many at once takes far fewer steps for each.
+#[inline(always)]
+fn fold_each<S: Isa, V: SimdFloat<S, Element: Float>, const HOW: u8>(
+    count: usize,
+    at: impl Fn(usize) -> V,
+) -> V {
+    let mut level = [at(0); WIDEST];
+    macro_rules! halve {
+        ($to:expr, $a:expr, $b:expr) => {{
+            let (even, odd) = level[$a].deinterleave(level[$b]);
+            level[$to] = combine::<S, V, HOW>(even, odd);
+        }};
+    }
+    if count == 1 {
+        unrolled!(_round in [0 1 2 3] below V::LEN.ilog2() => halve!(0, 0, 0));
+        return level[0];
+    }
+    unrolled!(i in [1 2 3 4 5 6 7 8 9 10 11 12 13 14 15] below V::LEN => level[i] = at(i.min(count - 1)));
+    unrolled!(i in [0 1 2 3 4 5 6 7] below V::LEN / 2 => halve!(i, 2 * i, 2 * i + 1));
+    unrolled!(i in [0 1 2 3] below V::LEN / 4 => halve!(i, 2 * i, 2 * i + 1));
+    unrolled!(i in [0 1] below V::LEN / 8 => halve!(i, 2 * i, 2 * i + 1));
+    unrolled!(i in [0] below V::LEN / 16 => halve!(i, 2 * i, 2 * i + 1));
+    level[0]
+}
+
+/// # Safety
+/// The contract of all inner loops.
+unsafe fn across<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
+    tile: Tile<'_>,
+    rows: usize,
+    cols: usize,
+) -> bool {
+    // SAFETY: inner loops are made only for the instruction set in use.
+    let simd = unsafe { S::assume() };
+    simd.vectorize(
+        #[inline(always)]
+        // SAFETY: loads stay within a vector of the tile's rows, and one number is stored for each row.
+        || unsafe {
+            let (width, blank) = (Vector::<S, T>::LEN, identity::<S, T, HOW>(simd));
+            let (mut to, to_row, _) = tile.operand::<T>(0);
+            let (mut left, left_row, _) = tile.operand::<T>(1);
+            let (mut right, right_row, _) = tile.operand::<T>(1 + usize::from(DOT));
+            let (inside, tail) = (first_lanes::<S, T, Vector<S, T>>(simd, (cols + width - 1) % width + 1), (cols - 1) / width * width);
+            macro_rules! at {
+                ($col:expr) => {{
+                    let x: Vector<S, T> = load(simd, left.add($col));
+                    if DOT { x * load::<S, Vector<S, T>>(simd, right.add($col)) } else { x }
+                }};
+            }
+            let mut totals = MaybeUninit::<[Vector<S, T>; WIDEST]>::uninit();
+            let (totals, mut rows_left) = (totals.as_mut_ptr().cast::<Vector<S, T>>(), rows);
+            if const { !S::IS_SCALAR && !DOT } && rows >= width && to_row == 1 && left_row == cols as isize && Sparse::<S, T>::suits(left_row) {
+                let columns = [Sparse::<S, T>::new(simd, cols, 0), Sparse::new(simd, cols, 1), Sparse::new(simd, cols, 2), Sparse::new(simd, cols, 3)];
+                while rows_left >= width {
+                    let vectors = columns[0].load(simd, left);
+                    let mut folded = columns[0].pick(vectors);
+                    unrolled!(k in [1 2 3] below 4 => if k < cols {
+                        folded = combine::<S, _, HOW>(folded, columns[k].pick(vectors));
+                    });
+                    store_first(to, folded, width);
+                    (to, left, rows_left) = (to.add(width), left.add(cols * width), rows_left - width);
+                }
+            }
+            while rows_left >= width && tail == 0 && to_row == 1 {
+                let folded = fold_each::<S, _, HOW>(width, #[inline(always)] |row| {
+                    let x: Vector<S, T> = load(simd, left.offset(row as isize * left_row));
+                    inside.select(if DOT { x * load::<S, Vector<S, T>>(simd, right.offset(row as isize * right_row)) } else { x }, blank)
+                });
+                store_first(to, folded, width);
+                (left, right) = (left.wrapping_offset(left_row * width as isize), right.wrapping_offset(right_row * width as isize));
+                (to, rows_left) = (to.add(width), rows_left - width);
+            }
+            while rows_left > 0 {
+                let count = rows_left.min(width);
+                for row in 0..count {
+                    let (mut total, mut done) = (inside.select(at!(tail), blank), 0);
+                    // Short runs in four accumulators hide the latency of each step, and keep sums from drifting.
+                    while done + 4 * width <= tail {
+                        let (mut four, end) = ([blank; 4], tail.min(done + 64 * width));
+                        let mut is_clean = are_numbers(blank, blank);
+                        while done + 4 * width <= end {
+                            unrolled!(k in [0 2] below 4 => {
+                                let (x, y) = (at!(done + k * width), at!(done + (k + 1) * width));
+                                (four[k], four[k + 1]) = (hasty::<S, _, HOW>(four[k], x), hasty::<S, _, HOW>(four[k + 1], y));
+                                is_clean &= are_numbers(x, y);
+                            });
+                            done += 4 * width;
+                        }
+                        total = combine::<S, _, HOW>(total, combine_four::<S, _, HOW>(four));
+                        if HOW != SUM {
+                            total = is_clean.select(total, Vector::<S, T>::splat(simd, T::NAN));
+                        }
+                    }
+                    unrolled!(k in [0 1 2] below 3 => if done + k * width < tail {
+                        total = combine::<S, _, HOW>(total, at!(done + k * width));
+                    });
+                    totals.add(row).write(total);
+                    (left, right) = (left.wrapping_offset(left_row), right.wrapping_offset(right_row));
+                }
+                let folded = fold_each::<S, _, HOW>(count, #[inline(always)] |row| *totals.add(row));
+                if to_row == 1 {
+                    store_first(to, folded, count);
+                } else {
+                    folded.as_slice()[..count].iter().zip(0..).for_each(|(&total, row)| *to.offset(row * to_row) = total);
+                }
+                (to, rows_left) = (to.wrapping_offset(to_row * count as isize), rows_left - count);
+            }
+            true
+        },
+    )
+}
+
+/// # Safety
+/// The contract of all inner loops.
+unsafe fn down<S: Isa, T: Float, const HOW: u8>(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
+    // SAFETY: inner loops are made only for the instruction set in use.
+    let simd = unsafe { S::assume() };
+    simd.vectorize(
+        #[inline(always)]
+        // SAFETY: loads stay within a vector of the tile's rows, and stores within the destination's one row.
+        || unsafe {
+            let (width, blank) = (Vector::<S, T>::LEN, identity::<S, T, HOW>(simd));
+            let ((to, ..), (from, from_row, _)) = (tile.operand::<T>(0), tile.operand::<T>(1));
+            let mut done = 0;
+            while done < cols {
+                let (mut four, mut at) = ([blank; 4], from.add(done));
+                for _ in 0..rows / 4 {
+                    for partial in &mut four {
+                        *partial = combine::<S, _, HOW>(*partial, load(simd, at));
+                        at = at.wrapping_offset(from_row);
+                    }
+                }
+                for _ in 0..rows % 4 {
+                    four[0] = combine::<S, _, HOW>(four[0], load(simd, at));
+                    at = at.wrapping_offset(from_row);
+                }
+                store_first(to.add(done), combine_four::<S, _, HOW>(four), width.min(cols - done));
+                done += width;
+            }
+            true
+        },
+    )
+}
+
+/// # Safety
+/// The contract of all inner loops.
+unsafe fn accumulate<S: Isa, T: Float, const HOW: u8>(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
+    // SAFETY: inner loops are made only for the instruction set in use.
+    let simd = unsafe { S::assume() };
+    simd.vectorize(
+        #[inline(always)]
+        // SAFETY: only elements of the tile are touched. Rows go in order, so overlapping ones add up rightly.
+        || unsafe {
+            let width = Vector::<S, T>::LEN;
+            let (mut to, to_row, to_col) = tile.operand::<T>(0);
+            let (mut from, from_row, from_col) = tile.operand::<T>(1);
+            let vectorised = if to_col == 1 && from_col == 1 { cols } else { 0 };
+            for _ in 0..rows {
+                for col in (0..vectorised).step_by(width) {
+                    let count = width.min(cols - col);
+                    let held: Vector<S, T> = load_only(simd, to.add(col), count);
+                    store_first(to.add(col), combine::<S, _, HOW>(held, load(simd, from.add(col))), count);
+                }
+                for col in vectorised as isize..cols as isize {
+                    let (held, x) = (&mut *to.offset(col * to_col), *from.offset(col * from_col));
+                    let is_nan = x.partial_cmp(&x).is_none();
+                    match HOW {
+                        SUM => *held += x,
+                        MAX if x > *held || is_nan => *held = x,
+                        MIN if x < *held || is_nan => *held = x,
+                        _ => {}
+                    }
+                }
+                (to, from) = (to.wrapping_offset(to_row), from.wrapping_offset(from_row));
+            }
+            true
+        },
+    )
+}

@@ -1,0 +1,85 @@
+//! Copies between any strides.
+
+use fearless_simd::prelude::*;
+
+use super::sparse::Sparse;
+use super::{Tile, vectors};
+use crate::cpu::vector::{Float, Isa, Vector, load, store, transpose};
+
+/// # Safety
+/// The contract of all inner loops.
+pub(super) unsafe fn copy<S: Isa, T: Float>(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
+    // SAFETY: inner loops are made only for the instruction set in use, and only elements of the tile are touched.
+    unsafe {
+        let ((to, to_row, to_col), (from, from_row, from_col)) = (tile.operand::<T>(0), tile.operand::<T>(1));
+        if to_col == 1 && (from_col == 0 || from_col == 1) {
+            return vectors::map::<S, T, 1, 4>(tile, rows, cols, |_, [x]| x);
+        }
+        let (simd, width) = (S::assume(), Vector::<S, T>::LEN as isize);
+        let mut sides = [(rows as isize, to_row, from_row), (cols as isize, to_col, from_col)];
+        if to_row == 1 && rows > 1 {
+            sides.reverse();
+        }
+        let [(rows, to_row, from_row), (cols, to_col, from_col)] = sides;
+        let is_sparse = to_col == 1 && Sparse::<S, T>::suits(from_col);
+        let is_transpose = from_row == 1 && to_col == 1 && !is_sparse;
+        let (square_rows, square_cols) = if is_transpose { (rows / width, cols / width) } else { (0, 0) };
+        let (quick_rows, quick_cols) =
+            (if is_sparse { rows } else { square_rows * width }, cols / width * width);
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                if const { !S::IS_SCALAR } && is_sparse {
+                    gather::<S, T>(
+                        simd,
+                        [(to, to_row), (from, from_row)],
+                        from_col as usize,
+                        rows,
+                        quick_cols,
+                    );
+                }
+                for col in (0..square_cols).map(|square| square * width) {
+                    for row in (0..square_rows).map(|square| square * width) {
+                        transpose::<S, Vector<S, T>>(
+                            #[inline(always)]
+                            |i| load(simd, from.offset(row + (col + i as isize) * from_col)),
+                            #[inline(always)]
+                            |i, vector| store(to.offset((row + i as isize) * to_row + col), vector),
+                        );
+                    }
+                }
+            },
+        );
+        for row in 0..rows {
+            let first = if row < quick_rows { quick_cols } else { 0 };
+            for col in first..cols {
+                *to.offset(row * to_row + col * to_col) = *from.offset(row * from_row + col * from_col);
+            }
+        }
+    }
+    true
+}
+
+/// Copies whole vectors of numbers that lie `apart`.
+///
+/// # Safety
+/// As for `copy`, given each side's first number and row stride. `apart` must suit `Sparse`.
+#[inline(always)]
+unsafe fn gather<S: Isa, T: Float>(
+    simd: S,
+    [(to, to_row), (from, from_row)]: [(*mut T, isize); 2],
+    apart: usize,
+    rows: isize,
+    cols: isize,
+) {
+    let sparse = Sparse::<S, T>::new(simd, apart, 0);
+    for row in 0..rows {
+        for col in (0..cols as usize).step_by(Vector::<S, T>::LEN) {
+            // SAFETY: the last vector that is loaded starts no later than the last number that is wanted.
+            unsafe {
+                let vectors = sparse.load(simd, from.offset(row * from_row).add(col * apart));
+                store(to.offset(row * to_row).add(col), sparse.pick(vectors));
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Buffers, vector loops, matrix products and threads. This is the only `unsafe` code in the crate.
+//!
+//! The layers above describe work as tasks, which are plain data. A [`Routine`] runs them on the processor.
+
+#![allow(unsafe_code)]
+
+mod buffer;
+mod drift;
+mod element;
+mod index;
+mod inner;
+mod math;
+mod memory;
+mod normal;
+mod product;
+mod random;
+mod routine;
+mod running;
+pub(crate) mod short;
+mod sweep;
+mod threads;
+mod vector;
+
+use std::sync::OnceLock;
+
+pub(crate) use buffer::Buffer;
+pub use element::Element;
+pub(crate) use element::with_element;
+pub(crate) use memory::out_of_memory;
+pub(crate) use random::mix;
+pub(crate) use routine::{Datum, Finished, Routine};
+
+use crate::error::{Error, Result};
+use crate::ir::Func;
+use crate::ir::task::Access;
+
+/// Where each slot starts, during one run.
+#[derive(Clone, Copy)]
+struct Pointers<'a>(&'a [*mut u8]);
+
+// SAFETY: these are only addresses. Each kernel gives its threads separate elements to write.
+unsafe impl Sync for Pointers<'_> {}
+
+impl Pointers<'_> {
+    #[inline(always)]
+    fn get(self, slot: usize) -> *mut u8 {
+        self.0[slot]
+    }
+
+    #[inline(always)]
+    fn start<T>(self, access: &Access) -> *mut T {
+        self.get(access.slot).cast::<T>().wrapping_offset(access.offset)
+    }
+}
+
+/// Lets the parts of a kernel report from any thread, and gives an error if one did.
+fn first_error(work: impl FnOnce(&(dyn Fn(Result<()>) + Sync))) -> Result<()> {
+    let first = OnceLock::new();
+    work(&|outcome| _ = outcome.map_err(|error| first.set(error)));
+    first.into_inner().map_or(Ok(()), Err)
+}
+
+/// Why an operation on integers had no right answer. Without `func`, it was a sum.
+#[cold]
+fn integer_error(func: Option<&Func>) -> Error {
+    match func {
+        Some(Func::Whole) => {
+            Error::new("index", "an index is not a whole number", "round it with `cast(DType::I64)`")
+        }
+        Some(Func::Cast(_)) => Error::new(
+            "cast",
+            "a number is NaN, infinite or too large for i64",
+            "replace such numbers first, with `select` or `clamp`",
+        ),
+        _ => Error::new(
+            func.map_or("sum", Func::name),
+            "the result overflows i64",
+            "cast to a float type first",
+        ),
+    }
+}

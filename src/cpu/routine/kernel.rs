@@ -1,0 +1,97 @@
+//! One task, ready to run.
+
+use smallvec::SmallVec;
+
+use super::turns::Turns;
+use crate::cpu::index::Indexer;
+use crate::cpu::product::{self, Multiplier};
+use crate::cpu::sweep::{self, Sweep};
+use crate::cpu::{Pointers, random, running, with_element};
+use crate::error::Result;
+use crate::ir::task::{Access, RunningTask, Slots, Task};
+use crate::ir::{DType, Draw};
+
+pub(super) enum Kernel {
+    Sweep(Sweep),
+    Product(Box<Multiplier>),
+    Running(RunningTask),
+    Take(Indexer),
+    Put(Indexer),
+    Draw(std::sync::Arc<Draw>, [Access; 2], Access),
+    Loop(Box<Turns>),
+}
+
+pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kernel>) {
+    match task {
+        Task::Sweep(task) => kernels.extend(sweep::plan(task, slots).into_iter().map(Kernel::Sweep)),
+        Task::Product(task) => {
+            let (product, finish) = product::plan(&task, slots);
+            kernels.push(Kernel::Product(Box::new(product)));
+            kernels.extend(finish.into_iter().map(Kernel::Sweep));
+        }
+        Task::Running(task) => kernels.push(Kernel::Running(task)),
+        Task::Take(task) => kernels.push(Kernel::Take(Indexer::new(task))),
+        Task::Put(task) => kernels.push(Kernel::Put(Indexer::new(task))),
+        Task::Draw { draw, key, to } => kernels.push(Kernel::Draw(draw, key, to)),
+        Task::Loop(task) => kernels.push(Kernel::Loop(Box::new(Turns::new(*task)))),
+    }
+}
+
+impl Kernel {
+    pub fn slots(&self) -> SmallVec<usize, 8> {
+        match self {
+            Kernel::Sweep(sweep) => sweep.slots().collect(),
+            Kernel::Product(product) => product.slots().collect(),
+            Kernel::Running(task) => [task.from.slot, task.to.slot].into(),
+            Kernel::Take(indexer) | Kernel::Put(indexer) => {
+                let task = indexer.task();
+                [task.table.slot, task.positions.0.slot, task.selection.slot].into()
+            }
+            Kernel::Draw(_, key, to) => [key[0].slot, key[1].slot, to.slot].into(),
+            Kernel::Loop(turns) => turns.slots().collect(),
+        }
+    }
+
+    pub fn scratch_bytes(&self) -> usize {
+        match self {
+            Kernel::Sweep(sweep) => sweep.scratch_bytes(),
+            Kernel::Product(product) => product.scratch_bytes(),
+            Kernel::Loop(turns) => turns.scratch_bytes,
+            Kernel::Running(_) | Kernel::Take(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
+        }
+    }
+
+    /// Roughly the memory that keeping it costs.
+    pub fn bytes(&self) -> usize {
+        2048 + match self {
+            Kernel::Product(product) => product.table_bytes(),
+            Kernel::Take(indexer) | Kernel::Put(indexer) => indexer.table_bytes(),
+            Kernel::Loop(turns) => turns.body.bytes(),
+            Kernel::Sweep(_) | Kernel::Running(_) | Kernel::Draw(..) => 0,
+        }
+    }
+
+    /// # Safety
+    /// Each slot must hold all that the kernel accesses, and one more vector; `scratch`, its `scratch_bytes`.
+    pub unsafe fn run(&self, slots: Pointers<'_>, scratch: *mut u8) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self {
+                Kernel::Sweep(sweep) => return sweep.run(slots, scratch),
+                Kernel::Product(product) => return product.run(slots, scratch),
+                Kernel::Running(task) => return running::run(task, slots),
+                Kernel::Loop(turns) => return turns.run(slots, scratch),
+                Kernel::Take(indexer) => {
+                    with_element!(indexer.task().table.dtype, T => indexer.take::<T>(slots))
+                }
+                Kernel::Put(indexer) => match indexer.task().table.dtype {
+                    DType::F32 => indexer.put::<f32>(slots),
+                    DType::F64 => indexer.put::<f64>(slots),
+                    DType::I64 => unreachable!("only gradients are put, and they are floats"),
+                },
+                Kernel::Draw(draw, key, to) => random::run(draw, key, to, slots),
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,121 @@
+//! A list of kernels with their memory planned: the safe way in to everything else here.
+//!
+//! Building a routine verifies its work, and running one checks the inputs,
+//! so the kernels need no bounds checks of their own.
+
+mod datum;
+mod kernel;
+mod run;
+mod turns;
+mod workspace;
+
+pub(crate) use datum::Datum;
+pub(crate) use run::Finished;
+
+use super::drift::without_drift;
+use super::memory::LINE;
+use super::sweep::{FIRST_STREAM, InnerCall};
+use crate::ir::DType;
+use crate::ir::task::{Slots, Work};
+use kernel::{Kernel, push_kernels};
+use workspace::share_workspace;
+
+/// Its workspace holds a table of pointers, a line for each input that may come as a number, the slots that are
+/// neither inputs nor results, and the kernels' scratch.
+///
+/// The table is laid out like a sweep's base pointers, with a stream for each slot. So a sweep of one tile has no
+/// setting up to do, and becomes bare calls of its inner loops.
+pub(crate) struct Routine {
+    calls: Vec<Call>,
+    /// Those of the sweeps that became calls.
+    constants: Vec<u64>,
+    inputs: Vec<InputSlot>,
+    results: Vec<ResultSlot>,
+    /// Each slot in the workspace, with its offset.
+    placed: Vec<(usize, usize)>,
+    scratch_at: usize,
+    workspace_bytes: usize,
+    kernels: Vec<Kernel>,
+    slots: Slots,
+}
+
+#[expect(clippy::large_enum_variant, reason = "a box would cost each call one more load")]
+enum Call {
+    Inner(InnerCall),
+    Kernel(usize),
+}
+
+/// What a routine needs of an input that it reads.
+#[derive(Clone, Copy)]
+struct InputSlot {
+    slot: usize,
+    dtype: DType,
+    /// The first and the last element that are read.
+    reach: (isize, isize),
+    /// Where in the workspace it goes, if it comes as a number.
+    line: usize,
+}
+
+/// A result. One of a single element is computed in the workspace, and given as a number.
+#[derive(Clone, Copy)]
+struct ResultSlot {
+    slot: usize,
+    dtype: DType,
+    len: usize,
+}
+
+impl Routine {
+    pub fn new(mut work: Work) -> Routine {
+        work.tasks = without_drift(work.tasks, &mut work.slots);
+        let reaches = work.verify();
+        let Work { tasks, mut slots, inputs, results } = work;
+        let mut kernels = Vec::with_capacity(tasks.len());
+        tasks
+            .into_iter()
+            .filter(|task| !task.is_idle())
+            .for_each(|task| push_kernels(task, &mut slots, &mut kernels));
+        let mut end = size_of::<*mut u8>() * (FIRST_STREAM + slots.count()).next_multiple_of(32);
+        let input = |(slot, reach): (usize, Option<(isize, isize)>)| {
+            let input = InputSlot { slot, dtype: slots.dtype(slot), reach: reach?, line: end };
+            end += if input.reach == (0, 0) { LINE } else { 0 };
+            Some(input)
+        };
+        let read = reaches.into_iter().enumerate().filter_map(input).collect();
+        let mut is_outside: Vec<bool> = (0..slots.count()).map(|slot| slot < inputs).collect();
+        results.iter().for_each(|&slot| is_outside[slot] = slots.len(slot) != 1);
+        let (placed, scratch_at) = share_workspace(&kernels, &slots, &results, |slot| !is_outside[slot], end);
+        let workspace_bytes =
+            scratch_at.saturating_add(kernels.iter().map(Kernel::scratch_bytes).max().unwrap_or(0));
+        let result = |slot: usize| ResultSlot { slot, dtype: slots.dtype(slot), len: slots.len(slot) };
+        let (results, (calls, constants)) = (results.into_iter().map(result).collect(), calls_of(&kernels));
+        Routine {
+            calls,
+            constants,
+            inputs: read,
+            results,
+            placed,
+            scratch_at,
+            workspace_bytes,
+            kernels,
+            slots,
+        }
+    }
+
+    /// Roughly the memory that keeping this routine costs.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.calls[..]) + self.kernels.iter().map(Kernel::bytes).sum::<usize>()
+    }
+}
+
+fn calls_of(kernels: &[Kernel]) -> (Vec<Call>, Vec<u64>) {
+    let (mut calls, mut constants) = (Vec::with_capacity(kernels.len()), Vec::new());
+    for (index, kernel) in kernels.iter().enumerate() {
+        match kernel {
+            Kernel::Sweep(sweep) if sweep.is_one_tile() => {
+                calls.extend(sweep.inner_calls(&mut constants).map(Call::Inner))
+            }
+            _ => calls.push(Call::Kernel(index)),
+        }
+    }
+    (calls, constants)
+}

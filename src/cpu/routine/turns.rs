@@ -1,0 +1,134 @@
+//! Runs a loop. Between two turns of its body only pointers move: no number is copied, and nothing is allocated.
+
+use super::Routine;
+use super::kernel::Kernel;
+use super::run::Frame;
+use crate::cpu::Pointers;
+use crate::cpu::memory::LINE;
+use crate::error::Result;
+use crate::ir::task::{Access, LoopTask};
+
+pub(super) struct Turns {
+    pub body: Routine,
+    /// The body's workspace, and then the states' spare rooms.
+    pub scratch_bytes: usize,
+    turns: usize,
+    stops: bool,
+    states: Vec<State>,
+    /// The scanned arguments and the stacks.
+    moving: Vec<Window>,
+    fixed: Vec<Window>,
+}
+
+/// One of the body's slots, as a part of one of the loop's. It moves on by `step` bytes at each turn.
+struct Window {
+    inner: usize,
+    outer: usize,
+    offset: isize,
+    step: isize,
+}
+
+struct State {
+    start: Window,
+    end: Window,
+    bytes: usize,
+    /// Where in scratch memory every other turn writes it, unless it can be revised in place.
+    spare: Option<usize>,
+}
+
+impl Turns {
+    pub fn new(LoopTask { body, states, scanned, turns, stops, args, results }: LoopTask) -> Turns {
+        let inner_results = body.results.clone();
+        let body = Routine::new(body);
+        let window = |inner: usize, access: &Access, moves: bool| {
+            let bytes = access.dtype.bytes() as isize;
+            let step = if moves { access.strides[0] * bytes } else { 0 };
+            Window { inner, outer: access.slot, offset: access.offset * bytes, step }
+        };
+        let arg = |index: usize, moves: bool| window(index, &args[index].0, moves);
+        let result = |index: usize, moves: bool| window(inner_results[index], &results[index].0, moves);
+        let (uses, mut scratch_bytes) =
+            (first_and_last_uses(&body), body.workspace_bytes.saturating_add(LINE) / LINE * LINE);
+        let state = |index: usize| {
+            let (start, end) = (arg(index, false), result(index, false));
+            let bytes = body.slots.bytes(end.inner);
+            let spare = (!may_overwrite(&body, &uses, start.inner, end.inner)).then_some(scratch_bytes);
+            scratch_bytes =
+                scratch_bytes.saturating_add(spare.map_or(0, |_| bytes.next_multiple_of(LINE) + LINE));
+            State { start, end, bytes, spare }
+        };
+        let carried = (0..states).map(state).collect();
+        let stacks = (states..results.len()).map(|index| result(index, true));
+        let moving = (states..states + scanned).map(|index| arg(index, true)).chain(stacks).collect();
+        let fixed = (states + scanned..args.len()).map(|index| arg(index, false)).collect();
+        Turns { body, scratch_bytes, turns, stops, states: carried, moving, fixed }
+    }
+
+    fn windows(&self) -> impl Iterator<Item = &Window> {
+        self.states.iter().flat_map(|state| [&state.start, &state.end]).chain(&self.moving).chain(&self.fixed)
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = usize> {
+        self.windows().map(|window| window.outer)
+    }
+
+    /// # Safety
+    /// As for any kernel.
+    pub unsafe fn run(&self, slots: Pointers<'_>, scratch: *mut u8) -> Result<()> {
+        // SAFETY: the loop was verified, so each window lies in its slot at each turn. A state's rooms are its own.
+        unsafe {
+            let frame = Frame::new(&self.body, scratch);
+            for window in self.windows() {
+                frame.point(window.inner, slots.get(window.outer).wrapping_offset(window.offset));
+            }
+            for _ in 0..self.turns {
+                if self.stops && *frame.slot(self.states[0].start.inner).cast::<f64>() == 0.0 {
+                    break;
+                }
+                frame.run()?;
+                for State { start, end, spare, .. } in &self.states {
+                    let (written, home) = (frame.slot(end.inner), slots.get(end.outer));
+                    frame.point(start.inner, written);
+                    if let Some(spare) = spare {
+                        frame.point(
+                            end.inner,
+                            if written == home { scratch.wrapping_add(*spare) } else { home },
+                        );
+                    }
+                }
+                for window in &self.moving {
+                    frame.point(window.inner, frame.slot(window.inner).wrapping_offset(window.step));
+                }
+            }
+            for State { start, end, bytes, .. } in &self.states {
+                let (last, home) = (frame.slot(start.inner), slots.get(end.outer));
+                if last != home {
+                    home.copy_from_nonoverlapping(last, *bytes);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// For each slot, the first and the last kernel that touch it.
+fn first_and_last_uses(routine: &Routine) -> Vec<Option<(usize, usize)>> {
+    let mut uses = vec![None; routine.slots.count()];
+    for (time, kernel) in routine.kernels.iter().enumerate() {
+        for slot in kernel.slots() {
+            uses[slot] = Some((uses[slot].map_or(time, |(first, _)| first), time));
+        }
+    }
+    uses
+}
+
+/// Whether each element of slot `read` is read for the last time before that of `written` is written.
+fn may_overwrite(routine: &Routine, uses: &[Option<(usize, usize)>], read: usize, written: usize) -> bool {
+    match uses[read].zip(uses[written]) {
+        Some(((_, time), (same, _))) if time == same => {
+            matches!(&routine.kernels[time], Kernel::Sweep(sweep) if sweep.may_overwrite(read, written))
+        }
+        Some(((_, last_read), (first_write, _))) => last_read < first_write,
+        None => true,
+    }
+}

@@ -1,0 +1,98 @@
+//! Joins neighbouring cheap instructions into chains, so that what they hand to each other stays in registers.
+
+use super::instruction::{Extent, Instruction, SCRATCH};
+use super::tiling::LONG_ROW;
+use crate::cpu::inner::{Action, Link, Linked, Operands, Strided, chain};
+
+/// An operand is known by where it starts. Each register is written once.
+fn is_same(a: &Strided, b: &Strided) -> bool {
+    (a.base, a.offset) == (b.base, b.offset)
+}
+
+/// `cols` is the width of a tile, and `streams` says whether results go past the caches.
+pub(super) fn chained(instructions: Vec<Instruction>, cols: usize, streams: bool) -> Vec<Instruction> {
+    const ONE_RUN: [Extent; 2] = [Extent::One, Extent::All];
+    let is_cheap = |step: &Instruction| {
+        let [to, args @ ..] = &step.operands.all;
+        let fits = to.col == 1 && args.iter().all(|arg| matches!(arg.col, 0 | 1));
+        fits && chain(step.dtype).is_some() && links(step, None).is_some()
+    };
+    // Rows of whole vectors lose nothing by being walked one at a time.
+    let walk = |step: &Instruction| match step.extent {
+        ONE_RUN if cols.is_multiple_of(16) => [Extent::Rows, Extent::Cols],
+        extent => extent,
+    };
+    let joins = |a: &Instruction, b: &Instruction| {
+        (a.dtype, walk(a)) == (b.dtype, walk(b)) && is_cheap(a) && is_cheap(b)
+    };
+    let (mut joined, mut done) = (Vec::new(), 0);
+    for run in instructions.chunk_by(joins) {
+        done += run.len();
+        let first = &run[0];
+        // Over long rows that are in the cache, two plain loops are quicker than following links.
+        let is_long = cols >= LONG_ROW && matches!(first.extent[1], Extent::Cols | Extent::All);
+        let pays = streams || run.len() > 1 + usize::from(is_long);
+        match chain(first.dtype) {
+            Some(inner) if pays && is_cheap(first) => joined.push(Instruction {
+                inner,
+                extent: if run.iter().all(|step| step.extent == ONE_RUN) { ONE_RUN } else { walk(first) },
+                operands: Operands {
+                    links: links_of_run(run, &instructions[done..], streams),
+                    ..Operands::default()
+                },
+                ..first.clone()
+            }),
+            _ => joined.extend_from_slice(run),
+        }
+    }
+    joined
+}
+
+/// The links of all of `run`, which store only what is read from memory, there or `later`.
+fn links_of_run(run: &[Instruction], later: &[Instruction], streams: bool) -> Vec<Link> {
+    let (mut all, mut held) = (Vec::new(), None);
+    for step in run {
+        all.extend(links(step, held).expect("it is cheap"));
+        all.push(Link::Store(step.operands.all[0]));
+        held = Some(step.operands.all[0]);
+    }
+    let mut read: Vec<Strided> = later.iter().flat_map(|step| step.operands.all).collect();
+    for link in all.iter_mut().filter(|link| !matches!(link, Link::Store(_))) {
+        read.extend(link.operands_mut().map(|operand| *operand));
+    }
+    let needed = |link| match link {
+        Link::Store(to) if read.iter().any(|from| is_same(from, &to)) => Some(link),
+        Link::Store(to) if to.base == SCRATCH => None,
+        Link::Store(to) if streams => Some(Link::Stream(to)),
+        _ => Some(link),
+    };
+    all.into_iter().filter_map(needed).collect()
+}
+
+/// The links that leave the result of `step` in the strip, which now has the numbers of `held`.
+fn links(step: &Instruction, held: Option<Strided>) -> Option<impl Iterator<Item = Link>> {
+    let [_, a, b, c, d] = step.operands.all;
+    let is_held = |operand: Strided| held.is_some_and(|held| is_same(&held, &operand));
+    let binary = |func: Linked, a, b| match is_held(b) && !is_held(a) {
+        true => (b, Some(Link::After(func, a))),
+        false => (a, Some(Link::Before(func, b))),
+    };
+    let ((start, first), second) = match &step.action {
+        Action::Copy => ((a, None), None),
+        Action::MulAdd if is_held(c) => ((c, None), Some(Link::AddProduct(a, b))),
+        Action::MulAdd => (binary(Linked::Mul, a, b), Some(Link::Before(Linked::Add, c))),
+        Action::Blend if is_held(c) || is_held(d) => {
+            (binary(Linked::Mul, c, d), Some(Link::AddProduct(a, b)))
+        }
+        Action::Blend => (binary(Linked::Mul, a, b), Some(Link::AddProduct(c, d))),
+        Action::Clamp => (binary(Linked::Max, a, b), Some(Link::Before(Linked::Min, c))),
+        Action::Apply(func) => match Linked::of(func)? {
+            (func, 1) => ((a, Some(Link::Alone(func))), None),
+            (func, 2) => (binary(func, a, b), None),
+            (func, _) => ((a, Some(Link::BeforeTwo(func, b, c))), None),
+        },
+        Action::Across(_) | Action::Dot | Action::Down(_) | Action::Accumulate(_) => return None,
+    };
+    let load = (!is_held(start)).then_some(Link::Load(start));
+    Some([load, first, second].into_iter().flatten())
+}

@@ -1,0 +1,79 @@
+//! Computes a primitive now, on tensors that are not traced.
+
+use std::sync::Arc;
+
+use super::recent::{Known, with_plan};
+use crate::cpu::{Element, with_element};
+use crate::error::Result;
+use crate::ir::{DType, Kind, Op, Placement, Scalar};
+use crate::shape::{Layout, checked_size, reshaped_strides};
+use crate::tensor::Tensor;
+
+pub(super) fn evaluate(op: &Op, args: &[&Tensor]) -> Result<Tensor> {
+    match without_plan(op, args)? {
+        Some(result) => Ok(result),
+        None => {
+            with_plan(Known::As(op), args, &|| Ok(op.clone()), |planned| planned.runnable.one(|k| args[k]))
+        }
+    }
+}
+
+/// The answer, where it needs no plan: views, and copies of whole elements.
+#[inline]
+fn without_plan(op: &Op, args: &[&Tensor]) -> Result<Option<Tensor>> {
+    Ok(match (op, args[0].flat()?) {
+        (Op::Detach | Op::Custom(_), _) => Some(args[0].clone()),
+        (Op::View(map), Some(flat)) => {
+            checked_size("view", &map.shape())?;
+            Some(flat.viewed(map))
+        }
+        (Op::View(map), None) if !map.axes.is_empty() => {
+            let (Tensor::Scalar(number), shape) = (args[0], map.shape()) else {
+                unreachable!("it is not traced")
+            };
+            checked_size("view", &shape)?;
+            Some(Tensor::repeating(*number, Arc::new(Layout::new(shape, map.apply(&[]).1)))?)
+        }
+        (Op::Reshape(shape), Some(flat)) => reshaped_strides(&flat.layout.shape, &flat.layout.strides, shape)
+            .map(|strides| flat.with_layout(0, Arc::new(Layout::new((**shape).clone(), strides)))),
+        (Op::Place(placement), _) if args.len() > 8 => {
+            with_element!(args[0].dtype(), T => place_elements::<T>(placement, args)?)
+        }
+        _ => None,
+    })
+}
+
+/// Places many whole elements, as `ext` and its gradient do, without planning a loop for each.
+fn place_elements<T: Element>(placement: &Placement, parts: &[&Tensor]) -> Result<Option<Tensor>> {
+    let Placement { shape, maps, disjoint } = placement;
+    let indices = maps.iter().map(|map| map.as_element(shape)).collect::<Option<Vec<_>>>();
+    let Some(indices) = indices.filter(|_| *disjoint || T::DTYPE != DType::I64) else { return Ok(None) };
+    let fill = |out: &mut [T]| {
+        out.fill(T::default());
+        let len = parts[0].size();
+        if *disjoint {
+            return parts
+                .iter()
+                .zip(indices)
+                .for_each(|(part, index)| part.copy_to(&mut out[index * len..][..len]));
+        }
+        // Each element is summed in double precision, so that single precision does not drift.
+        let (mut placed, mut sums) = (indices.into_iter().zip(parts).collect::<Vec<_>>(), vec![0.0; len]);
+        placed.sort_by_key(|&(index, _)| index);
+        for same in placed.chunk_by(|a, b| a.0 == b.0) {
+            let out = &mut out[same[0].0 * len..][..len];
+            if let [(_, only)] = same {
+                only.copy_to(out);
+                continue;
+            }
+            for (_, part) in same {
+                part.copy_to(out);
+                sums.iter_mut().zip(&*out).for_each(|(sum, x)| *sum += x.to_scalar().to_f64());
+            }
+            for (x, sum) in out.iter_mut().zip(&mut sums) {
+                *x = T::from_scalar(Scalar::float(Kind::F64, std::mem::take(sum)));
+            }
+        }
+    };
+    Tensor::filled("stack", shape, fill).map(Some)
+}

@@ -1,0 +1,15 @@
+//! The way from a primitive to its result. Every operation comes in through [`bind`].
+
+mod bind;
+mod cache;
+mod evaluate;
+mod kinds;
+mod note;
+mod recent;
+mod run;
+mod short;
+
+pub(crate) use bind::{bind, bind_known, bind_named};
+pub(crate) use cache::{Cache, digest_of};
+pub(crate) use note::{escaped, node_of};
+pub(crate) use run::{Form, Runnable};

@@ -1,0 +1,32 @@
+//! The type of a primitive's result.
+
+use super::{Func, Kind, Op, Type};
+use crate::error::Result;
+use crate::shape::{Shape, broadcast, checked_size};
+
+impl Op {
+    /// Callers have checked everything but broadcasting and the limits.
+    pub fn infer(&self, args: &[&Type]) -> Result<Type> {
+        let Type { kind, shape } = args[0];
+        let joined = || Kind::join_all(args.iter().map(|arg| arg.kind));
+        let around = |axis: usize, replaced: usize, middle: &[usize]| {
+            Shape::joined(&Shape::joined(&shape[..axis], middle), &shape[axis + replaced..])
+        };
+        let (kind, shape) = match self {
+            Op::Map(Func::Cast(kind)) => (*kind, shape.clone()),
+            Op::Map(func) => (joined(), broadcast(func.name(), args.iter().map(|arg| &arg.shape[..]))?),
+            Op::Reduce { axes, keep, .. } => (*kind, axes.reduce(shape, *keep)),
+            Op::Arg { axis, .. } => (Kind::I64, around(*axis, 1, &[])),
+            Op::Cumsum { .. } | Op::Detach | Op::Custom(_) => (*kind, shape.clone()),
+            Op::View(map) => (*kind, map.shape()),
+            Op::Reshape(shape) => (*kind, Shape::clone(shape)),
+            Op::Place(placement) => (joined(), placement.shape.clone()),
+            Op::Product(product) => (joined(), product.shape.clone()),
+            Op::Take { axis } => (*kind, around(*axis, 1, &args[1].shape)),
+            Op::Put { axis, len } => (*kind, around(*axis, args[1].shape.len(), &[*len])),
+            Op::Draw(draw) => (draw.dtype.into(), draw.shape.clone()),
+        };
+        checked_size(self.name(), &shape)?;
+        Ok(Type::new(kind, shape))
+    }
+}

@@ -1,0 +1,213 @@
+//! Primitives, graphs and tasks, as plain data. Every other operation is composed from these primitives.
+//!
+//! Each layer above has one exhaustive `match` on [`Op`], so the compiler lists what a new one lacks.
+
+mod func;
+mod graph;
+mod infer;
+mod table;
+pub(crate) mod task;
+mod types;
+mod verify;
+
+use std::{any::Any, sync::Arc};
+
+pub(crate) use func::{Among, Func, Prim, Shared};
+pub(crate) use graph::{Graph, Loop, Source};
+pub(crate) use table::{COSTLY, with_functions};
+pub use types::{DType, Scalar};
+pub(crate) use types::{Kind, Type, nearest_integer};
+
+use crate::shape::{AxisMap, AxisSet, Shape};
+
+/// A primitive operation. Its arguments are stored in one element type, indices and keys aside.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    /// A function of numbers, over arguments that broadcast.
+    Map(Func),
+    Reduce {
+        how: Fold,
+        axes: AxisSet,
+        keep: bool,
+    },
+    /// The position of the first extreme along an axis.
+    Arg {
+        how: Fold,
+        axis: usize,
+    },
+    Cumsum {
+        axis: usize,
+    },
+    View(Arc<AxisMap>),
+    Reshape(Arc<Shape>),
+    /// The opposite of `View`: puts each argument into a tensor of zeros.
+    Place(Arc<Placement>),
+    Product(Arc<Product>),
+    /// The entries of the first argument at the positions in the second.
+    Take {
+        axis: usize,
+    },
+    /// The opposite of `Take`: adds the first argument into `len` zeros, at the positions in the second.
+    Put {
+        axis: usize,
+        len: usize,
+    },
+    /// Random numbers from a key's stream and position.
+    Draw(Arc<Draw>),
+    Detach,
+    /// The first argument, with a user's rule for its gradient by the others.
+    Custom(Shared<dyn Any + Send + Sync>),
+}
+
+/// How a reduction combines two numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Fold {
+    Sum,
+    Max,
+    Min,
+}
+
+impl Fold {
+    pub fn name(self) -> &'static str {
+        match self {
+            Fold::Sum => "sum",
+            Fold::Max => "max",
+            Fold::Min => "min",
+        }
+    }
+
+    pub fn func(self) -> Func {
+        match self {
+            Fold::Sum => Func::Add,
+            Fold::Max => Func::Max,
+            Fold::Min => Func::Min,
+        }
+    }
+
+    /// The number that changes nothing when folded in.
+    pub fn identity(self, dtype: DType) -> Scalar {
+        let value = match self {
+            Fold::Sum => 0.0,
+            Fold::Max => f64::NEG_INFINITY,
+            Fold::Min => f64::INFINITY,
+        };
+        Scalar::of(dtype, value)
+    }
+}
+
+/// `result[maps[k](i)] += args[k][i]`: joins, padding, and the gradients of views.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Placement {
+    pub shape: Shape,
+    pub maps: Vec<Arc<AxisMap>>,
+    /// No two elements land on one place, so they can be stored instead of added.
+    pub disjoint: bool,
+}
+
+/// `result[maps[2](i)] += left[maps[0](i)] * right[maps[1](i)]`, for each `i` in the maps' common shape.
+///
+/// It covers dot products, matrix products and convolutions. Its gradient is another one,
+/// with the result's map and an argument's swapped.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Product {
+    pub shape: Shape,
+    pub maps: [AxisMap; 3],
+}
+
+/// A tensor of random numbers.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Draw {
+    pub from: Distribution,
+    pub dtype: DType,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Distribution {
+    Uniform,
+    Normal,
+    Integers {
+        low: i64,
+        high: i64,
+    },
+    /// 0 with a chance of so many in 2³², else 1.
+    Mask {
+        dropped: u32,
+    },
+    Permutation,
+    /// The next batch of an endless run of shuffles of so many rows.
+    Epochs {
+        rows: usize,
+    },
+}
+
+impl Op {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Op::Map(func) => func.name(),
+            Op::Reduce { how, .. } => how.name(),
+            Op::Arg { how: Fold::Min, .. } => "argmin",
+            Op::Arg { .. } => "argmax",
+            Op::Cumsum { .. } => "cumsum",
+            Op::View(_) => "view",
+            Op::Reshape(_) => "reshape",
+            Op::Place(_) => "place",
+            Op::Product(_) => "product",
+            Op::Take { .. } => "take",
+            Op::Put { .. } => "put",
+            Op::Draw(_) => "draw",
+            Op::Detach => "detach",
+            Op::Custom(_) => "custom_gradient",
+        }
+    }
+
+    /// Whether a gradient flows back through it from a result of this kind.
+    #[inline]
+    pub fn passes_gradient(&self, result: Kind) -> bool {
+        let is_constant = matches!(self, Op::Detach) || matches!(self, Op::Map(func) if func.is_comparison());
+        !is_constant && result.stored() != DType::I64
+    }
+
+    /// What its derivatives read. A tape keeps nothing else, so a rule that reads more fails in every law.
+    #[inline]
+    pub fn reads(&self) -> Reads {
+        match self {
+            Op::Map(func) => func.reads(),
+            Op::Reduce { how: Fold::Max | Fold::Min, .. } => Reads::All,
+            Op::Product(_) | Op::Take { .. } | Op::Put { .. } => Reads::Others,
+            Op::Custom(_) => Reads::Args,
+            Op::Reduce { .. } | Op::Cumsum { .. } | Op::View(_) | Op::Reshape(_) | Op::Place(_) => {
+                Reads::Nothing
+            }
+            Op::Arg { .. } | Op::Draw(_) | Op::Detach => Reads::Nothing,
+        }
+    }
+}
+
+/// What the derivative by one of a step's arguments reads.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reads {
+    Nothing,
+    Result,
+    /// The step's other arguments.
+    Others,
+    Args,
+    All,
+}
+
+impl Reads {
+    #[inline]
+    pub fn result(self) -> bool {
+        matches!(self, Reads::Result | Reads::All)
+    }
+
+    /// Whether an argument is read, where a gradient is wanted for `wanted` many, which may include itself.
+    #[inline]
+    pub fn argument(self, is_wanted: bool, wanted: usize) -> bool {
+        match self {
+            Reads::Nothing | Reads::Result => false,
+            Reads::Others => wanted > usize::from(is_wanted),
+            Reads::Args | Reads::All => wanted > 0,
+        }
+    }
+}

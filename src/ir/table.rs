@@ -1,0 +1,75 @@
+//! The functions of numbers, each defined once.
+//!
+//! | Column | What it holds |
+//! |---|---|
+//! | `cost` | Roughly, in additions. Below [`COSTLY`] it must be exact, and it can be a link of a chain. |
+//! | `reads` | What its derivative in `gradient/rules.rs` reads. A tape keeps nothing else. |
+//! | `float` | Its value on `f64`s. |
+//! | `vector` | Its value on vectors of `T`, with the helpers of `cpu/inner/vectors.rs` and `cpu/math.rs`. |
+//! | `integer` | If integers give integers: its value on `i64`s, and whether that has overflowed. |
+
+/// The cost of a function that is computed by an approximation, such as `exp`.
+pub(crate) const COSTLY: usize = 12;
+
+/// Calls `$reader!` on the table. That gives `simd` its instruction set, and `smallest` the least normal float.
+macro_rules! with_functions {
+    ($reader:ident $(, $extra:tt)*) => {$reader! { [$($extra)*] simd smallest
+        Neg(x) "neg", cost: 1, reads: Nothing, float: -x, vector: -x,
+            integer: |[x]| (x.wrapping_neg(), x == i64::MIN);
+        Abs(x) "abs", cost: 1, reads: Args, float: x.abs(), vector: x.abs(),
+            integer: |[x]| (x.wrapping_abs(), x == i64::MIN);
+        Sqr(x) "sqr", cost: 1, reads: Args, float: x * x, vector: x * x, integer: |[x]| x.overflowing_mul(x);
+        Cube(x) "cube", cost: 1, reads: Args, float: x * x * x, vector: x * x * x;
+        Sqrt(x) "sqrt", cost: 4, reads: Result, float: x.sqrt(), vector: x.sqrt();
+        Exp(x) "exp", cost: 12, reads: Result, float: x.exp(), vector: T::exp(simd, x);
+        Log(x) "log", cost: 12, reads: Args, float: x.ln(), vector: T::log(simd, x);
+        Sin(x) "sin", cost: 12, reads: Args, float: x.sin(), vector: T::sin(simd, x);
+        Cos(x) "cos", cost: 12, reads: Args, float: x.cos(), vector: T::cos(simd, x);
+        Tanh(x) "tanh", cost: 12, reads: Result, float: x.tanh(), vector: T::tanh(simd, x);
+        Sigmoid(x) "sigmoid", cost: 12, reads: Result,
+            float: x.min(0.0).exp() / (1.0 + (-x.abs()).exp()), vector: T::sigmoid(simd, x);
+        Softplus(x) "softplus", cost: 12, reads: Args,
+            float: x.max(0.0) + (-x.abs()).exp().ln_1p(), vector: T::softplus(simd, x);
+        // The share of a standard normal distribution that lies below the number.
+        NormalCdf(x) "normal_cdf", cost: 12, reads: Args,
+            float: 0.5 * libm::erfc(-x * std::f64::consts::FRAC_1_SQRT_2), vector: T::normal_cdf(simd, x);
+        Rectify(x) "rectify", cost: 1, reads: Result,
+            float: if x <= 0.0 { 0.0 } else { x }, vector: rectified(x, all::<S, T>(simd, 0)),
+            integer: |[x]| (x.max(0), false);
+        // Zero in place of a denormal number.
+        Flush(x) "flush", cost: 1, reads: Nothing,
+            float: if x.abs() < smallest { 0.0 } else { x }, vector: flushed::<S, T>(simd, x);
+
+        Add(a, b) "add", cost: 1, reads: Nothing, float: a + b, vector: a + b,
+            integer: |[a, b]| (a.wrapping_add(b), (a.wrapping_add(b) < a) != (b < 0));
+        Sub(a, b) "sub", cost: 1, reads: Nothing, float: a - b, vector: a - b,
+            integer: |[a, b]| (a.wrapping_sub(b), (a.wrapping_sub(b) < a) != (b > 0));
+        Mul(a, b) "mul", cost: 1, reads: Others, float: a * b, vector: a * b, integer: |[a, b]| a.overflowing_mul(b);
+        Div(a, b) "div", cost: 4, reads: All, float: a / b, vector: a / b;
+        Pow(a, b) "pow", cost: 64, reads: All, float: a.powf(b), vector: T::pow(simd, a, b);
+        Max(a, b) "maximum", cost: 1, reads: Args, float: if a > b || a.is_nan() { a } else { b }, vector: larger(a, b),
+            integer: |[a, b]| (a.max(b), false);
+        Min(a, b) "minimum", cost: 1, reads: Args, float: if a < b || a.is_nan() { a } else { b }, vector: smaller(a, b),
+            integer: |[a, b]| (a.min(b), false);
+        Equal(a, b) "equal", cost: 1, reads: Nothing,
+            float: f64::from(a == b), vector: ones_where::<S, T>(simd, a.simd_eq(b)),
+            integer: |[a, b]| ((a == b).into(), false);
+        NotEqual(a, b) "not_equal", cost: 1, reads: Nothing,
+            float: f64::from(a != b), vector: ones_where::<S, T>(simd, !a.simd_eq(b)),
+            integer: |[a, b]| ((a != b).into(), false);
+        Less(a, b) "less", cost: 1, reads: Nothing,
+            float: f64::from(a < b), vector: ones_where::<S, T>(simd, a.simd_lt(b)),
+            integer: |[a, b]| ((a < b).into(), false);
+        LessEqual(a, b) "less_equal", cost: 1, reads: Nothing,
+            float: f64::from(a <= b), vector: ones_where::<S, T>(simd, a.simd_le(b)),
+            integer: |[a, b]| ((a <= b).into(), false);
+        // The gradient of `Rectify`.
+        Gate(z, opening) "gate", cost: 1, reads: Others, float: if opening > 0.0 { z } else { 0.0 },
+            vector: opening.simd_gt(all::<S, T>(simd, 0)).select(z, all::<S, T>(simd, 0));
+
+        Select(condition, a, b) "select", cost: 1, reads: Others,
+            float: if condition != 0.0 { a } else { b }, vector: condition.simd_eq(all::<S, T>(simd, 0)).select(b, a),
+            integer: |[condition, a, b]| (if condition != 0 { a } else { b }, false);
+    }};
+}
+pub(crate) use with_functions;

@@ -1,0 +1,123 @@
+//! All that a back end may take for granted about its work. A failure here is a fault of the planner.
+
+use super::task::{LoopTask, SweepTask, Task, Term, Work};
+use super::{DType, Func};
+use crate::shape::row_major;
+
+/// The first and the last element that are read of an input, if any is.
+pub(crate) type Reach = Option<(isize, isize)>;
+
+impl Work {
+    /// Asserts that the tasks are sound, and gives what they need of each input.
+    pub fn verify(&self) -> Vec<Reach> {
+        let Work { tasks, slots, inputs, results } = self;
+        // For each slot, the last task that has written to it so far.
+        let (mut reaches, mut writer) = (vec![None; *inputs], vec![None; slots.count()]);
+        for (time, task) in tasks.iter().enumerate().filter(|(_, task)| !task.is_idle()) {
+            for (access, space) in task.footprint().into_iter().filter(|(_, space)| !space.contains(&0)) {
+                let (first, last) = access.reach(&space);
+                assert_eq!(access.dtype, slots.dtype(access.slot), "a slot is accessed in its own type");
+                match reaches.get_mut(access.slot) {
+                    Some(reach) => {
+                        *reach = Some(reach.map_or((first, last), |(a, b)| (first.min(a), last.max(b))))
+                    }
+                    None => assert!(
+                        first >= 0 && (last as usize) < slots.len(access.slot),
+                        "an access stays in its slot"
+                    ),
+                }
+            }
+            for write in task.writes() {
+                assert!(write.slot >= *inputs, "a task writes to no input");
+                writer[write.slot] = Some(time);
+            }
+            assert!(
+                task.reads().iter().all(|read| writer[read.slot] != Some(time)),
+                "a task reads nothing that it writes"
+            );
+            verify_task(task);
+        }
+        for &result in results {
+            let is_written = writer[result].take().is_some() || slots.len(result) == 0;
+            assert!(result >= *inputs && is_written, "each result is computed, in a slot of its own");
+        }
+        reaches
+    }
+}
+
+fn verify_task(task: &Task) {
+    let have_one_type = || task.footprint().windows(2).all(|pair| pair[0].0.dtype == pair[1].0.dtype);
+    match task {
+        Task::Sweep(sweep) => verify_terms(sweep),
+        Task::Product(product) => {
+            assert!(have_one_type() && product.to.dtype != DType::I64, "a product is of one float type")
+        }
+        Task::Running(_) => {}
+        Task::Take(index) | Task::Put(index) => {
+            assert!(
+                index.positions.0.dtype == DType::I64 && index.table.dtype == index.selection.dtype,
+                "positions are integers"
+            );
+            let is_put = matches!(task, Task::Put(_));
+            assert!(
+                !is_put || index.table.strides == row_major(&index.shape),
+                "entries are put into a row-major table"
+            );
+        }
+        Task::Draw { draw, key, to } => {
+            assert!(
+                key.iter().all(|word| word.dtype == DType::I64) && to.dtype == draw.dtype,
+                "a key is two integers"
+            )
+        }
+        Task::Loop(looped) => verify_loop(looped),
+    }
+}
+
+fn verify_terms(sweep: &SweepTask) {
+    let mut types = Vec::<DType>::with_capacity(sweep.terms.len());
+    for term in &sweep.terms {
+        let args = term.args();
+        assert!(args.iter().all(|&arg| types[arg] == types[args[0]]), "a term's arguments share a type");
+        types.push(match term {
+            Term::Load(access) => access.dtype,
+            Term::Number(number) => number.kind.stored(),
+            Term::Apply(Func::Cast(kind), _) => kind.stored(),
+            Term::Apply(..) | Term::Across(..) => types[args[0]],
+        });
+        assert!(
+            sweep.whole_rows || !matches!(term, Term::Across(..)),
+            "a row is folded where a tile holds all of it"
+        );
+    }
+}
+
+fn verify_loop(LoopTask { body, states, scanned, turns, stops, args, results }: &LoopTask) {
+    assert!(args.len() == body.inputs && results.len() == body.results.len(), "a body fits its loop");
+    for (input, ((access, shape), reach)) in args.iter().zip(body.verify()).enumerate() {
+        let is_scanned = (*states..states + scanned).contains(&input);
+        assert!(!is_scanned || shape[0] == *turns, "a scanned argument has an element for each turn");
+        let Some((first, last)) = reach else { continue };
+        let mut seen = shape.clone();
+        seen.0.iter_mut().take(usize::from(is_scanned)).for_each(|len| *len = 1);
+        let (least, most) = access.reach(&seen);
+        let is_within = !seen.contains(&0) && least <= access.offset + first && access.offset + last <= most;
+        assert!(is_within && access.dtype == body.slots.dtype(input), "a body reads only its own argument");
+    }
+    for (index, ((access, shape), &slot)) in results.iter().zip(&body.results).enumerate() {
+        let rows = if index < *states { 1 } else { *turns };
+        let is_whole = access.offset == 0 && access.strides == row_major(shape);
+        let fits = shape.size() == rows * body.slots.len(slot) && access.dtype == body.slots.dtype(slot);
+        assert!(is_whole && fits, "a body's result fills its place");
+    }
+    for ((start, from), (end, to)) in args.iter().zip(results).take(*states) {
+        assert!(
+            (start.dtype, &start.strides, from) == (end.dtype, &end.strides, to),
+            "a state keeps its layout"
+        );
+    }
+    assert!(
+        !stops || (*states > 0 && args[0].0.dtype == DType::F64 && args[0].1.is_empty()),
+        "a loop stops on a number"
+    );
+}

@@ -1,0 +1,57 @@
+//! A compiled descent makes a stretch of revisions as one loop, in which its state is revised in place.
+
+use itertools::Itertools;
+
+use crate::api::select;
+use crate::compile::{Turns, record, replay_on};
+use crate::error::Result;
+use crate::ir::{DType, Kind};
+use crate::tensor::Tensor;
+
+/// The most revisions in a stretch.
+pub(super) const LONGEST: usize = 256;
+
+/// From a state, the revision's number as an integer and that as a plain float, to the next state and then the loss.
+pub(super) type Revise<'a> = dyn Fn(&[Tensor], &Tensor, &Tensor) -> Vec<Tensor> + 'a;
+
+/// The state after `count` revisions from number `first`, and then a vector that begins with their losses.
+///
+/// It ends early at a loss that is not finite. It makes only one revision, and gives one loss, where that changes the
+/// form of the state, or where a gradient may have to go back through it.
+pub(super) fn stretch(
+    revise: &Revise<'_>,
+    state: &[Tensor],
+    [first, count]: [&Tensor; 2],
+    is_traced: bool,
+) -> Result<Vec<Tensor>> {
+    let args = [state, &[first.clone(), first.to_kind(Kind::PlainFloat)?.into_owned()]].concat();
+    let one = record(args.iter().map(Tensor::ty).collect(), |args| {
+        let [state @ .., number, revision] = args else { unreachable!("they were put there") };
+        let mut next = revise(state, number, revision);
+        let loss = next.pop().expect("the loss comes last");
+        Ok([next, vec![loss.cast(DType::F64)]].concat())
+    })?;
+    let keeps_form =
+        state.iter().zip(&one.graph.results).all(|(old, &new)| old.has_type(&one.graph.nodes[new].ty));
+    if is_traced || !keeps_form || one.captures.iter().any(|capture| capture.trace().is_some()) {
+        let mut next = replay_on(&one.graph, &[args, one.captures].concat())?;
+        next[state.len()] = next[state.len()].unsqueeze(0);
+        return Ok(next);
+    }
+    let turns = Tensor::from_fn([LONGEST], |at| at[0]);
+    // No loss lies below the bound of the last turn, and no NaN below any.
+    let bounds = select((&turns + 1).less(count), f64::INFINITY, -1);
+    let numbers = turns + first;
+    let scanned = [bounds.cast(DType::F64), numbers.cast(DType::F64), numbers];
+    let start = [Tensor::full([], 1.0)].into_iter().chain(state.iter().cloned()).collect_vec();
+    let mut results =
+        Turns { count: LONGEST, stops: true, start: &start, scanned: &scanned }.of(|states, elements| {
+            let [bound, revision, number] = elements else { unreachable!("they were put there") };
+            let clocks = [number.clone(), revision.to_kind(Kind::PlainFloat)?.into_owned()];
+            let mut next = replay_on(&one.graph, &[&states[1..], &clocks, &one.captures].concat())?;
+            next.insert(0, next[state.len()].abs().less(bound));
+            Ok(next)
+        })?;
+    results.remove(0);
+    Ok(results)
+}
