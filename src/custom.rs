@@ -78,11 +78,11 @@ fn with_rule(
     // A recorded step outlives the symbols that `f` and the rule have captured, so those become its arguments.
     let (mut rule, mut args) = (rule.clone(), xs.to_vec());
     let value = match value {
-        Some(value) if xs.iter().all(|x| x.trace().is_none()) => value,
+        Some(value) if xs.iter().all(|x| x.as_trace().is_none()) => value,
         _ => {
             let body = record(xs.iter().map(Tensor::ty).collect(), |xs| Ok(vec![f(xs)]))?;
             let value = replay_on(&body.graph, &[&detached[..], &body.captures].concat())?.remove(0);
-            if body.captures.iter().any(|capture| capture.trace().is_some()) {
+            if body.captures.iter().any(|capture| capture.as_trace().is_some()) {
                 args.extend(body.captures);
                 rule.forwards = Some(Arc::new(move |args| replay_on(&body.graph, args).or_panic().remove(0)));
             }

@@ -108,6 +108,7 @@ mod nn;
 #[cfg(doctest)]
 mod pages;
 mod plan;
+mod science;
 mod shape;
 mod tensor;
 mod tree;
@@ -138,6 +139,7 @@ pub mod prelude {
     pub use crate::ir::DType;
     pub use crate::learn::vocabulary::*;
     pub use crate::loops::{repeat_while, scan, tmap_tree};
+    pub use crate::science::einsum;
     pub use crate::shape::keep;
     pub use crate::tensor::Tensor;
     pub use crate::tree::Tree;

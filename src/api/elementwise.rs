@@ -19,7 +19,7 @@ pub(crate) fn apply<const N: usize>(func: Func, args: [&Tensor; N]) -> Result<Te
 /// `apply`, where single floats are plain arithmetic in the caller's own code, as a function under `ext` needs.
 #[inline(always)]
 #[track_caller]
-fn apply_or_panic<const N: usize>(func: Func, args: [&Tensor; N]) -> Tensor {
+pub(super) fn apply_or_panic<const N: usize>(func: Func, args: [&Tensor; N]) -> Tensor {
     // A function of the table owns nothing, and saying so spares it a call to `drop`.
     let func = ManuallyDrop::new(func);
     let mut numbers = [Scalar::ZERO; N];
@@ -51,6 +51,7 @@ macro_rules! unary {
         )*}
     };
 }
+pub(super) use unary;
 
 unary! {
     /// Each number with its sign turned.
@@ -173,10 +174,11 @@ macro_rules! binary {
         )*}
     };
 }
+pub(super) use binary;
 
 /// Names the shapes in the order in which the caller gave them.
 #[cold]
-fn blame(error: Error, op: &'static str, args: [&Tensor; 2]) -> Error {
+pub(super) fn blame(error: Error, op: &'static str, args: [&Tensor; 2]) -> Error {
     broadcast(op, [&args[0].shape()[..], &args[1].shape()]).err().unwrap_or(error).named(op)
 }
 
@@ -259,7 +261,7 @@ macro_rules! fallible {
             $(#[$doc])*
             ///
             /// # Errors
-            /// If the shapes do not broadcast, or an integer overflows.
+            /// If the shapes do not broadcast, or an integer overflows or is divided by 0.
             #[inline]
             pub fn $name(&self, other: impl Operand) -> Result<Tensor> {
                 apply(Func::$func, [self, &other.as_tensor()])
@@ -301,6 +303,16 @@ fallible! {
     /// assert_eq!(Tensor::from([1_i64, 4]).try_div(2), Ok(tensor![0.5, 2]));
     /// ```
     try_div => Div;
+    /// `self % other`, with an error in place of a panic. As in Python, a remainder has the sign of its divisor.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![7, -7].try_rem(3), Ok(tensor![1, 2]));
+    /// assert!(Tensor::from([7_i64]).try_rem(0).is_err());
+    /// ```
+    #[doc(alias("mod", "remainder"))]
+    try_rem => Rem;
 }
 
 impl Tensor {

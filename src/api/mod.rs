@@ -1,12 +1,18 @@
 //! The operations that users call. Each checks its operands, and hands primitives to the engine.
 
+mod along;
 pub(crate) mod book;
 mod cast;
 mod close;
 mod compare;
 mod convert;
 mod create;
+mod create_as;
+mod diagonals;
 mod display;
+mod distributions;
+mod functions;
+mod rearrange;
 mod elements;
 mod elementwise;
 mod join;

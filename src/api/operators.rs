@@ -1,7 +1,7 @@
-//! `+`, `-`, `*` and `/`, on owned tensors, borrowed tensors and numbers.
+//! `+`, `-`, `*`, `/` and `%`, on owned tensors, borrowed tensors and numbers.
 
 use std::mem::ManuallyDrop;
-use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::ops::{Add, Div, Mul, Neg, Rem, Sub};
 
 use super::{Operand, elementwise};
 use crate::ir::Func;
@@ -42,7 +42,7 @@ macro_rules! operator {
         operator!($Op $method, [] i64, &Tensor);
     )*};
 }
-operator!(Add add, Sub sub, Mul mul, Div div);
+operator!(Add add, Sub sub, Mul mul, Div div, Rem rem);
 
 impl Neg for &Tensor {
     type Output = Tensor;

@@ -99,7 +99,7 @@ impl Tensor {
     #[doc(alias("stop_gradient", "no_grad"))]
     #[track_caller]
     pub fn detach(&self) -> Tensor {
-        if self.trace().is_some() { bind(Op::Detach, &[self]).or_panic() } else { self.clone() }
+        if self.as_trace().is_some() { bind(Op::Detach, &[self]).or_panic() } else { self.clone() }
     }
 
     /// The same tensor, with its numbers side by side in row-major order. It copies only if they are not.
@@ -117,7 +117,7 @@ impl Tensor {
         self.try_contiguous().map_err(|error| error.named("contiguous")).or_panic()
     }
 
-    fn try_contiguous(&self) -> Result<Tensor> {
+    pub(super) fn try_contiguous(&self) -> Result<Tensor> {
         match self.flat()? {
             Some(flat) if flat.layout.is_row_major => Ok(Tensor::Flat(flat.clone())),
             None if self.is_scalar() => Ok(self.clone()),
@@ -134,7 +134,7 @@ impl Tensor {
     /// Its value, for comparing or printing: these lose no gradient, but `compile` has no value to show.
     #[inline]
     pub(crate) fn visible(&self, op: &'static str) -> Result<&Tensor> {
-        match self.primal().trace() {
+        match self.primal().as_trace() {
             None => Ok(self.primal()),
             Some(Trace::Symbol(symbol)) if !symbol.tape.is_open() => Err(escaped(op)),
             Some(_) => Err(Error::new(
@@ -166,7 +166,7 @@ impl Tensor {
     /// Its value, unless taking that would lose a gradient.
     pub(crate) fn untraced(&self, op: &'static str) -> Result<&Tensor> {
         let value = self.visible(op)?;
-        if self.settled().trace().is_some() {
+        if self.settled().as_trace().is_some() {
             return Err(Error::new(
                 op,
                 "cannot take numbers out of a tensor under `gradient_of`, because their gradient would be lost",

@@ -181,6 +181,12 @@ impl Tensor {
         self.viewed(map)
     }
 
+    /// `f` of its lines along `axis`, for an `f` that works on rows and keeps the rank.
+    pub(crate) fn as_rows_along(&self, axis: usize, f: impl FnOnce(&Tensor) -> Result<Tensor>) -> Result<Tensor> {
+        let last = self.rank() - 1;
+        f(&self.with_axis_moved(axis, last)?)?.with_axis_moved(last, axis)
+    }
+
     /// Removes an axis of length 1.
     ///
     /// ```

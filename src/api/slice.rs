@@ -36,7 +36,6 @@ pub enum Slice {
 /// assert_eq!(t.slice(step(1.., 2)), tensor![1, 3]);
 /// assert_eq!(t.slice(step(.., -1)), tensor![4, 3, 2, 1, 0]);
 /// ```
-#[doc(alias = "flip")]
 pub fn step(range: impl Into<Slice>, by: i64) -> Slice {
     match range.into() {
         Slice::Range { start, stop, .. } => Slice::Range { start, stop, step: by },

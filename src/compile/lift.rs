@@ -146,6 +146,7 @@ fn lifted(op: &Op, args: &[&Value], len: usize, cell: &[usize]) -> Result<Tensor
         }
         Op::Arg { how, axis } => on(Op::Arg { how: *how, axis: axis + 1 }, as_given()),
         Op::Cumsum { axis } => on(Op::Cumsum { axis: axis + 1 }, as_given()),
+        Op::Recurrence { .. } | Op::Sort(_) | Op::Matrix(_) => on(op.clone(), all_varying()?),
         Op::View(map) => args[0].tensor.viewed(map.lifted(len)),
         Op::Reshape(_) => args[0].tensor.with_shape(shape),
         Op::Place(placement) => {

@@ -10,6 +10,7 @@ mod program;
 mod programs;
 mod purity;
 mod record;
+mod replayed;
 mod summary;
 mod way_back;
 
@@ -18,6 +19,7 @@ pub(crate) use listed::{Listed, OnList, tree_from};
 pub(crate) use loops::Turns;
 pub(crate) use programs::Programs;
 pub(crate) use record::{record, replay_on};
+pub(crate) use replayed::{Settings, call_replayed, replayed};
 pub use summary::{Plan, plan_of};
 
 use std::borrow::Borrow;

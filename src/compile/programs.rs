@@ -192,7 +192,7 @@ impl<S: Clone> Recording<S> {
     }
 
     fn has_traced_captures(&self) -> bool {
-        self.program.captures.iter().any(|capture| capture.trace().is_some())
+        self.program.captures.iter().any(|capture| capture.as_trace().is_some())
     }
 
     fn check(&self, again: &Self) -> Result<()> {

@@ -136,7 +136,7 @@ fn same_op(a: &Op, b: &Op) -> bool {
 
 /// For tensors of one type. A NaN is the same as itself, and a traced tensor is the same as no other.
 fn same_tensor(a: &Tensor, b: &Tensor) -> bool {
-    let are_plain = a.trace().is_none() && b.trace().is_none();
+    let are_plain = a.as_trace().is_none() && b.as_trace().is_none();
     let are_equal = || a == b || a.equal(b).maximum(a.not_equal(a) * b.not_equal(b)).min(..) == 1;
     a.identity() == b.identity() || (are_plain && are_equal())
 }

@@ -1,23 +1,20 @@
-//! Picking the entries of a table by position, and adding into them.
+//! Picking the entries of a table by position.
 
 use std::ops::Range;
-use std::slice::{from_raw_parts, from_raw_parts_mut};
 
-use super::drift::LONGEST_SUM;
 use super::memory::LINE;
 use super::threads::{for_each, parts_for, share_of};
 use super::vector::prefetch;
 use super::{Element, Pointers};
-use crate::ir::DType;
 use crate::ir::task::IndexTask;
 use crate::shape::{merged, offsets};
 
 /// How many entries of a large table are asked for before they are needed.
-const FETCHED_AHEAD: usize = 8;
+pub(super) const FETCHED_AHEAD: usize = 8;
 
 /// A table as: the axes before the indexed one, that axis, and runs of evenly spaced numbers after it.
 pub(super) struct Indexer {
-    task: IndexTask,
+    pub task: IndexTask,
     before: Vec<isize>,
     runs: Vec<isize>,
     run_len: usize,
@@ -37,10 +34,6 @@ impl Indexer {
             (offsets(&shape[..task.axis], strides).collect(), offsets(&lens, &steps).collect());
         let is_far = shape[task.axis] * strides[task.axis].unsigned_abs() > 1 << 17;
         Indexer { task, before, runs, run_len, run_step, is_far }
-    }
-
-    pub fn task(&self) -> &IndexTask {
-        &self.task
     }
 
     pub fn table_bytes(&self) -> usize {
@@ -75,7 +68,8 @@ impl Indexer {
                 assert!((position(index) as usize) < length, "positions are checked before they are used");
                 origin.wrapping_offset(position(index) * spacing)
             };
-            if runs.len() == 1 && run_len == 1 && !self.is_far {
+            // The processor fetches single numbers ahead by itself.
+            if runs.len() == 1 && run_len == 1 {
                 (start..end).for_each(|index| visit(entry(index), selected.wrapping_add(index - start), 1));
                 selected = selected.wrapping_add(end - start);
             } else {
@@ -114,98 +108,5 @@ impl Indexer {
                 _ => (0..len).for_each(|i| *to.add(i) = *from.offset(i as isize * step)),
             });
         });
-    }
-
-    /// # Safety
-    /// Each slot must hold all that the task accesses, and the table be row-major.
-    pub unsafe fn put<T: Element + std::ops::AddAssign>(&self, slots: Pointers<'_>) {
-        let ((positions, count), len) = (&self.task.positions, self.run_len);
-        let (first, apart) = (slots.start::<i64>(positions), positions.strides[0]);
-        // SAFETY: the caller's promise.
-        let positions = (0..*count as isize).map(|index| unsafe { *first.offset(index * apart) } as usize);
-        let may_drift = T::DTYPE == DType::F32 && *count > LONGEST_SUM;
-        let crowds = may_drift.then(|| Crowds::among(positions, self.task.shape[self.task.axis]));
-        // Positions may repeat, so only the axes before the indexed one can be shared.
-        let parts = parts_for([self.before.len(), *count, len + 8, 4]).min(self.before.len());
-        // SAFETY: the caller's promise; positions are in range, and no two parts meet one entry.
-        for_each(parts, |part| unsafe {
-            let outer = share_of(self.before.len(), part, parts);
-            match &crowds {
-                Some(crowds) if !crowds.positions.is_empty() => self.put_crowded(slots, outer, crowds),
-                _ => self.each_run::<T>(slots, outer.start * count..outer.end * count, |to, from, len| {
-                    add_into(from_raw_parts_mut(to, len), from_raw_parts(from, len));
-                }),
-            }
-        });
-    }
-
-    /// `put` in `f32`, with the crowded entries summed in double precision.
-    ///
-    /// # Safety
-    /// As for `put`, and no other thread may touch this range of the axes before the indexed one.
-    unsafe fn put_crowded(&self, slots: Pointers<'_>, outer: Range<usize>, crowds: &Crowds) {
-        let IndexTask { shape, axis, table, positions: (positions, count), selection } = &self.task;
-        let (first, apart, len) = (slots.start::<i64>(positions), positions.strides[0], self.run_len);
-        let mut sums = vec![0f64; crowds.positions.len() * len];
-        for outer in outer {
-            // SAFETY: the caller's promise.
-            let (table, selection) = unsafe {
-                (
-                    from_raw_parts_mut(
-                        slots.start::<f32>(table).offset(self.before[outer]),
-                        shape[*axis] * len,
-                    ),
-                    from_raw_parts(slots.start::<f32>(selection).add(outer * count * len), count * len),
-                )
-            };
-            for (index, entry) in (0..).zip(selection.chunks_exact(len)) {
-                // SAFETY: the caller's promise; there is a position for each entry.
-                let position = unsafe { *first.offset(index * apart) } as usize;
-                match crowds.place_of(position) {
-                    Some(place) => add_into(&mut sums[place * len..][..len], entry),
-                    None => add_into(&mut table[position * len..][..len], entry),
-                }
-            }
-            for (position, sums) in crowds.positions.iter().zip(sums.chunks_exact_mut(len)) {
-                table[position * len..]
-                    .iter_mut()
-                    .zip(sums)
-                    .for_each(|(to, sum)| *to += std::mem::take(sum) as f32);
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn add_into<T: Copy, Sum: From<T> + std::ops::AddAssign>(sums: &mut [Sum], numbers: &[T]) {
-    sums.iter_mut().zip(numbers).for_each(|(sum, &x)| *sum += x.into());
-}
-
-/// The entries of a table that are named too often to be summed in single precision.
-struct Crowds {
-    positions: Vec<usize>,
-    /// For each entry, how often it is named; or from `CROWDED` up, its place in `positions`.
-    marks: Vec<u32>,
-}
-
-impl Crowds {
-    const CROWDED: u32 = LONGEST_SUM as u32 + 1;
-
-    fn among(named: impl Iterator<Item = usize>, entries: usize) -> Crowds {
-        let (mut positions, mut marks) = (Vec::new(), vec![0; entries]);
-        for position in named {
-            let mark = &mut marks[position];
-            if *mark < Crowds::CROWDED - 1 {
-                *mark += 1;
-            } else if *mark < Crowds::CROWDED {
-                *mark = Crowds::CROWDED + positions.len() as u32;
-                positions.push(position);
-            }
-        }
-        Crowds { positions, marks }
-    }
-
-    fn place_of(&self, position: usize) -> Option<usize> {
-        self.marks[position].checked_sub(Crowds::CROWDED).map(|place| place as usize)
     }
 }

@@ -9,9 +9,10 @@
 use elem_simd_math::{f32x, f64x};
 use fearless_simd::{Simd, prelude::*};
 
+use super::special::Special;
 use super::vector::{Float, Vector};
 
-pub(super) trait Math: Float {
+pub(super) trait Math: Special {
     fn exp<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
     fn log<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
     fn sin<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
@@ -30,21 +31,21 @@ pub(super) trait Math: Float {
     }
 }
 
-/// The vector form of `pow` overflows a little too early, so its infinities get a second opinion.
+/// Some vector forms overflow a little too early, so their infinities get a second opinion.
 #[inline(always)]
-fn mended<S: Simd, T: Float, V: SimdFloat<S, Element = T>>(
+pub(super) fn mended<S: Simd, T: Float, V: SimdFloat<S, Element = T>>(
     [x, y]: [V; 2],
-    mut power: V,
+    mut result: V,
     exact: fn(T, T) -> T,
 ) -> V {
-    if power.abs().simd_eq(T::INFINITY).any_true() {
+    if result.abs().simd_eq(T::INFINITY).any_true() {
         for lane in 0..V::LEN {
-            if power[lane] == T::INFINITY || power[lane] == -T::INFINITY {
-                power[lane] = exact(x[lane], y[lane]);
+            if result[lane] == T::INFINITY || result[lane] == -T::INFINITY {
+                result[lane] = exact(x[lane], y[lane]);
             }
         }
     }
-    power
+    result
 }
 
 macro_rules! borrowed {
@@ -55,6 +56,7 @@ macro_rules! borrowed {
         }
     )*};
 }
+pub(super) use borrowed;
 
 impl Math for f64 {
     borrowed!(
@@ -82,8 +84,8 @@ impl Math for f64 {
 
 /// Horner's rule, highest power first.
 #[inline(always)]
-fn polynomial<S: Simd, const N: usize>(simd: S, x: S::f32s, coefficients: [f32; N]) -> S::f32s {
-    let mut sum = S::f32s::splat(simd, coefficients[0]);
+pub(super) fn polynomial<S: Simd, V: SimdFloat<S>, const N: usize>(simd: S, x: V, coefficients: [V::Element; N]) -> V {
+    let mut sum = V::splat(simd, coefficients[0]);
     for coefficient in &coefficients[1..] {
         sum = sum.mul_add(x, *coefficient);
     }
@@ -123,6 +125,7 @@ macro_rules! periodic {
         }
     )*};
 }
+pub(super) use periodic;
 
 impl Math for f32 {
     borrowed!(log = f32x::u35::log, softplus = f32x::activation::softplus);

@@ -9,14 +9,20 @@ mod drift;
 mod element;
 mod index;
 mod inner;
+#[cfg(feature = "linalg")]
+mod linalg;
 mod math;
 mod memory;
 mod normal;
 mod product;
+mod put;
 mod random;
+mod recurrence;
 mod routine;
 mod running;
 pub(crate) mod short;
+mod sort;
+mod special;
 mod sweep;
 mod threads;
 mod vector;
@@ -71,6 +77,11 @@ fn integer_error(func: Option<&Func>) -> Error {
             "cast",
             "a number is NaN, infinite or too large for i64",
             "replace such numbers first, with `select` or `clamp`",
+        ),
+        Some(func @ (Func::FloorDiv | Func::Rem)) => Error::new(
+            func.name(),
+            "an integer is divided by 0, or the quotient overflows i64",
+            "replace the zeros with `select`, or cast to a float type first",
         ),
         _ => Error::new(
             func.map_or("sum", Func::name),

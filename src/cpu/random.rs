@@ -8,7 +8,7 @@ use super::normal::normal;
 use super::threads::{for_each, parts_for, share_of};
 use super::{Element, Pointers, with_element};
 use crate::ir::task::Access;
-use crate::ir::{Distribution, Draw, Kind, Scalar};
+use crate::ir::{DType, Distribution, Draw, Kind, Scalar};
 
 /// Each block of this many numbers has a generator of its own, so that threads cannot change what is drawn.
 const BLOCK: usize = 4096;
@@ -54,6 +54,13 @@ fn fill<T: Element>(out: &mut [T], from: Distribution, seed: i64) {
     let float = |x: f64| T::from_scalar(Scalar::float(Kind::F64, x));
     let whole = |n: i64| T::from_scalar(Scalar::integer(Kind::I64, n));
     match from {
+        // Rounding to single precision might give 1, so the further bits are cut off.
+        Distribution::Uniform if T::DTYPE == DType::F32 => {
+            out.fill_with(|| float((rng.next_u64() >> 40) as f64 / f64::from(1 << 24)))
+        }
+        Distribution::TruncatedNormal { low, high } => {
+            out.fill_with(|| float(normal_between(rng, low.to_f64(), high.to_f64())))
+        }
         Distribution::Uniform => out.fill_with(|| float(StandardUniform.sample(rng))),
         Distribution::Normal => out.fill_with(|| float(normal(rng))),
         Distribution::Integers { low, high } => {
@@ -69,6 +76,31 @@ fn fill<T: Element>(out: &mut [T], from: Distribution, seed: i64) {
             }
         }
         Distribution::Epochs { .. } => unreachable!("epochs have no generator"),
+    }
+}
+
+/// A normal number from `low` to `high`, by rejection. The candidates are normal, uniform or exponential, so that
+/// over a third of them are kept wherever the bounds lie.
+fn normal_between(rng: &mut Xoshiro256PlusPlus, low: f64, high: f64) -> f64 {
+    if -low > high {
+        return -normal_between(rng, -high, -low);
+    }
+    let (width, peak) = (high - low, low.max(0.0));
+    let rate = peak / 2.0 + libm::hypot(peak / 2.0, 1.0);
+    loop {
+        let [place, chance]: [f64; 2] = [(); 2].map(|()| StandardUniform.sample(rng));
+        let (x, log_odds) = if low < 0.0 && width > 2.0 {
+            (normal(rng), 0.0)
+        } else if low < 0.0 || width * rate < 1.0 {
+            let x = low + width * place;
+            (x, (peak - x) * (peak / 2.0 + x / 2.0))
+        } else {
+            let x = low - libm::log1p(-place) / rate;
+            (x, -(x - rate) * (x - rate) / 2.0)
+        };
+        if (low..=high).contains(&x) && chance < libm::exp(log_odds) {
+            return x;
+        }
     }
 }
 

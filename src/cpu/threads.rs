@@ -10,6 +10,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use smallvec::SmallVec;
+
 const LINGER: Duration = Duration::from_micros(100);
 
 type Work<'a> = dyn Fn(usize) + Sync + 'a;
@@ -88,6 +90,15 @@ pub(super) fn count() -> usize {
 #[inline]
 pub(super) fn for_each(parts: usize, work: impl Fn(usize) + Sync) {
     if parts > 1 && count() > 1 { share(parts, &work) } else { (0..parts).for_each(work) }
+}
+
+/// Calls `work` once for each of `items`, which may be parts of a slice to change.
+pub(super) fn for_each_of<T: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) + Sync) {
+    let items: SmallVec<_, 2> = items.into_iter().map(|item| Mutex::new(Some(item))).collect();
+    for_each(items.len(), |part| {
+        let item = items[part].lock().unwrap_or_else(PoisonError::into_inner).take();
+        work(item.expect("each part runs once"))
+    });
 }
 
 fn share(parts: usize, work: &Work<'_>) {

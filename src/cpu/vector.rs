@@ -113,6 +113,13 @@ macro_rules! with_isa {
 }
 pub(super) use with_isa;
 
+/// Compiles the plain loops of `work`, which must be `#[inline(always)]`, for the instruction set in use.
+#[inline(always)]
+pub(super) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    // SAFETY: `with_isa` names the instruction set in use.
+    with_isa!(S => unsafe { S::assume() }.vectorize(work))
+}
+
 /// # Safety
 /// A whole vector must be readable at `from`.
 #[inline(always)]
@@ -215,7 +222,7 @@ pub(super) unsafe fn store_first<S: Isa, V: SimdBase<S>>(to: *mut V::Element, ve
 /// # Safety
 /// `count` numbers, a vector's at most, must be readable at `from`.
 #[inline(always)]
-pub(super) unsafe fn load_only<S: Isa, V: SimdBase<S, Element: Float>>(
+pub(super) unsafe fn load_only<S: Isa, V: SimdBase<S>>(
     simd: S,
     from: *const V::Element,
     count: usize,

@@ -34,7 +34,7 @@ pub(crate) fn node_of(tensor: &Tensor, level: u64, recorded: &mut Recorded) -> R
             let number = node_of(&Tensor::Scalar(flat.buffer.get(flat.offset)), level, recorded)?;
             Source::Step(Op::View(AxisMap::broadcast(&[], &flat.layout.shape).into()), [number].into())
         }
-        tensor => match tensor.trace() {
+        tensor => match tensor.as_trace() {
             Some(Trace::Symbol(symbol)) if symbol.tape.level == level => return Ok(symbol.index),
             Some(Trace::Symbol(symbol)) if !symbol.tape.is_open() => return Err(escaped("compile")),
             _ => {

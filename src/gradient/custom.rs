@@ -62,11 +62,11 @@ impl CustomRule {
     /// Where `value` is on a tape, `f` has captured a parameter, and the gradient by that depends on the arguments.
     /// So for each tape `f` runs again, with its arguments still on the tapes outside that one.
     fn reattached(&self, value: &Tensor, f: &Forwards<'_>, args: &[Tensor]) -> Tensor {
-        let Some(Trace::Dual(dual)) = value.trace() else { return value.clone() };
+        let Some(Trace::Dual(dual)) = value.as_trace() else { return value.clone() };
         let mut outer = args.to_vec();
         outer[..self.arity].iter_mut().for_each(|x| *x = x.settled().outside(dual.tape.level).clone());
-        let again = outer[..self.arity].iter().any(|x| x.trace().is_some()).then(|| f(&outer));
-        let on_tape = match again.as_ref().and_then(|again| again.outside(dual.tape.level + 1).trace()) {
+        let again = outer[..self.arity].iter().any(|x| x.as_trace().is_some()).then(|| f(&outer));
+        let on_tape = match again.as_ref().and_then(|again| again.outside(dual.tape.level + 1).as_trace()) {
             Some(Trace::Dual(again)) if again.tape.level == dual.tape.level => again,
             _ => dual,
         };

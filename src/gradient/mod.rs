@@ -3,7 +3,10 @@
 mod custom;
 mod nabla;
 mod prim;
+mod matrices;
+mod rows;
 mod rules;
+mod special;
 mod shares;
 mod tangents;
 mod trail;

@@ -2,10 +2,13 @@
 //!
 //! Throughout, `y` is a step's result, and `z` the gradient that has reached it.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{FRAC_2_SQRT_PI, LOG2_E, LOG10_E, TAU};
 use std::sync::Arc;
 
 use super::custom::CustomRule;
+use super::matrices::of_matrix;
+use super::rows::{of_recurrence, origins};
+use super::special::digamma;
 use crate::api::{apply, select, step};
 use crate::engine::bind;
 use crate::error::{Error, Result};
@@ -33,6 +36,9 @@ pub(super) fn share_of(op: &Op, k: usize, args: &[Held], y: &Held, z: &Tensor) -
             let backwards: Vec<_> = (0..=*axis).map(|a| step(.., if a == *axis { -1 } else { 1 })).collect();
             z.slice(&backwards[..]).cumsum(*axis).slice(backwards)
         }
+        Op::Recurrence { start } => of_recurrence(*start, k, arg(1), y.value(), z)?,
+        Op::Sort(how) => z.put_along(shape.len() - 1, &origins(*how, arg(0))?, &shape)?,
+        Op::Matrix(op) => of_matrix(*op, k, &args.iter().map(Held::value).collect::<Vec<_>>(), y.value(), z)?,
         Op::View(map) => return of_view(map, shape, z).map(Some),
         Op::Reshape(_) => z.with_shape(shape)?,
         Op::Place(placement) => bind(Op::View(placement.maps[k].clone()), &[z])?,
@@ -69,7 +75,7 @@ pub(super) fn times_slope<'a>(
     let (x, other) = (|| arg(k), || arg(1 - k));
     let gate = |opening: &Tensor| apply(Func::Gate, [z, opening]);
     Ok(Some(match (func, k) {
-        (Func::Add | Func::Flush | Func::Cast(_) | Func::Whole, _) | (Func::Sub, 0) => z.clone(),
+        (Func::Add | Func::Flush | Func::Cast(_) | Func::Whole, _) | (Func::Sub | Func::Rem, 0) => z.clone(),
         (Func::Neg | Func::Sub, _) => -z,
         (Func::Mul, _) => z * other(),
         (Func::Div, 0) => z / other(),
@@ -86,6 +92,20 @@ pub(super) fn times_slope<'a>(
         (Func::Sigmoid, _) => z * (y() * (1.0 - y())),
         (Func::Softplus, _) => z * x().sigmoid(),
         (Func::NormalCdf, _) => z * ((-0.5 * x().sqr()).exp() * TAU.sqrt().recip()),
+        (Func::Tan, _) => z * (1.0 + y().sqr()),
+        (Func::Asin, _) => z / ((1.0 - x()) * (1.0 + x())).sqrt(),
+        (Func::Acos, _) => -z / ((1.0 - x()) * (1.0 + x())).sqrt(),
+        (Func::Atan, _) => z / (1.0 + x().sqr()),
+        (Func::Atan2, _) => (if k == 0 { z * other() } else { -z * other() }) / (x().sqr() + other().sqr()),
+        (Func::Sinh, _) => z * x().cosh(),
+        (Func::Cosh, _) => z * x().sinh(),
+        (Func::Log1p, _) => z / (1.0 + x()),
+        (Func::Expm1, _) => z * x().exp(),
+        (Func::Log2, _) => z * LOG2_E / x(),
+        (Func::Log10, _) => z * LOG10_E / x(),
+        (Func::Erf, _) => z * ((-x().sqr()).exp() * FRAC_2_SQRT_PI),
+        (Func::Lgamma, _) => z * digamma(x()),
+        (Func::Rem, _) => -(z * other().floor_div(x())),
         (Func::Rectify, _) => gate(y())?,
         (Func::Gate, 0) => gate(other())?,
         (Func::Pow, 0) => match (x(), other()) {
@@ -115,6 +135,7 @@ pub(super) fn times_slope<'a>(
             }
         },
         (Func::Gate | Func::Select | Func::Mix | Func::Position(_), _) => return Ok(None),
+        (Func::Floor | Func::Ceil | Func::Round | Func::FloorDiv, _) => return Ok(None),
         (Func::Equal | Func::NotEqual | Func::Less | Func::LessEqual, _) => return Ok(None),
     }))
 }

@@ -1,13 +1,15 @@
 //! Derivatives that go forwards: each value carries its tangent, so no tape is kept.
 //!
-//! There is no second table. A function of numbers has the same slope both ways, and every other primitive but an
-//! extreme is linear in each argument, so it is its own rule.
+//! There is no second table. A function of numbers has the same slope both ways, and most other primitives are
+//! linear in each argument, so they are their own rules. A factorisation's rule is turned round.
 
 use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::custom::CustomRule;
+use super::matrices::of_matrix;
+use super::rows::{delayed, origins};
 use super::rules::{extremes, times_slope};
 use super::trail::Trail;
 use crate::api::select;
@@ -63,12 +65,15 @@ fn part_of(op: &Op, k: usize, args: &[&Tensor], tangent: &Tensor, y: &Tensor) ->
         Op::Custom(_) if k == 0 => Ok(Some(tangent.clone())),
         Op::Custom(rule) if k > CustomRule::of(rule).arity => Ok(None),
         Op::Custom(rule) => {
-            // The user's rule goes backwards, and is linear in `z`. So its own gradient by `z` goes forwards.
             let args = args[1..].iter().copied().cloned().collect_vec();
-            let backwards = |z: &[Tensor]| Ok(vec![CustomRule::of(rule).gradient(k - 1, &args, &z[0])?]);
-            let (_, trail) = Trail::follow(backwards, &[y.zero_gradient()?], |_| true)?;
-            Ok(trail.pull_back(&[Some(tangent.clone())])?.remove(0))
+            turned_round(|z| CustomRule::of(rule).gradient(k - 1, &args, z), y, tangent)
         }
+        Op::Matrix(op) => turned_round(|z| of_matrix(*op, k, args, y, z), y, tangent),
+        Op::Recurrence { start } => {
+            let added = if k == 0 { tangent.clone() } else { tangent * delayed(y, *start)? };
+            bind(Op::Recurrence { start: 0 }, &[&added, args[1]]).map(Some)
+        }
+        Op::Sort(how) => tangent.taken_along(y.rank() - 1, &origins(*how, args[0])?).map(Some),
         Op::Reduce { .. }
         | Op::Cumsum { .. }
         | Op::View(_)
@@ -81,4 +86,10 @@ fn part_of(op: &Op, k: usize, args: &[&Tensor], tangent: &Tensor, y: &Tensor) ->
         }
         Op::Arg { .. } | Op::Draw(_) | Op::Detach => Ok(None),
     }
+}
+
+/// A rule that goes backwards is linear in the gradient `z` of the result `y`. So its own gradient by `z` goes forwards.
+fn turned_round(rule: impl Fn(&Tensor) -> Result<Tensor>, y: &Tensor, tangent: &Tensor) -> Result<Option<Tensor>> {
+    let (_, trail) = Trail::follow(|z| Ok(vec![rule(&z[0])?]), &[y.zero_gradient()?], |_| true)?;
+    Ok(trail.pull_back(&[Some(tangent.clone())])?.remove(0))
 }

@@ -1,6 +1,6 @@
 //! The type of a primitive's result.
 
-use super::{Func, Kind, Op, Type};
+use super::{Func, Kind, Op, Sorting, Type};
 use crate::error::Result;
 use crate::shape::{Shape, broadcast, checked_size};
 
@@ -18,6 +18,15 @@ impl Op {
             Op::Reduce { axes, keep, .. } => (*kind, axes.reduce(shape, *keep)),
             Op::Arg { axis, .. } => (Kind::I64, around(*axis, 1, &[])),
             Op::Cumsum { .. } | Op::Detach | Op::Custom(_) => (*kind, shape.clone()),
+            Op::Recurrence { .. } => (joined(), shape.clone()),
+            Op::Sort(Sorting { count, positions, .. }) => {
+                (if *positions { Kind::I64 } else { *kind }, around(shape.len() - 1, 1, &[*count]))
+            }
+            Op::Matrix(op) => {
+                let (batch, matrix) = shape.split_last_chunk().expect("its rank was checked");
+                let columns = args.get(1).map_or(0, |b| b.shape[shape.len() - 1]);
+                (*kind, Shape::joined(batch, &op.result(*matrix, columns)))
+            }
             Op::View(map) => (*kind, map.shape()),
             Op::Reshape(shape) => (*kind, Shape::clone(shape)),
             Op::Place(placement) => (joined(), placement.shape.clone()),

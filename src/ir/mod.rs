@@ -2,9 +2,13 @@
 //!
 //! Each layer above has one exhaustive `match` on [`Op`], so the compiler lists what a new one lacks.
 
+mod division;
+mod draw;
+mod fold;
 mod func;
 mod graph;
 mod infer;
+mod matrix;
 mod table;
 pub(crate) mod task;
 mod types;
@@ -12,6 +16,10 @@ mod verify;
 
 use std::{any::Any, sync::Arc};
 
+pub(crate) use division::{floored, floored_integers};
+pub(crate) use draw::{Distribution, Draw};
+pub(crate) use fold::Fold;
+pub(crate) use matrix::MatrixOp;
 pub(crate) use func::{Among, Func, Prim, Shared};
 pub(crate) use graph::{Graph, Loop, Source};
 pub(crate) use table::{COSTLY, with_functions};
@@ -38,6 +46,14 @@ pub(crate) enum Op {
     Cumsum {
         axis: usize,
     },
+    /// `y[i] = x[i] + factor[i] * y[i - 1]` along the last axis of two arguments of one shape, from `y[-1] = start`.
+    /// It covers running products, and its derivatives are more of itself.
+    Recurrence {
+        start: u8,
+    },
+    Sort(Sorting),
+    /// A factorisation or a solver, on the last two axes of arguments whose other axes are equal.
+    Matrix(MatrixOp),
     View(Arc<AxisMap>),
     Reshape(Arc<Shape>),
     /// The opposite of `View`: puts each argument into a tensor of zeros.
@@ -59,40 +75,13 @@ pub(crate) enum Op {
     Custom(Shared<dyn Any + Send + Sync>),
 }
 
-/// How a reduction combines two numbers.
+/// The first `count` numbers of each row in a stable order, in which -0 equals 0 and NaN always comes last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Fold {
-    Sum,
-    Max,
-    Min,
-}
-
-impl Fold {
-    pub fn name(self) -> &'static str {
-        match self {
-            Fold::Sum => "sum",
-            Fold::Max => "max",
-            Fold::Min => "min",
-        }
-    }
-
-    pub fn func(self) -> Func {
-        match self {
-            Fold::Sum => Func::Add,
-            Fold::Max => Func::Max,
-            Fold::Min => Func::Min,
-        }
-    }
-
-    /// The number that changes nothing when folded in.
-    pub fn identity(self, dtype: DType) -> Scalar {
-        let value = match self {
-            Fold::Sum => 0.0,
-            Fold::Max => f64::NEG_INFINITY,
-            Fold::Min => f64::INFINITY,
-        };
-        Scalar::of(dtype, value)
-    }
+pub(crate) struct Sorting {
+    pub count: usize,
+    pub descending: bool,
+    /// It gives where they came from, in place of the numbers. Only so may `count` be less than a whole row.
+    pub positions: bool,
 }
 
 /// `result[maps[k](i)] += args[k][i]`: joins, padding, and the gradients of views.
@@ -114,33 +103,6 @@ pub(crate) struct Product {
     pub maps: [AxisMap; 3],
 }
 
-/// A tensor of random numbers.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Draw {
-    pub from: Distribution,
-    pub dtype: DType,
-    pub shape: Shape,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Distribution {
-    Uniform,
-    Normal,
-    Integers {
-        low: i64,
-        high: i64,
-    },
-    /// 0 with a chance of so many in 2³², else 1.
-    Mask {
-        dropped: u32,
-    },
-    Permutation,
-    /// The next batch of an endless run of shuffles of so many rows.
-    Epochs {
-        rows: usize,
-    },
-}
-
 impl Op {
     pub fn name(&self) -> &'static str {
         match self {
@@ -149,6 +111,9 @@ impl Op {
             Op::Arg { how: Fold::Min, .. } => "argmin",
             Op::Arg { .. } => "argmax",
             Op::Cumsum { .. } => "cumsum",
+            Op::Recurrence { .. } => "cumprod",
+            Op::Sort(_) => "sort",
+            Op::Matrix(op) => op.name(),
             Op::View(_) => "view",
             Op::Reshape(_) => "reshape",
             Op::Place(_) => "place",
@@ -164,7 +129,7 @@ impl Op {
     /// Whether a gradient flows back through it from a result of this kind.
     #[inline]
     pub fn passes_gradient(&self, result: Kind) -> bool {
-        let is_constant = matches!(self, Op::Detach) || matches!(self, Op::Map(func) if func.is_comparison());
+        let is_constant = matches!(self, Op::Detach | Op::Matrix(MatrixOp::Lu)) || matches!(self, Op::Map(func) if func.is_comparison());
         !is_constant && result.stored() != DType::I64
     }
 
@@ -173,9 +138,9 @@ impl Op {
     pub fn reads(&self) -> Reads {
         match self {
             Op::Map(func) => func.reads(),
-            Op::Reduce { how: Fold::Max | Fold::Min, .. } => Reads::All,
+            Op::Reduce { how: Fold::Max | Fold::Min, .. } | Op::Recurrence { .. } | Op::Matrix(_) => Reads::All,
             Op::Product(_) | Op::Take { .. } | Op::Put { .. } => Reads::Others,
-            Op::Custom(_) => Reads::Args,
+            Op::Custom(_) | Op::Sort(_) => Reads::Args,
             Op::Reduce { .. } | Op::Cumsum { .. } | Op::View(_) | Op::Reshape(_) | Op::Place(_) => {
                 Reads::Nothing
             }

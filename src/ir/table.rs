@@ -5,7 +5,7 @@
 //! | `cost` | Roughly, in additions. Below [`COSTLY`] it must be exact, and it can be a link of a chain. |
 //! | `reads` | What its derivative in `gradient/rules.rs` reads. A tape keeps nothing else. |
 //! | `float` | Its value on `f64`s. |
-//! | `vector` | Its value on vectors of `T`, with the helpers of `cpu/inner/vectors.rs` and `cpu/math.rs`. |
+//! | `vector` | Its value on vectors of `T`, with the helpers of `cpu/inner/vectors.rs`, `cpu/math.rs` and `cpu/special.rs`. |
 //! | `integer` | If integers give integers: its value on `i64`s, and whether that has overflowed. |
 
 /// The cost of a function that is computed by an approximation, such as `exp`.
@@ -33,6 +33,22 @@ macro_rules! with_functions {
         // The share of a standard normal distribution that lies below the number.
         NormalCdf(x) "normal_cdf", cost: 12, reads: Args,
             float: 0.5 * libm::erfc(-x * std::f64::consts::FRAC_1_SQRT_2), vector: T::normal_cdf(simd, x);
+        Tan(x) "tan", cost: 12, reads: Result, float: x.tan(), vector: T::tan(simd, x);
+        Asin(x) "asin", cost: 12, reads: Args, float: x.asin(), vector: T::asin(simd, x);
+        Acos(x) "acos", cost: 12, reads: Args, float: x.acos(), vector: T::acos(simd, x);
+        Atan(x) "atan", cost: 12, reads: Args, float: x.atan(), vector: T::atan(simd, x);
+        Sinh(x) "sinh", cost: 24, reads: Args, float: x.sinh(), vector: T::sinh(simd, x);
+        Cosh(x) "cosh", cost: 12, reads: Args, float: x.cosh(), vector: T::cosh(simd, x);
+        Log1p(x) "log1p", cost: 24, reads: Args, float: x.ln_1p(), vector: T::log1p(simd, x);
+        Expm1(x) "expm1", cost: 24, reads: Args, float: x.exp_m1(), vector: T::expm1(simd, x);
+        Log2(x) "log2", cost: 12, reads: Args, float: x.log2(), vector: T::log2(simd, x);
+        Log10(x) "log10", cost: 24, reads: Args, float: x.log10(), vector: T::log10(simd, x);
+        Erf(x) "erf", cost: 24, reads: Args, float: libm::erf(x), vector: T::erf(simd, x);
+        Lgamma(x) "lgamma", cost: 128, reads: Args, float: libm::lgamma(x), vector: T::lgamma(simd, x);
+        Floor(x) "floor", cost: 1, reads: Nothing, float: x.floor(), vector: x.floor(), integer: |[x]| (x, false);
+        Ceil(x) "ceil", cost: 1, reads: Nothing, float: x.ceil(), vector: x.ceil(), integer: |[x]| (x, false);
+        Round(x) "round", cost: 1, reads: Nothing, float: x.round_ties_even(), vector: x.round_ties_even(),
+            integer: |[x]| (x, false);
         Rectify(x) "rectify", cost: 1, reads: Result,
             float: if x <= 0.0 { 0.0 } else { x }, vector: rectified(x, all::<S, T>(simd, 0)),
             integer: |[x]| (x.max(0), false);
@@ -47,6 +63,13 @@ macro_rules! with_functions {
         Mul(a, b) "mul", cost: 1, reads: Others, float: a * b, vector: a * b, integer: |[a, b]| a.overflowing_mul(b);
         Div(a, b) "div", cost: 4, reads: All, float: a / b, vector: a / b;
         Pow(a, b) "pow", cost: 64, reads: All, float: a.powf(b), vector: T::pow(simd, a, b);
+        Atan2(a, b) "atan2", cost: 24, reads: Args, float: a.atan2(b), vector: T::atan2(simd, a, b);
+        FloorDiv(a, b) "floor_div", cost: 12, reads: Nothing,
+            float: $crate::ir::floored(a, b)[0], vector: T::floored(simd, a, b)[0],
+            integer: |[a, b]| $crate::ir::floored_integers(a, b)[0];
+        Rem(a, b) "rem", cost: 12, reads: Args,
+            float: $crate::ir::floored(a, b)[1], vector: T::floored(simd, a, b)[1],
+            integer: |[a, b]| $crate::ir::floored_integers(a, b)[1];
         Max(a, b) "maximum", cost: 1, reads: Args, float: if a > b || a.is_nan() { a } else { b }, vector: larger(a, b),
             integer: |[a, b]| (a.max(b), false);
         Min(a, b) "minimum", cost: 1, reads: Args, float: if a < b || a.is_nan() { a } else { b }, vector: smaller(a, b),

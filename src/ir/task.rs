@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{DType, Draw, Fold, Func, Scalar};
+use super::{DType, Draw, Fold, Func, MatrixOp, Scalar, Sorting};
 use crate::shape::{Shape, Strides};
 
 /// The longest row that a sweep can hold whole.
@@ -252,6 +252,36 @@ pub(crate) struct RunningTask {
     pub to: Access,
 }
 
+/// `to[i] = from[i] + factors[i] * to[i - 1]` along the last axis of `space`, from `to[-1] = start`.
+#[derive(Clone, Debug)]
+pub(crate) struct RecurrenceTask {
+    pub space: Shape,
+    pub start: u8,
+    pub from: Access,
+    pub factors: Access,
+    pub to: Access,
+}
+
+/// Sorts `rows` rows of `len` numbers. Those lie end to end, and so do the rows of the result.
+#[derive(Clone, Debug)]
+pub(crate) struct SortTask {
+    pub how: Sorting,
+    pub rows: usize,
+    pub len: usize,
+    pub from: Access,
+    pub to: Access,
+}
+
+/// A factorisation or a solver, for each place on the leading axes, which all its shapes share.
+#[derive(Clone, Debug)]
+pub(crate) struct MatrixTask {
+    pub op: MatrixOp,
+    /// `a` or its `Lu`, and then `b` if there is one.
+    pub args: Vec<(Access, Shape)>,
+    /// Its matrices are column-major, and lie end to end.
+    pub to: (Access, Shape),
+}
+
 /// A move between a table and a row-major selection of its entries along `axis`.
 #[derive(Clone, Debug)]
 pub(crate) struct IndexTask {
@@ -282,6 +312,9 @@ pub(crate) enum Task {
     Sweep(SweepTask),
     Product(ProductTask),
     Running(RunningTask),
+    Recurrence(RecurrenceTask),
+    Sort(SortTask),
+    Matrix(MatrixTask),
     Take(IndexTask),
     Put(IndexTask),
     Draw { draw: Arc<Draw>, key: [Access; 2], to: Access },
@@ -294,6 +327,9 @@ impl Task {
             Task::Sweep(sweep) => sweep.loads().collect(),
             Task::Product(product) => product.operands.iter().chain(&product.bias).collect(),
             Task::Running(running) => [&running.from].into(),
+            Task::Recurrence(task) => [&task.from, &task.factors].into(),
+            Task::Sort(sort) => [&sort.from].into(),
+            Task::Matrix(task) => task.args.iter().map(|(access, _)| access).collect(),
             Task::Take(take) => [&take.table, &take.positions.0].into(),
             Task::Put(put) => [&put.selection, &put.positions.0].into(),
             Task::Draw { key, .. } => key.iter().collect(),
@@ -306,6 +342,9 @@ impl Task {
             Task::Sweep(sweep) => sweep.writes.iter().map(|write| &write.to).collect(),
             Task::Product(ProductTask { to, .. })
             | Task::Running(RunningTask { to, .. })
+            | Task::Recurrence(RecurrenceTask { to, .. })
+            | Task::Sort(SortTask { to, .. })
+            | Task::Matrix(MatrixTask { to: (to, _), .. })
             | Task::Draw { to, .. } => [to].into(),
             Task::Take(take) => [&take.selection].into(),
             Task::Put(put) => [&put.table].into(),
@@ -323,7 +362,14 @@ impl Task {
         let space = match self {
             Task::Sweep(SweepTask { space, .. })
             | Task::Product(ProductTask { space, .. })
+            | Task::Recurrence(RecurrenceTask { space, .. })
             | Task::Running(RunningTask { space, .. }) => space,
+            Task::Sort(SortTask { how, rows, len, from, to }) => {
+                return vec![(from, Shape::of(&[rows * len])), (to, Shape::of(&[rows * how.count]))];
+            }
+            Task::Matrix(MatrixTask { args, to, .. }) => {
+                return args.iter().chain([to]).map(|(access, shape)| (access, shape.clone())).collect();
+            }
             Task::Take(task) | Task::Put(task) => {
                 let (positions, count) = &task.positions;
                 let mut selected = task.shape.clone();

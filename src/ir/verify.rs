@@ -1,8 +1,8 @@
 //! All that a back end may take for granted about its work. A failure here is a fault of the planner.
 
-use super::task::{LoopTask, SweepTask, Task, Term, Work};
+use super::task::{LoopTask, MatrixTask, SortTask, SweepTask, Task, Term, Work};
 use super::{DType, Func};
-use crate::shape::row_major;
+use crate::shape::{Shape, column_major, row_major};
 
 /// The first and the last element that are read of an input, if any is.
 pub(crate) type Reach = Option<(isize, isize)>;
@@ -53,6 +53,22 @@ fn verify_task(task: &Task) {
             assert!(have_one_type() && product.to.dtype != DType::I64, "a product is of one float type")
         }
         Task::Running(_) => {}
+        Task::Recurrence(task) => {
+            assert!(have_one_type() && task.to.strides == row_major(&task.space), "a recurrence fills its rows")
+        }
+        Task::Sort(SortTask { how, len, from, to, .. }) => {
+            let dtype = if how.positions { DType::I64 } else { from.dtype };
+            let are_runs = from.strides[..] == [1] && to.strides[..] == [1];
+            assert!(are_runs && (how.count == *len || how.positions && how.count < *len) && to.dtype == dtype, "a sort goes from rows to rows")
+        }
+        Task::Matrix(MatrixTask { args, to: (to, shape), .. }) => {
+            let batch = |shape: &Shape| Shape::of(&shape[..shape.len() - 2]);
+            assert!(have_one_type() && to.dtype != DType::I64, "matrices are of one float type");
+            assert!(
+                args.iter().all(|(_, own)| batch(own) == batch(shape)) && to.strides == column_major(shape),
+                "each matrix has a result of its own"
+            )
+        }
         Task::Take(index) | Task::Put(index) => {
             assert!(
                 index.positions.0.dtype == DType::I64 && index.table.dtype == index.selection.dtype,

@@ -203,7 +203,7 @@ impl Revisions<'_> {
     /// The state after up to `count` revisions, and then their losses.
     fn compiled(&self, count: usize) -> Vec<Tensor> {
         let (state, clocks) = (&self.at.state, [self.at.number, count].map(integer));
-        let is_traced = state.iter().any(|tensor| tensor.settled().trace().is_some());
+        let is_traced = state.iter().any(|tensor| tensor.settled().as_trace().is_some());
         let on_list = |args: &[Tensor]| {
             let [state @ .., first, count] = args else { unreachable!("they were put there") };
             let revise =

@@ -33,7 +33,7 @@ pub(super) fn stretch(
     })?;
     let keeps_form =
         state.iter().zip(&one.graph.results).all(|(old, &new)| old.has_type(&one.graph.nodes[new].ty));
-    if is_traced || !keeps_form || one.captures.iter().any(|capture| capture.trace().is_some()) {
+    if is_traced || !keeps_form || one.captures.iter().any(|capture| capture.as_trace().is_some()) {
         let mut next = replay_on(&one.graph, &[args, one.captures].concat())?;
         next[state.len()] = next[state.len()].unsqueeze(0);
         return Ok(next);

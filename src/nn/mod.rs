@@ -12,49 +12,23 @@ mod window;
 
 pub(crate) use softmax::same_shapes;
 
-use crate::compile::{Listed, OnList, Programs, tree_from};
-use crate::error::{OrPanic, Result};
+pub(crate) use spread::{all_units, power_of_two_in};
+
+use crate::error::OrPanic;
 use crate::ir::Kind;
 use crate::tensor::Tensor;
-use crate::tree::Tree;
 
-/// Whatever else decides what an operation does, such as its axes.
-type Settings = [u64; 4];
-
-/// `$f` of the tensors, which it gets in one float type. The settings must decide all else that it reads.
+/// `replayed!`, where `$f` gets the tensors in one float type.
 macro_rules! fused {
-    ($settings:expr, $tensors:expr, $f:expr) => {{
-        static PROGRAMS: crate::compile::Programs<super::Settings> = crate::compile::Programs::trusted();
-        super::call_fused(&PROGRAMS, &$settings, $tensors, $f)
-    }};
-}
-use fused;
-
-#[track_caller]
-fn call_fused<const N: usize, R: Tree>(
-    programs: &Programs<Settings>,
-    given: &[u64],
-    args: [&Tensor; N],
-    f: impl Fn([Tensor; N]) -> R,
-) -> R {
-    let settings = std::array::from_fn(|k| given.get(k).copied().unwrap_or(0));
-    let kind = Kind::join_all(args.map(Tensor::kind)).float();
-    let on_list = |args: &[Tensor]| {
-        Listed::of(f(std::array::from_fn(|k| args[k].to_kind(kind).or_panic().into_owned())))
+    ($settings:expr, $tensors:expr, $f:expr) => {
+        crate::error::OrPanic::or_panic(crate::compile::replayed!($settings, $tensors, crate::nn::on_floats($f)))
     };
-    tree_from(
-        || first_result(programs, &settings, &args, &on_list),
-        || programs.all(&settings, &args, 1, &on_list),
-    )
-    .or_panic()
 }
+pub(crate) use fused;
 
-#[inline(never)]
-fn first_result(
-    programs: &Programs<Settings>,
-    settings: &Settings,
-    args: &[&Tensor],
-    f: &OnList<'_>,
-) -> Result<Tensor> {
-    programs.one(settings, args, f)
+pub(crate) fn on_floats<const N: usize, R>(f: impl Fn([Tensor; N]) -> R) -> impl Fn(&[Tensor; N]) -> R {
+    move |args| {
+        let kind = Kind::join_all(args.iter().map(Tensor::kind)).float();
+        f(args.each_ref().map(|arg| arg.to_kind(kind).or_panic().into_owned()))
+    }
 }

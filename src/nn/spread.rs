@@ -50,12 +50,12 @@ impl Spread {
 }
 
 /// Units that bring any range of `x`'s type near enough to 1, and leave room for a gradient to be scaled by them.
-pub(super) fn all_units(x: &Tensor) -> RangeInclusive<f64> {
+pub(crate) fn all_units(x: &Tensor) -> RangeInclusive<f64> {
     if x.dtype() == DType::F32 { 1e-27..=1e27 } else { 1e-216..=1e216 }
 }
 
 /// The largest power of two that is not above each positive number, by Rump's "unit in the first place".
-fn power_of_two_in(x: &Tensor) -> Tensor {
+pub(crate) fn power_of_two_in(x: &Tensor) -> Tensor {
     let epsilon = if x.dtype() == DType::F32 { f32::EPSILON.into() } else { f64::EPSILON };
     let large = x * (1.0 / epsilon + 1.0);
     &large - &large * (1.0 - epsilon / 2.0)

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::{InputLayout, Origin, plan};
 use crate::ir::task::{Access, LoopTask, Mode, Summand, SweepTask, Task, Term, Work};
-use crate::ir::{Fold, Func, Graph};
+use crate::ir::{Fold, Func, Graph, MatrixOp};
+use crate::shape::Shape;
 
 /// Inputs are `x0, x1, ..`; what kernels store is `t0, t1, ..`, in order.
 struct Names {
@@ -97,6 +98,19 @@ fn step(task: &Task, names: &mut Names) -> String {
                 &running.space,
                 format!("{} = {what}{}({})", name(&running.to), running.how.name(), name(&running.from)),
             )
+        }
+        Task::Recurrence(task) => {
+            let work = format!("{} = recur({}, {})", name(&task.to), name(&task.from), name(&task.factors));
+            ("running fold", &task.space, work)
+        }
+        Task::Sort(sort) => {
+            let what = if sort.how.positions { "argsort" } else { "sort" };
+            ("sort", &Shape::of(&[sort.rows, sort.len]), format!("{} = {what}({})", name(&sort.to), name(&sort.from)))
+        }
+        Task::Matrix(task) => {
+            let (to, args) = (name(&task.to.0), task.args.iter().map(|(access, _)| name(access)).join(", "));
+            let what = if task.op == MatrixOp::Lu { "lu" } else { task.op.name() };
+            ("linear algebra", &task.args[0].1, format!("{to} = {what}({args})"))
         }
         Task::Take(take) => (
             "gather",

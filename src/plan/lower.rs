@@ -113,6 +113,9 @@ impl Lowering {
             Op::Reduce { how, axes, keep } => self.reduce(*how, *axes, *keep, args.remove(0)),
             Op::Arg { how, axis } => self.running(*how, *axis, args.remove(0), ty),
             Op::Cumsum { axis } => self.running(Fold::Sum, *axis, args.remove(0), ty),
+            Op::Recurrence { start } => self.recurrence(*start, args.remove(0), args.remove(0)),
+            Op::Sort(how) => self.sort(*how, args.remove(0), ty),
+            Op::Matrix(op) => self.matrix(*op, args.into_iter().collect(), ty),
             Op::View(map) => self.view(args.remove(0), map),
             Op::Reshape(_) => args[0].reshaped(shape).unwrap_or_else(|| {
                 let packed = self.row_major(args.remove(0));
@@ -363,6 +366,6 @@ fn order_like(part: &Lazy, map: &AxisMap, shape: &Shape) -> Option<Strides> {
 }
 
 /// A row-major access as one run.
-fn flat(access: &Access) -> Access {
+pub(super) fn flat(access: &Access) -> Access {
     Access { strides: [1].into(), ..*access }
 }

@@ -12,6 +12,7 @@ mod outputs;
 mod prune;
 mod simplify;
 mod sums;
+mod whole;
 
 use std::sync::Arc;
 

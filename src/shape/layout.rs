@@ -88,6 +88,12 @@ pub(crate) fn row_major(shape: &[usize]) -> Strides {
     dense_strides(shape, 0..shape.len())
 }
 
+/// Row-major, but for the last two axes, which change places.
+pub(crate) fn column_major(shape: &[usize]) -> Strides {
+    let rows = shape.len() - 2;
+    dense_strides(shape, (0..rows).chain([rows + 1, rows]))
+}
+
 /// The strides that show the same elements, in the same order, as shape `to`, if any do.
 pub(crate) fn reshaped_strides(from: &[usize], strides: &[isize], to: &[usize]) -> Option<Strides> {
     if from.contains(&0) {
@@ -129,6 +135,17 @@ pub(crate) fn offsets<'a>(shape: &'a [usize], strides: &'a [isize]) -> impl Iter
         }
         here
     })
+}
+
+/// One of `offsets`.
+#[inline]
+pub(crate) fn offset_of(mut index: usize, shape: &[usize], strides: &[isize]) -> isize {
+    let mut offset = 0;
+    for axis in (1..shape.len()).rev() {
+        offset += (index % shape[axis]) as isize * strides[axis];
+        index /= shape[axis];
+    }
+    offset + if shape.is_empty() { 0 } else { index as isize * strides[0] }
 }
 
 /// Whether distinct positions of `axis` touch distinct elements, whatever the other axes do.

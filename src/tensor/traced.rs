@@ -162,14 +162,14 @@ impl Traced {
 
 impl Tensor {
     #[inline]
-    pub(crate) fn trace(&self) -> Option<&Trace> {
+    pub(crate) fn as_trace(&self) -> Option<&Trace> {
         if let Tensor::Traced(traced) = self { Some(&traced.0) } else { None }
     }
 
     /// The trace on the innermost tape that any of `tensors` is on.
     #[inline]
     pub(crate) fn innermost<'a>(tensors: &[&'a Tensor]) -> Option<&'a Trace> {
-        tensors.iter().filter_map(|tensor| tensor.trace()).max_by_key(|trace| trace.level())
+        tensors.iter().filter_map(|tensor| tensor.as_trace()).max_by_key(|trace| trace.level())
     }
 
     /// Its value below `tape`, which is the innermost.
@@ -180,7 +180,7 @@ impl Tensor {
 
     #[inline]
     fn on(&self, tape: &GradientTape) -> Option<&Dual> {
-        match self.trace() {
+        match self.as_trace() {
             Some(Trace::Dual(dual)) if dual.tape.level == tape.level => Some(dual),
             _ => None,
         }
@@ -200,7 +200,7 @@ impl Tensor {
     #[inline]
     pub(crate) fn outside(&self, level: u64) -> &Tensor {
         let mut tensor = self;
-        while let Some(Trace::Dual(dual)) = tensor.trace()
+        while let Some(Trace::Dual(dual)) = tensor.as_trace()
             && dual.tape.level >= level
         {
             tensor = &dual.value;
@@ -217,14 +217,14 @@ impl Tensor {
     /// Whether it is being recorded, so that only its type is known.
     #[inline]
     pub(crate) fn is_symbolic(&self) -> bool {
-        self.primal().trace().is_some()
+        self.primal().as_trace().is_some()
     }
 
     /// Itself, without the gradient tapes that have closed since it was made.
     #[inline]
     pub(crate) fn settled(&self) -> &Tensor {
         let mut tensor = self;
-        while let Some(Trace::Dual(dual)) = tensor.trace()
+        while let Some(Trace::Dual(dual)) = tensor.as_trace()
             && !dual.tape.is_open()
         {
             tensor = &dual.value;

@@ -87,7 +87,7 @@ pub(super) fn integer<S: Isa>(action: &Action) -> InnerLoop {
                 // SAFETY: the contract of all inner loops passes on to `map`.
                 $($(Func::$func => |tile, rows, cols| unsafe { map::<S, i64, i64, _>(tile, rows, cols, $integer) },)?)*
                 Func::Mix => inner_loop!(i64 => i64, |[a, b]| (mix(a, b), false)),
-                Func::Position(_) => position,
+                Func::Position(_) => position::<S>,
                 _ => unreachable!("{} is no function of integers", func.name()),
             }
         };
@@ -142,7 +142,7 @@ unsafe fn fold_with<const ACROSS: bool, const DOWN: bool>(
 
 /// # Safety
 /// The contract of all inner loops.
-unsafe fn position(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
+unsafe fn position<S: Isa>(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
     let Some(Func::Position(among)) = tile.operands.func else {
         unreachable!("an inner loop gets its own function")
     };
@@ -150,7 +150,7 @@ unsafe fn position(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
     let resolve =
         |[index]: [i64; 1]| among.position(index).map_or((index, true), |found| (found as i64, false));
     // SAFETY: the caller's promise.
-    unsafe { map::<Fallback, _, _, 1>(tile, rows, cols, resolve) }
+    unsafe { map::<S, _, _, 1>(tile, rows, cols, resolve) }
 }
 
 /// Why an inner loop had no right answer for this tile.

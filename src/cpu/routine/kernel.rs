@@ -6,17 +6,20 @@ use super::turns::Turns;
 use crate::cpu::index::Indexer;
 use crate::cpu::product::{self, Multiplier};
 use crate::cpu::sweep::{self, Sweep};
-use crate::cpu::{Pointers, random, running, with_element};
+use crate::cpu::{Pointers, put, random, recurrence, running, sort, with_element};
 use crate::error::Result;
-use crate::ir::task::{Access, RunningTask, Slots, Task};
-use crate::ir::{DType, Draw};
+use crate::ir::task::{Access, IndexTask, MatrixTask, RecurrenceTask, RunningTask, Slots, SortTask, Task};
+use crate::ir::Draw;
 
 pub(super) enum Kernel {
     Sweep(Sweep),
     Product(Box<Multiplier>),
     Running(RunningTask),
+    Recurrence(RecurrenceTask),
+    Sort(SortTask),
+    Matrix(MatrixTask),
     Take(Indexer),
-    Put(Indexer),
+    Put(IndexTask),
     Draw(std::sync::Arc<Draw>, [Access; 2], Access),
     Loop(Box<Turns>),
 }
@@ -30,8 +33,11 @@ pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kern
             kernels.extend(finish.into_iter().map(Kernel::Sweep));
         }
         Task::Running(task) => kernels.push(Kernel::Running(task)),
+        Task::Recurrence(task) => kernels.push(Kernel::Recurrence(task)),
+        Task::Sort(task) => kernels.push(Kernel::Sort(task)),
+        Task::Matrix(task) => kernels.push(Kernel::Matrix(task)),
         Task::Take(task) => kernels.push(Kernel::Take(Indexer::new(task))),
-        Task::Put(task) => kernels.push(Kernel::Put(Indexer::new(task))),
+        Task::Put(task) => kernels.push(Kernel::Put(task)),
         Task::Draw { draw, key, to } => kernels.push(Kernel::Draw(draw, key, to)),
         Task::Loop(task) => kernels.push(Kernel::Loop(Box::new(Turns::new(*task)))),
     }
@@ -43,8 +49,10 @@ impl Kernel {
             Kernel::Sweep(sweep) => sweep.slots().collect(),
             Kernel::Product(product) => product.slots().collect(),
             Kernel::Running(task) => [task.from.slot, task.to.slot].into(),
-            Kernel::Take(indexer) | Kernel::Put(indexer) => {
-                let task = indexer.task();
+            Kernel::Recurrence(task) => [task.from.slot, task.factors.slot, task.to.slot].into(),
+            Kernel::Sort(task) => [task.from.slot, task.to.slot].into(),
+            Kernel::Matrix(task) => task.args.iter().chain([&task.to]).map(|(access, _)| access.slot).collect(),
+            Kernel::Take(Indexer { task, .. }) | Kernel::Put(task) => {
                 [task.table.slot, task.positions.0.slot, task.selection.slot].into()
             }
             Kernel::Draw(_, key, to) => [key[0].slot, key[1].slot, to.slot].into(),
@@ -58,6 +66,7 @@ impl Kernel {
             Kernel::Product(product) => product.scratch_bytes(),
             Kernel::Loop(turns) => turns.scratch_bytes,
             Kernel::Running(_) | Kernel::Take(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
+            Kernel::Recurrence(_) | Kernel::Sort(_) | Kernel::Matrix(_) => 0,
         }
     }
 
@@ -65,9 +74,10 @@ impl Kernel {
     pub fn bytes(&self) -> usize {
         2048 + match self {
             Kernel::Product(product) => product.table_bytes(),
-            Kernel::Take(indexer) | Kernel::Put(indexer) => indexer.table_bytes(),
+            Kernel::Take(indexer) => indexer.table_bytes(),
             Kernel::Loop(turns) => turns.body.bytes(),
-            Kernel::Sweep(_) | Kernel::Running(_) | Kernel::Draw(..) => 0,
+            Kernel::Sweep(_) | Kernel::Running(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
+            Kernel::Recurrence(_) | Kernel::Sort(_) | Kernel::Matrix(_) => 0,
         }
     }
 
@@ -80,15 +90,17 @@ impl Kernel {
                 Kernel::Sweep(sweep) => return sweep.run(slots, scratch),
                 Kernel::Product(product) => return product.run(slots, scratch),
                 Kernel::Running(task) => return running::run(task, slots),
+                Kernel::Recurrence(task) => return recurrence::run(task, slots),
+                Kernel::Sort(task) => return sort::run(task, slots),
+                #[cfg(feature = "linalg")]
+                Kernel::Matrix(task) => return crate::cpu::linalg::run(task, slots),
+                #[cfg(not(feature = "linalg"))]
+                Kernel::Matrix(_) => unreachable!("only the feature `linalg` binds one"),
+                Kernel::Put(task) => return put::run(task, slots),
                 Kernel::Loop(turns) => return turns.run(slots, scratch),
                 Kernel::Take(indexer) => {
-                    with_element!(indexer.task().table.dtype, T => indexer.take::<T>(slots))
+                    with_element!(indexer.task.table.dtype, T => indexer.take::<T>(slots))
                 }
-                Kernel::Put(indexer) => match indexer.task().table.dtype {
-                    DType::F32 => indexer.put::<f32>(slots),
-                    DType::F64 => indexer.put::<f64>(slots),
-                    DType::I64 => unreachable!("only gradients are put, and they are floats"),
-                },
                 Kernel::Draw(draw, key, to) => random::run(draw, key, to, slots),
             }
         }
