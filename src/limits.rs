@@ -22,6 +22,9 @@ pub const MAX_INFLATED_TABLE_BYTES: u64 = 1 << 30;
 /// The most cells in one row of a table: about a million.
 pub const MAX_COLUMNS: usize = 1 << 20;
 
+/// The most labels of one column that a table's `one_hot` spreads out.
+pub const MAX_ONE_HOT_LABELS: usize = 4096;
+
 /// The most numbers that a picture may take from one tensor, or from one run's losses: about 67 million.
 pub const MAX_PLOTTED: usize = 1 << 26;
 

@@ -72,3 +72,9 @@ pub(super) fn quoted(text: &str) -> String {
         None => format!("{text:?}"),
     }
 }
+
+/// The first `most` of some texts, each as `quoted` shows it.
+pub(super) fn listed(texts: &[String], most: usize) -> String {
+    let shown = texts.iter().take(most).map(|text| quoted(text));
+    Vec::from_iter(shown.chain((texts.len() > most).then(|| "...".to_owned()))).join(", ")
+}

@@ -4,7 +4,7 @@
 //! |---|---|---|---|
 //! | One tensor | `.npy`, `.idx`, `-ubyte` | [`load`], [`load_as`] | [`save`] |
 //! | Tensors by name | `.npz`, `.safetensors` | [`load_named`], [`load_named_as`] | [`save_named`] |
-//! | A table | `.csv`, `.tsv`, `.txt` | [`load_table`], [`load_table_as`], [`load_table_like`] | [`save_table`] |
+//! | A table | `.csv`, `.tsv`, `.txt` | [`load_table`], [`load_table_as`], [`load_table_like`], [`TableOptions`] | [`save_table`] |
 //! | Parameters | `.safetensors` | [`load_theta`] | [`save_theta`] |
 //! | A whole descent | `.safetensors` | [`load_checkpoint`] | [`save_checkpoint`] |
 //!
@@ -28,7 +28,10 @@ use std::path::Path;
 
 pub use checkpoint::{load_checkpoint, load_theta, save_checkpoint, save_theta};
 pub use im::OrdMap;
-pub use table::{Column, Table, load_table, load_table_as, load_table_like, save_table};
+pub use table::{
+    Column, ColumnKind, ColumnSummary, Summary, Table, TableOptions, load_table, load_table_as,
+    load_table_like, save_table,
+};
 
 use crate::error::Result;
 use crate::limits::MAX_INFLATED_BYTES;
@@ -82,7 +85,9 @@ fn read_one(path: &Path, dtype: Option<DType>) -> Outcome<Tensor> {
     match Format::of(path)? {
         Format::Npy => npy::read(Source::plain_or_gzipped(path)?, dtype),
         Format::Idx | Format::IdxOfBytes => idx::read(Source::plain_or_gzipped(path)?, dtype),
-        Format::Table(_) => Ok(table::read(path, dtype.unwrap_or(DType::F64), None)?.data().clone()),
+        Format::Table(_) => {
+            Ok(table::read(path, &TableOptions::new().dtype(dtype.unwrap_or(DType::F64)))?.data().clone())
+        }
         named => Err(named.misused()),
     }
 }

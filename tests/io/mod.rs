@@ -2,8 +2,11 @@
 
 mod arrays;
 mod checkpoints;
+mod dates;
 mod limits;
 mod misuse;
+mod options;
+mod preparing;
 mod samples;
 mod saving;
 mod scratch;

@@ -134,7 +134,14 @@ fn every_name_that_is_saved_loads_again() {
 }
 
 #[test]
-fn a_matrix_whose_first_row_looks_like_a_header_is_not_saved() {
+fn a_matrix_whose_first_row_looks_like_a_header_loads_again() {
+    let scratch = Scratch::new();
     let years = tensor![[2019, 2020], [3, 4]].cast(DType::I64);
-    assert_refused(io::save(Scratch::new().path("t.csv"), &years), &["header", "with_names"]);
+    let positions = Tensor::from_fn([12, 3], |at| (at[1] * (at[0] * at[1] + 1)) as i64).cast(DType::I64);
+    for t in [years, positions, tensor![[400, 402, 404], [0.5, 0.7, 0.1], [0.2, 0.9, 0.3]]] {
+        for path in ["t.csv", "t.tsv", "t.txt"].map(|name| scratch.path(name)) {
+            io::save(&path, &t).unwrap();
+            assert_eq!(io::load_as(&path, t.dtype()).unwrap(), t);
+        }
+    }
 }

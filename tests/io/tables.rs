@@ -5,7 +5,7 @@ use little_tensor::{Error, prelude::*};
 
 use super::scratch::{Scratch, assert_refused, gzipped};
 
-fn read(text: impl AsRef<[u8]>) -> Result<Table, Error> {
+pub fn read(text: impl AsRef<[u8]>) -> Result<Table, Error> {
     io::load_table(Scratch::new().file("t.csv", text))
 }
 
@@ -63,6 +63,17 @@ fn a_header_is_never_data_and_no_row_is_dropped() {
         (",x\n7,1.5\n3,2\n", Some("x"), tensor![[1.5], [2]]),
         (",0\n7,1.5\n3,2\n", Some("0"), tensor![[1.5], [2]]),
         (",2020,2021\nPeru,1,2\nChad,3,4\n", Some("2020 2021"), tensor![[1, 2], [3, 4]]),
+        ("land,2020,2021\nPeru,1,2\n", Some("land 2020 2021"), tensor![[0, 1, 2]]),
+        ("land,2022\nPeru,-2.5\nChad,3\n", Some("land 2022"), tensor![[1, -2.5], [0, 3]]),
+        ("\"400\",\"402\"\n0.5,1\n", Some("400 402"), tensor![[0.5, 1]]),
+        ("\"x\" \"y\"\n\"1\" 1.5 2\n\"2\" 3.5 4\n", Some("x y"), tensor![[1.5, 2], [3.5, 4]]),
+        ("\"x\"\n\"1\" 1.5\n\"2\" 3.5\n", Some("x"), tensor![[1.5], [3.5]]),
+        ("x\ty\nPeru\t1\t2\nChad\t3\t4\n", Some("x y"), tensor![[1, 2], [3, 4]]),
+        (",y\n0.31,1\n0.77,0\n", Some(" y"), tensor![[0.31, 1], [0.77, 0]]),
+        (",y\ncat,1\ncat,0\n", Some(" y"), tensor![[0, 1], [0, 0]]),
+        ("x,y\n1.0D+00,2.5d-01\n–3,4.5D1\n", Some("x y"), tensor![[1, 0.25], [-3, 45]]),
+        ("n,x\n1,5\n2,7\n3,12\n", Some("n x"), tensor![[1, 5], [2, 7], [3, 12]]),
+        ("2024-01-02\n2024-01-01\n", None, tensor![[1], [0]]),
         ("#,NA\n1,2\n", Some("# NA"), tensor![[1, 2]]),
         ("tag,n\n# 1st,1\n#f00,2\n", Some("tag n"), tensor![[0, 1], [1, 2]]),
         ("n,note\n1,a;b\n2,\"c\n\n3,d\"\n4,5\" nail\n", Some("n note"), tensor![[1, 1], [2, 2], [4, 0]]),
@@ -84,19 +95,15 @@ fn a_mistake_or_a_doubt_is_refused_at_its_place() {
         ("1,2,3,4\n1,2,3\n1,2,3\n", "line 1, column 4", "too many"),
         ("5\n1,2\n3,4\n", "line 1, column 2", "too few"),
         ("cat\ndog,1\nfox,2\n", "line 1, column 2", "too few"),
-        (",5,6\n1,2,3\n4,5,6\n", "line 1, column 1", "empty"),
-        ("x\n1\n\"\"\n2\n", "line 3, column 1", "empty"),
-        ("1,,3\n4,,6\n", "line 1, column 2", "empty"),
-        (",2.5,3\n", "line 1, column 1", "empty"),
+        (",5,6\n1,2,3\n4,5,6\n", "line 1, column 1", "names"),
         ("12.5kg\n3\n", "line 1, column 1", "text"),
         ("1,cat\n2,dog\n3,Cat\n", "line 3, column 2", "nearly \"cat\" of line 1"),
         ("1,cat.\n2,ｃａｔ\n", "line 2, column 2", "nearly"),
-        ("n/a,n/a\n1,2\n", "line 1, column 1", "text"),
-        ("?,cat\n1,cat\n", "line 1, column 1", "text"),
+        ("cat,NA\ndog,1\n", "line 1, column 1", "names"),
         ("1,2,oops\n1,2,3\n", "line 1, column 3", "text"),
         ("x,y\ncm,kg\n1,2\n", "line 2, column 1", "units"),
         ("x,y\n1,2\nx,y\n3,4\n", "line 3, column 1", "text"),
-        (",x,y\n0,1,2\n1,#N/A,4\n", "line 3, column 2", "#N/A"),
+        (",x,y\n0,1,2\n1,#DIV/0!,4\n", "line 3, column 2", "#DIV/0!"),
         ("x,y\n1,\"cat\n2,dog\n", "line 2, column 2", "not closed"),
         ("x,y\n1,\"cat\n2,\"dog\n", "line 2, column 2", "not closed"),
         ("x\n1,5\n2,5\n", "line 2, column 1", "one number"),
@@ -106,13 +113,88 @@ fn a_mistake_or_a_doubt_is_refused_at_its_place() {
         ("x,y\n1,12%\n2,7%\n", "line 2, column 2", "unit"),
         ("x,y\n1,1.5 kg\n2,7 kg\n", "line 2, column 2", "unit"),
         ("0,1,2\n0.5,1.0,2.5\n", "line 1, column 1", "names"),
-        ("land,2020,2021\nPeru,1,2\n", "line 1, column 2", "names"),
-        ("x\n9007199254740993\n", "line 2, column 1", "exactly"),
+        ("2020,2021\n1,2\n", "line 1, column 1", "names"),
+        ("400,402,404\n0.51,0.52,0.53\n0.61,0.62,0.63\n", "line 1, column 1", "names"),
+        ("400.5,402.5,404.5\n0.5,0.7,0.3\n0.6,0.2,0.3\n", "line 1, column 1", "names"),
+        ("0,1,2\n5.5,6.5,1\n8.5,9.5,0\n", "line 1, column 1", "names"),
+        ("0\n5.5\n8.5\n", "line 1, column 1", "names"),
+        ("dose,10,20,50\nA,0.5,0.25,0.75\n", "line 1, column 1", "names"),
+        ("item,1,2,3\nA,5,3,4\nB,1,4,2\n", "line 1, column 1", "names"),
+        ("land,2022\nPeru,35000\nChad,410\n", "line 1, column 1", "names"),
+        ("x\n1.5\n9007199254740993\n", "line 3, column 1", "exactly"),
+        ("9007199254740993\n", "line 1, column 1", "exactly"),
+        ("x,y\n1,2\n3,4\n9,1O\n11,12\n", "line 4, column 2", "1O"),
+        ("age\n31\nunknown\n45\nunknown\n27\n", "line 3, column 1", "missing([\"unknown\"])"),
+        ("w\n31\n12kg\n45\n15kg\n27\n", "line 3, column 1", "unit"),
+        ("name,v\na,1\nb,2\nc,4\nTotal,7\n", "line 5, column 1", "totals"),
+        ("name,v\nAll,7\na,1\nb,2\nc,4\n", "line 2, column 1", "totals"),
+        ("name,v\na,1\nb,2.5\n,3.5\n", "line 4, column 1", "totals"),
+        (",v\na,1\nb,2\nTOTAL:,100\n", "line 4, column 1", "totals"),
+        ("x,y\n1,5\n7,2\n3,4\n11,11\n", "line 5, column 1", "totals"),
+        (",y\n170,1\n165,0\n181,1\n", "line 2, column 1", "index(false)"),
+        ("x,y\n,\n1,2\n", "line 2, column 1", "blank_rows"),
+        ("day\n01/02/2024\n03/04/2024\n", "line 2, column 1", "either way round"),
+        ("day\n2024-02-28\n2024-02-29\n2024-02-30\n", "line 4, column 1", "not a date"),
         ("x\n1e999\n", "line 2, column 1", "too large"),
     ] {
-        assert_refused(read(text), &["t.csv", place, cause]);
+        assert_refused(read(text), &["t.csv", place, cause, "the option"]);
     }
     assert_refused(read(b"x,kind\n1,caf\xe9\n"), &["line 2", "UTF-8"]);
+}
+
+#[test]
+fn gaps_are_nan_and_codes_are_labels() {
+    let nan = f64::NAN;
+    for (text, labels, column) in [
+        ("x,y\n1,\n2,3\n", "", vec![nan, 3.0]),
+        ("x,y\n1,NA\n2,N/A\n3,?\n4,NULL\n5,#N/A\n6,7\n", "", vec![nan, nan, nan, nan, nan, 7.0]),
+        ("x,y\n1,NA\n2,\n", "", vec![nan, nan]),
+        ("y\n1\n\"\"\n2\n", "", vec![1.0, nan, 2.0]),
+        ("1,,3\n4,,6\n", "", vec![nan, nan]),
+        ("n/a,n/a\n1,2\n", "", vec![nan, 2.0]),
+        ("cat,?\ncat,1\n", "", vec![nan, 1.0]),
+        ("x,y\n1,red\n2,\n3,NA\n4,nan\n", "NA nan red", vec![2.0, nan, 0.0, 1.0]),
+        ("x,y\n7,A/5\n8,1138\n9,PC175\n10,037\n", "037 1138 A/5 PC175", vec![2.0, 1.0, 3.0, 0.0]),
+        ("x,y\n1,4\n2,f\n4,r\n", "4 f r", vec![0.0, 1.0, 2.0]),
+        ("x,y\n1,9007199254740993\n2,12\n", "12 9007199254740993", vec![1.0, 0.0]),
+        (
+            "x,y\n1,'38\n2,19\n4,41\n8,Up\n9,It\n5,Us\n",
+            "'38 19 41 It Up Us",
+            vec![0.0, 1.0, 2.0, 4.0, 3.0, 5.0],
+        ),
+    ] {
+        let table = read(text).unwrap_or_else(|error| panic!("{text:?}: {error}"));
+        let position = 1.min(table.data().shape()[1] - 1);
+        assert_eq!(table.labels(position).unwrap().unwrap_or_default().join(" "), labels, "{text:?}");
+        assert_eq!(shown(&table.column(position).unwrap()), shown(&column.into()), "{text:?}");
+    }
+    assert_refused(
+        io::load_as(Scratch::new().file("t.csv", "x,y\n1,2\n3,\n"), DType::I64),
+        &["line 3", "missing"],
+    );
+}
+
+/// As text, NaN equals itself.
+pub fn shown(t: &Tensor) -> String {
+    format!("{} {:?}", t.shape(), t.to_vec::<f64>())
+}
+
+#[test]
+fn a_column_that_turns_to_codes_late_keeps_its_spelling() {
+    let row = |i: usize| if i < 190_000 { format!("0{},1\n", i % 9) } else { format!("c{},\n", i % 2) };
+    let table = read("code,n\n".to_owned() + &(0..250_000).map(row).collect::<String>()).unwrap();
+    assert_eq!(table.labels("code").unwrap().unwrap().join(" "), "00 01 02 03 04 05 06 07 08 c0 c1");
+    assert_eq!(table.column("code").unwrap().trefs([8, 249_999]), tensor![8, 10]);
+    assert_eq!(table.missing_counts(), [0, 60_000]);
+}
+
+#[test]
+fn a_file_of_another_kind_is_called_what_it_is() {
+    assert_refused(read(b"PK\x03\x04..xl/workbook.xml"), &["Excel spreadsheet", "CSV"]);
+    assert_refused(read(b"\xd0\xcf\x11\xe0\xa1\xb1"), &["Excel spreadsheet"]);
+    assert_refused(read(b"PK\x03\x04..t.csv"), &["zip archive"]);
+    assert_refused(read("<!DOCTYPE html>\n<p>Not found</p>\n"), &["web page"]);
+    assert_refused(read(b"x\0\n\x001\0"), &["encoding"]);
 }
 
 #[test]
@@ -235,5 +317,42 @@ fn a_lone_column_of_labels_comes_back_or_is_not_saved() -> Result<(), Error> {
     assert_eq!(io::load_table(&path)?, labels.with_names(["20"])?);
     let error = io::save_table(&path, &labels.with_names(["c"])?).unwrap_err();
     assert!(error.to_string().contains("read back as data"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn saved_labels_open_whatever_they_look_like() -> Result<(), Error> {
+    let path = Scratch::new();
+    let path = path.file("t.csv", "");
+    for labels in [
+        ["Cat", "cat", "dog"],
+        ["A", "B", "Total"],
+        ["?", "NA", "None"],
+        ["01/02/2024", "02/01/2024", "03/01/2024"],
+        ["2024-01-01", "2024-01-02", "NA"],
+        ["1.0D+00", "2.0D+00", "3.0D+00"],
+        ["1 kg", "1.5 kg", "2 kg"],
+    ] {
+        let table = Table::new(&tensor![[0, 1], [1, 2], [2, 3]])?.with_labels(0, labels)?;
+        for table in [table.with_names(["kind", "2022"])?, table] {
+            io::save_table(&path, &table)?;
+            assert_eq!(io::load_table(&path)?, table);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn saved_gaps_come_back() -> Result<(), Error> {
+    let scratch = Scratch::new();
+    let table = read("kind,size,n\n,,\u{20}1\ncat,big,\n,,NA\n")?;
+    for path in ["t.csv", "t.tsv", "t.txt"].map(|name| scratch.path(name)) {
+        for table in [table.clone(), table.only([0])?, table.only([2])?] {
+            io::save_table(&path, &table)?;
+            let loaded = io::load_table(&path)?;
+            assert_eq!((shown(loaded.data()), loaded.labels(0)), (shown(table.data()), table.labels(0)));
+        }
+        assert_refused(io::save_table(&path, &table.without("n")?), &["row 0", "blank line"]);
+    }
     Ok(())
 }

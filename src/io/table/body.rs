@@ -5,100 +5,168 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::cell::Notation;
-use super::layout::{Layout, Role};
-use super::rows::{Row, Rows, next_line, place};
+use super::cell::{Notation, is_long_integer};
+use super::options::TableOptions;
+use super::rows::{Row, Rows, line, next_line, place};
 use crate::io::fault::{Fault, Outcome, quoted};
 use crate::io::values::{ALWAYS_EXACT, from_float, from_integer};
 use crate::kernel::Element;
+use crate::op::DType;
 
 const PART_BYTES: usize = 1 << 20;
 
-/// Some rows that follow each other.
-pub(super) struct Part<'a, T> {
-    /// Row-major, with 0 in the place of text.
-    pub numbers: Vec<T>,
-    pub columns: Vec<Seen<'a>>,
+/// What becomes of one column of a file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Its cells are numbers where they can be, and text otherwise.
+    Data,
+    Text,
+    LeftOut,
+    /// It must be empty, as the one that a separator at the end of each row leaves is.
+    Unused,
 }
 
-/// What one column of a part holds. Places are the offsets of rows.
+/// Some rows that follow each other. Places are the offsets of rows.
+pub(super) struct Part<'a, T> {
+    /// Row-major, with NaN in the place of text, or 0 if the type has none.
+    pub numbers: Vec<T>,
+    pub columns: Vec<Seen<'a>>,
+    pub last_place: Option<usize>,
+}
+
+/// What one column of a part holds.
 #[derive(Default)]
 pub(super) struct Seen<'a> {
-    pub first_number: Option<usize>,
-    /// Each text with its first place, in the order of these places.
-    pub texts: Vec<(Cow<'a, str>, usize)>,
+    pub has_numbers: bool,
+    /// In the order of their places. A missing value is the empty text, or its mark.
+    pub texts: Vec<Text<'a>>,
     /// For each cell of text, its index in `texts`.
     pub codes: Vec<usize>,
     indices: FxHashMap<Cow<'a, str>, usize>,
 }
 
+/// One text of a column, with its first place and how often it comes.
+#[derive(Clone)]
+pub(super) struct Text<'a> {
+    pub cell: Cow<'a, str>,
+    pub place: usize,
+    pub count: usize,
+}
+
 impl<'a> Seen<'a> {
     fn add_text(&mut self, cell: Cow<'a, str>, place: usize) {
         let index = *self.indices.entry(cell).or_insert_with_key(|cell| {
-            self.texts.push((cell.clone(), place));
+            self.texts.push(Text { cell: cell.clone(), place, count: 0 });
             self.texts.len() - 1
         });
+        self.texts[index].count += 1;
         self.codes.push(index);
     }
 }
 
-pub(super) fn read<'a, T: Element>(layout: &Layout<'a>) -> Outcome<Vec<Part<'a, T>>> {
-    let (body, notation) = (layout.body, Notation::of(layout.body));
+pub(super) fn read<'a, T: Element>(
+    body: Rows<'a>,
+    roles: &[Role],
+    notation: Notation,
+    options: &TableOptions,
+) -> Outcome<Vec<Part<'a, T>>> {
     // Each part keeps something for every column, so a wide table has longer parts.
-    let part_bytes = PART_BYTES.max(layout.roles.len() << 10);
+    let part_bytes = PART_BYTES.max(roles.len() << 10);
     let (mut parts, mut position) = (Vec::new(), body.position);
     while position < body.text.len() {
         let end = next_line(body.text, (position + part_bytes).min(body.text.len()));
         parts.push(Rows { text: &body.text[..end], position, ..body });
         position = end;
     }
-    let read_part = |rows| read_part(rows, &layout.roles, notation);
+    let read_part = |rows| read_part(rows, roles, notation, options);
     // A cut inside a quoted cell leaves the part before it with an open quote. So if any part fails, the
     // whole is read as one, which also makes the fault reported the first.
     let shared = (parts.len() > 1).then(|| parts.into_par_iter().map(|rows| read_part(rows).ok()).collect());
     shared.flatten().map_or_else(|| Ok(vec![read_part(body)?]), Ok)
 }
 
-fn read_part<'a, T: Element>(mut rows: Rows<'a>, roles: &[Role], notation: Notation) -> Outcome<Part<'a, T>> {
-    let columns = roles.iter().filter(|role| **role == Role::Data).map(|_| Seen::default()).collect();
-    let (mut part, mut row, text) = (Part { numbers: Vec::new(), columns }, Row::default(), rows.text);
+fn read_part<'a, T: Element>(
+    mut rows: Rows<'a>,
+    roles: &[Role],
+    notation: Notation,
+    options: &TableOptions,
+) -> Outcome<Part<'a, T>> {
+    let kept = roles.iter().filter(|role| matches!(role, Role::Data | Role::Text));
+    let mut part =
+        Part { numbers: Vec::new(), columns: kept.map(|_| Seen::default()).collect(), last_place: None };
+    let (mut row, text, gap) = (Row::default(), rows.text, from_float(f64::NAN).unwrap_or_default());
     let width = roles.iter().rposition(|role| *role != Role::Unused).map_or(0, |last| last + 1);
+    let missing_numbers = Vec::from_iter(options.missing.iter().filter_map(|mark| notation.parse(mark)));
+    let is_marked = |cell: &str| {
+        options.missing.iter().any(|mark| mark == cell)
+            || (!missing_numbers.is_empty()
+                && notation.parse(cell).is_some_and(|x| missing_numbers.contains(&x)))
+    };
     while rows.read(&mut row)? {
-        let start = row.start;
+        let start = *part.last_place.insert(row.start);
         let at = |column| move |fault: Fault| fault.at(place(text, start, column));
+        let ragged = |amount, found, remedy| {
+            let (cause, line) = (format!("the row has too {amount} cells: {found}"), line(text, start));
+            let help = format!("use the option `skip_lines({line}..={line})`, `separator` or {remedy}");
+            Fault::new(format!("{cause}, where the table has {width}"), help)
+        };
         if row.cells.len() < width {
-            return Err(at(row.cells.len())(ragged("few", row.cells.len(), width)));
+            if !options.pads_short_rows {
+                return Err(at(row.cells.len())(ragged("few", row.cells.len(), "`pad_short_rows`")));
+            }
+            row.cells.resize(width, "".into());
         }
         part.numbers.try_reserve(width).map_err(|_| std::io::Error::from(std::io::ErrorKind::OutOfMemory))?;
         let (mut columns, extent) = (part.columns.iter_mut(), row.extent());
         for (column, cell) in row.cells.iter_mut().enumerate() {
             match roles.get(column).unwrap_or(&Role::Unused) {
-                Role::Data if cell.is_empty() => return Err(at(column)(empty())),
-                Role::Data => {
-                    let seen = columns.next().expect("each data column has one");
-                    part.numbers.push(match notation.parse(cell) {
+                role @ (Role::Data | Role::Text) => {
+                    let seen = columns.next().expect("each column that is kept has one");
+                    if !options.missing.is_empty() && is_marked(cell) {
+                        *cell = "".into();
+                    }
+                    let value = if *role == Role::Data { notation.parse(cell) } else { None };
+                    match value.filter(|&value| !is_identifier::<T>(cell, value)) {
                         Some(value) => {
-                            seen.first_number.get_or_insert(start);
-                            number(cell, value, notation).map_err(at(column))?
+                            seen.has_numbers = true;
+                            part.numbers.push(number(cell, value, notation).map_err(at(column))?);
                         }
                         None => {
                             seen.add_text(std::mem::take(cell), start);
-                            T::default()
+                            part.numbers.push(gap);
                         }
-                    });
+                    }
                 }
-                Role::Unused if !cell.is_empty() && column < width => return Err(at(column)(unnamed(cell))),
-                Role::Unused if !cell.is_empty() => return Err(at(column)(ragged("many", extent, width))),
-                Role::Unused | Role::Index => {}
+                Role::Unused if !cell.is_empty() && column < roles.len() => {
+                    let cause =
+                        format!("{} is in a column that has no name, and is empty above", quoted(cell));
+                    return Err(at(column)(Fault::new(
+                        cause,
+                        "say which to keep, with the option `columns`",
+                    )));
+                }
+                Role::Unused if !cell.is_empty() => {
+                    let remedy =
+                        "`index(true)` if each row starts with its name; quote text that holds the separator";
+                    return Err(at(column)(ragged("many", extent, remedy)));
+                }
+                Role::Unused | Role::LeftOut => {}
             }
         }
     }
     Ok(part)
 }
 
+#[inline]
+fn is_identifier<T: Element>(cell: &str, value: f64) -> bool {
+    value.abs() > ALWAYS_EXACT as f64
+        && is_long_integer(cell)
+        && !(T::DTYPE == DType::I64 && cell.parse::<i64>().is_ok())
+}
+
 /// `value`, unless parsing it as a float has rounded an integer or overflowed.
 #[inline]
-fn number<T: Element>(cell: &str, value: f64, notation: Notation) -> Outcome<T> {
+pub(super) fn number<T: Element>(cell: &str, value: f64, notation: Notation) -> Outcome<T> {
     if value.abs() <= ALWAYS_EXACT as f64 {
         return from_float(value);
     }
@@ -106,31 +174,8 @@ fn number<T: Element>(cell: &str, value: f64, notation: Notation) -> Outcome<T> 
         return from_integer(whole);
     }
     if value.is_infinite() && cell.contains(|c: char| c.is_ascii_digit()) {
-        return Err(Fault::new(
-            format!("{} is too large for any float", quoted(cell)),
-            "scale the column down",
-        ));
+        let help = "if the column holds codes, use the option `kind` with `ColumnKind::Labels`";
+        return Err(Fault::new(format!("{} is too large for any float", quoted(cell)), help));
     }
     from_float(value)
-}
-
-fn ragged(amount: &str, found: usize, width: usize) -> Fault {
-    Fault::new(
-        format!("the row has too {amount} cells: {found}, where the table has {width}"),
-        "give each row a cell for each column, put quotes around text that holds the separator, and remove notes",
-    )
-}
-
-fn empty() -> Fault {
-    Fault::new(
-        "the cell is empty",
-        "fill it in, write `nan` for a number that is not known, or remove the row if it holds units or totals",
-    )
-}
-
-fn unnamed(cell: &str) -> Fault {
-    Fault::new(
-        format!("{} is in a column that is empty above it", quoted(cell)),
-        "fill the column, or clear it",
-    )
 }

@@ -1,59 +1,72 @@
 //! What a cell stands for: a number as some country writes it, or text.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::rows::{Row, Rows};
+use crate::io::fault::{Fault, Outcome};
 
 /// Marks between groups of three digits that no country uses as a decimal mark.
 const GROUPING_MARKS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '’'];
-const MISSING: [&str; 12] =
-    ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None", "missing", "?", "-"];
+const MISSING: [&str; 20] = [
+    "", "NA", "na", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaT", "NULL", "null", "Null", "\\N", "None",
+    "missing", "?", "-", "--", ".", "..",
+];
+/// The numbers that may be years when they head a column.
+pub(super) const YEARS: Range<f64> = 1800.0..2200.0;
 
 /// How one table writes its numbers.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Notation {
-    decimal: char,
-    /// The other of point and comma, once some cell has shown that it is not the decimal mark.
-    thousands: Option<char>,
+pub(super) enum Notation {
+    /// Only as Rust does.
+    Strict,
+    /// `thousands` is the other of point and comma, once it is known not to be the decimal mark.
+    Local { decimal: char, thousands: Option<char> },
 }
 
-const POINT: Notation = Notation { decimal: '.', thousands: Some(',') };
-const COMMA: Notation = Notation { decimal: ',', thousands: Some('.') };
+pub(super) const POINT: Notation = Notation::Local { decimal: '.', thousands: Some(',') };
+pub(super) const COMMA: Notation = Notation::Local { decimal: ',', thousands: Some('.') };
 
 impl Notation {
-    /// Goes by the first number that can be read in only one way, as `1,5` and `0.125` can and `1,250` cannot.
-    pub fn of(mut rows: Rows) -> Notation {
-        let may_hold_commas = rows.rest().contains(if rows.separator == b',' { '"' } else { ',' });
-        let (mut row, mut has_commas) = (Row::default(), false);
-        while may_hold_commas && rows.read(&mut row).unwrap_or(false) {
-            for cell in row.cells.iter().filter(|cell| cell.contains(['.', ','])) {
-                match (POINT.parse(cell), COMMA.parse(cell)) {
-                    (Some(_), None) => return POINT,
-                    (None, Some(_)) => return COMMA,
-                    (either, _) => has_commas |= either.is_some() && cell.contains(','),
-                }
-            }
+    pub fn with_decimal_mark(mark: char) -> Outcome<Notation> {
+        match mark {
+            '.' => Ok(POINT),
+            ',' => Ok(COMMA),
+            _ => Err(Fault::new(
+                format!("{mark:?} is no decimal mark"),
+                "give `decimal_mark` a point or a comma",
+            )),
         }
-        // Spreadsheets choose the semicolon because the comma is the decimal mark.
-        Notation { decimal: if has_commas && rows.separator == b';' { ',' } else { '.' }, thousands: None }
     }
 
     #[inline]
     pub fn parse(self, cell: &str) -> Option<f64> {
-        let as_written = if self.decimal == '.' { cell.parse().ok() } else { None };
-        as_written.or_else(|| self.plain(cell)?.parse().ok())
+        let as_written =
+            if let Notation::Local { decimal: ',', .. } = self { None } else { cell.parse().ok() };
+        as_written.or_else(|| self.parse_common(cell)).or_else(|| self.parse_rare(cell))
+    }
+
+    fn parse_common(self, cell: &str) -> Option<f64> {
+        self.plain(cell)?.parse().ok()
+    }
+
+    /// Fortran's `1.0D+00`, or a dash for a minus. `1D2` is more likely a code.
+    fn parse_rare(self, cell: &str) -> Option<f64> {
+        let is_rare = cell.starts_with('–') || (cell.contains(['D', 'd']) && cell.contains(['.', ',', '+']));
+        let respelled = || cell.replace(['D', 'd'], "e").replacen('–', "-", 1);
+        (is_rare && self != Notation::Strict).then(|| self.parse_common(&respelled()))?
     }
 
     /// The cell as Rust would spell its number, unless its digits are grouped amiss.
     pub fn plain(self, cell: &str) -> Option<Cow<'_, str>> {
+        let Notation::Local { decimal, thousands } = self else { return Some(cell.into()) };
         let unsigned = cell.strip_prefix(['-', '+', '−']).unwrap_or(cell);
         if !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.' || c == ',') {
             return Some(cell.into());
         }
-        let (whole, fraction) = unsigned.split_at(unsigned.find(self.decimal).unwrap_or(unsigned.len()));
-        let groups = whole.split(|c| GROUPING_MARKS.contains(&c) || Some(c) == self.thousands);
+        let (whole, fraction) = unsigned.split_at(unsigned.find(decimal).unwrap_or(unsigned.len()));
+        let groups = whole.split(|c| GROUPING_MARKS.contains(&c) || Some(c) == thousands);
         let mut plain = String::with_capacity(cell.len());
         plain.extend(cell.starts_with(['-', '−']).then_some('-'));
         for (index, group) in groups.enumerate() {
@@ -68,7 +81,7 @@ impl Notation {
             }
             plain += group;
         }
-        plain.extend(fraction.chars().map(|c| if c == self.decimal { '.' } else { c }));
+        plain.extend(fraction.chars().map(|c| if c == decimal { '.' } else { c }));
         Some(plain.into())
     }
 }
@@ -78,18 +91,41 @@ pub(super) fn is_number(cell: &str) -> bool {
     POINT.parse(cell).or_else(|| COMMA.parse(cell)).is_some()
 }
 
+/// Whether it is a run of digits that no float holds exactly.
+pub(super) fn is_long_integer(cell: &str) -> bool {
+    let digits = cell.trim_start_matches(['-', '+']).trim_start_matches('0');
+    digits.len() > 15
+        && digits.bytes().all(|byte| byte.is_ascii_digit())
+        && digits.parse::<f64>().is_ok_and(|rounded| format!("{rounded:.0}") != digits)
+}
+
 pub(super) fn is_missing(cell: &str) -> bool {
     MISSING.contains(&cell)
+}
+
+/// What stands before the digits, the digits, and what stands after them.
+fn around_digits(cell: &str) -> Option<(&str, &str, &str)> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let (first, last) = (cell.find(is_digit)?, cell.rfind(is_digit)?);
+    let digits = &cell[first..=last];
+    POINT.parse_common(digits).or_else(|| COMMA.parse_common(digits))?;
+    Some((&cell[..first], digits, &cell[last + 1..]))
+}
+
+/// What stands before and after the number in `$5` or `1.5 kg`, unless dropping it would change the number's sign.
+pub(super) fn unit(cell: &str) -> Option<(&str, &str)> {
+    let (before, _, after) = around_digits(cell)?;
+    let before = before.trim_end_matches(['.', ',']).trim_end_matches(['-', '−', '–', '+']);
+    let is_signed = |mark: &str| mark.contains(['-', '−', '–', '(', '<', '>']);
+    (!is_signed(before) && !is_signed(after)).then_some((before, after))
 }
 
 /// Whether these are quantities such as `$5`, `12%` or `1.5 kg`, whose codes as labels would be nonsense.
 pub(super) fn are_quantities<'a>(cells: impl IntoIterator<Item = &'a str>) -> bool {
     let (mut has_unit, mut has_fraction) = (false, false);
     for cell in cells {
-        let is_digit = |c: char| c.is_ascii_digit();
-        let (Some(first), Some(last)) = (cell.find(is_digit), cell.rfind(is_digit)) else { return false };
-        let (before, digits, after) = (&cell[..first], &cell[first..=last], &cell[last + 1..]);
-        if !is_number(digits) || before.contains(|c: char| c.is_alphabetic() || "#<>".contains(c)) {
+        let Some((before, digits, after)) = around_digits(cell) else { return false };
+        if before.contains(|c: char| c.is_alphabetic() || "#<>".contains(c)) {
             return false;
         }
         has_unit |= after.contains(char::is_alphabetic);
@@ -105,10 +141,11 @@ pub(super) fn gist(label: &str) -> String {
 }
 
 /// Whether a spreadsheet would run the text as a formula, or a reader would take it for a number.
+/// Saved files depend on this staying as it is.
 fn needs_guard(text: &str) -> bool {
     let text = text.trim_start_matches('\'');
     text.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
-        || is_number(text)
+        || POINT.parse_common(text).or_else(|| COMMA.parse_common(text)).is_some()
         || are_quantities([text])
 }
 
@@ -123,6 +160,12 @@ pub(super) fn is_guarded(cell: &str) -> bool {
     cell.starts_with('\'') && needs_guard(cell)
 }
 
+/// Whether apostrophes in these cells are their own, as in `'38` beside `1919`: most that need one have none.
+pub(super) fn has_own_apostrophes<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let guarded = cells.clone().filter(|cell| is_guarded(cell)).count();
+    guarded > 0 && cells.filter(|cell| needs_guard(cell)).count() > 2 * guarded
+}
+
 /// The name that a cell of text stands for.
 pub(super) fn name(cell: &str) -> String {
     composed(&cell[usize::from(is_guarded(cell))..])
@@ -130,5 +173,8 @@ pub(super) fn name(cell: &str) -> String {
 
 /// Makes an accent or a line end the same however it was typed.
 pub(super) fn composed(text: &str) -> String {
+    if text.is_ascii() && !text.contains('\r') {
+        return text.to_owned();
+    }
     text.replace("\r\n", "\n").replace('\r', "\n").nfc().collect()
 }

@@ -2,27 +2,40 @@
 
 mod body;
 mod cell;
+mod coding;
+mod column;
+mod dates;
+mod files;
+mod guess;
 mod layout;
+mod options;
+mod prepare;
 mod read;
 mod rows;
-mod separator;
+mod saved;
+mod summary;
+mod text;
 mod write;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
+pub use column::Column;
+pub use files::{load_table, load_table_as, load_table_like, save_table};
+pub use options::{ColumnKind, TableOptions};
 pub(super) use read::read;
+pub use summary::{ColumnSummary, Summary};
 pub(super) use write::write;
 
-use super::fault::{Outcome, on_file, quoted};
-use super::format::Format;
+use super::fault::quoted;
+use crate::Indices;
 use crate::error::{Error, Result};
 use crate::op::DType;
 use crate::tensor::Tensor;
 
-/// A matrix with a row for each record. A column of text holds the codes 0, 1, .. of its labels.
+/// A matrix with a row for each record. A column of text holds the codes 0, 1, .. of its labels, and a
+/// missing value is NaN.
 ///
 /// ```
 /// use little_tensor::{io, tensor};
@@ -42,48 +55,8 @@ pub struct Table {
     names: Option<Arc<[String]>>,
     /// One entry for each column.
     labels: Arc<[Option<Vec<String>>]>,
-}
-
-/// What picks a column of a [`Table`]: its name, or its position from 0.
-pub trait Column {
-    #[doc(hidden)]
-    fn position(&self, op: &'static str, table: &Table) -> Result<usize>;
-}
-
-impl Column for usize {
-    fn position(&self, op: &'static str, table: &Table) -> Result<usize> {
-        let width = table.labels.len();
-        let cause = || format!("there is no column {self} in a table of {width}");
-        (*self < width).then_some(*self).ok_or_else(|| Error::new(op, cause(), "count the columns from 0"))
-    }
-}
-
-impl Column for str {
-    fn position(&self, op: &'static str, table: &Table) -> Result<usize> {
-        let refuse = |count, help| Error::new(op, format!("{count} column is named {}", quoted(self)), help);
-        let by_position = "pick it by its position, from 0";
-        let names =
-            table.names().ok_or_else(|| refuse("no", format!("there is no header: {by_position}")))?;
-        match names.iter().positions(|name| name == self).at_most_one() {
-            Ok(Some(position)) => Ok(position),
-            Ok(None) => {
-                Err(refuse("no", format!("use one of {}", names.iter().map(|n| quoted(n)).join(", "))))
-            }
-            Err(_) => Err(refuse("more than one", by_position.to_owned())),
-        }
-    }
-}
-
-impl Column for String {
-    fn position(&self, op: &'static str, table: &Table) -> Result<usize> {
-        self.as_str().position(op, table)
-    }
-}
-
-impl<C: Column + ?Sized> Column for &C {
-    fn position(&self, op: &'static str, table: &Table) -> Result<usize> {
-        (**self).position(op, table)
-    }
+    /// The option that it was read with, which its dates may need again.
+    date_format: Option<Arc<str>>,
 }
 
 impl Table {
@@ -107,7 +80,7 @@ impl Table {
                 return Err(Error::new("Table::new", cause, "`reshape` it, or save it as .npy"));
             }
         };
-        Ok(Table { labels: vec![None; data.shape()[1]].into(), data, names: None })
+        Ok(Table { labels: vec![None; data.shape()[1]].into(), data, names: None, date_format: None })
     }
 
     /// The same table, with a name for each column.
@@ -148,10 +121,10 @@ impl Table {
         column: impl Column,
         names: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Table> {
-        let (column, names) = (column.position("with_labels", self)?, distinct("with_labels", names)?);
+        let (column, names) = (self.position("with_labels", column)?, distinct("with_labels", names)?);
         let is_code = |code: &f64| code.fract() == 0.0 && (0.0..names.len() as f64).contains(code);
-        let find_stray = |codes: &[f64]| codes.iter().copied().find(|code| !is_code(code));
-        if let Some(stray) = self.numbers(column)?.with_values("with_labels", find_stray)? {
+        let find_stray = |codes: &[f64]| codes.iter().copied().find(|code| !code.is_nan() && !is_code(code));
+        if let Some(stray) = self.data.try_slice((.., column))?.with_values("with_labels", find_stray)? {
             let cause =
                 format!("the column holds {stray}, which is the code of none of {} labels", names.len());
             return Err(Error::new("with_labels", cause, "give a label for each code, from 0"));
@@ -186,7 +159,7 @@ impl Table {
         self.names.as_deref()
     }
 
-    /// One column as a vector: its numbers, or the codes of its labels as `I64`.
+    /// One column as a vector: its numbers, or the codes of its labels as `I64`. Codes with gaps stay floats.
     ///
     /// ```
     /// # use little_tensor::{io::Table, tensor};
@@ -197,9 +170,10 @@ impl Table {
     /// # Errors
     /// If there is no such column, or several have that name.
     pub fn column(&self, column: impl Column) -> Result<Tensor> {
-        let column = column.position("column", self)?;
-        let numbers = self.numbers(column)?;
-        if self.labels[column].is_some() { numbers.try_cast(DType::I64) } else { Ok(numbers) }
+        let column = self.position("column", column)?;
+        let numbers = self.data.try_slice((.., column))?;
+        let codes = self.labels[column].as_ref().and_then(|_| numbers.try_cast(DType::I64).ok());
+        Ok(codes.unwrap_or(numbers))
     }
 
     /// The labels that a column's codes stand for, or `None` if it holds numbers.
@@ -216,7 +190,7 @@ impl Table {
     /// As [`column`](Table::column).
     #[doc(alias("classes", "categories"))]
     pub fn labels(&self, column: impl Column) -> Result<Option<&[String]>> {
-        Ok(self.labels[column.position("labels", self)?].as_deref())
+        Ok(self.labels[self.position("labels", column)?].as_deref())
     }
 
     /// The table without one column, such as the one to predict.
@@ -231,12 +205,56 @@ impl Table {
     /// As [`column`](Table::column).
     #[doc(alias = "drop")]
     pub fn without(&self, column: impl Column) -> Result<Table> {
-        let column = column.position("without", self)?;
+        let column = self.position("without", column)?;
         self.picked(&(0..self.labels.len()).filter(|&other| other != column).collect_vec())
     }
 
-    fn numbers(&self, column: usize) -> Result<Tensor> {
-        self.data.try_slice((.., column))
+    /// The table with only these columns, in this order.
+    ///
+    /// ```
+    /// # use little_tensor::{io::Table, tensor};
+    /// assert_eq!(*Table::new(&tensor![[1, 2, 3]])?.only([2, 0])?.data(), tensor![[3, 1]]);
+    /// # Ok::<(), little_tensor::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`column`](Table::column).
+    #[doc(alias = "select")]
+    pub fn only(&self, columns: impl IntoIterator<Item = impl Column>) -> Result<Table> {
+        self.picked(
+            &columns.into_iter().map(|column| self.position("only", column)).collect::<Result<Vec<_>>>()?,
+        )
+    }
+
+    /// The table with only these rows, such as those to train on. It keeps every label and its code.
+    ///
+    /// ```
+    /// # use little_tensor::{io::Table, tensor};
+    /// assert_eq!(*Table::new(&tensor![5, 6, 7])?.rows([2, 0])?.data(), tensor![[7], [5]]);
+    /// # Ok::<(), little_tensor::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Unless `rows` is a list of rows that it has.
+    pub fn rows(&self, rows: impl Indices) -> Result<Table> {
+        let data = self.data.try_trefs(rows).map_err(|error| error.named("rows"))?;
+        if data.rank() != 2 {
+            return Err(Error::new("rows", "the row numbers are not a vector", "give a list of them"));
+        }
+        Ok(Table { data, ..self.clone() })
+    }
+
+    fn position(&self, op: &'static str, column: impl Column) -> Result<usize> {
+        column.pick().among(op, self.names(), self.labels.len())
+    }
+
+    fn values(&self, column: usize) -> Vec<f64> {
+        self.data.slice((.., column)).cast(DType::F64).to_vec()
+    }
+
+    fn refusal(&self, op: &'static str, column: usize, cause: &str, help: &str) -> Error {
+        let name = self.names().map_or(column.to_string(), |names| quoted(&names[column]));
+        Error::new(op, format!("column {name} {cause}"), help)
     }
 
     fn picked(&self, columns: &[usize]) -> Result<Table> {
@@ -246,6 +264,7 @@ impl Table {
             data: Tensor::try_concat(&parts.collect::<Result<Vec<_>>>()?, 1)?,
             names: self.names().map(|names| columns.iter().map(|&column| names[column].clone()).collect()),
             labels: columns.iter().map(|&column| self.labels[column].clone()).collect(),
+            date_format: self.date_format.clone(),
         })
     }
 }
@@ -259,103 +278,4 @@ fn distinct(op: &'static str, names: impl IntoIterator<Item = impl AsRef<str>>) 
         }
         None => Ok(names),
     }
-}
-
-/// The table in a text file, as `F64`. It needs no options.
-///
-/// The separator may be a comma, a semicolon, a tab, a bar or spaces, and the decimal mark a point or a comma.
-/// Blank rows, a title, comments and pandas' index are not data. A column of text throughout holds labels,
-/// coded in the sorted order of their names.
-///
-/// ```
-/// use little_tensor::{io, tensor};
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("prices.csv");
-///
-/// std::fs::write(&path, "area;price\n50,5;100\n80;160,25\n")?;
-/// assert_eq!(io::load_table(&path)?.column("price")?, tensor![100, 160.25]);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-///
-/// # Errors
-/// If a cell is empty, a row is ragged, text stands among numbers, or the file could be read in two ways.
-/// The error names the line and the column.
-#[doc(alias("read_csv", "genfromtxt"))]
-pub fn load_table(path: impl AsRef<Path>) -> Result<Table> {
-    on_file("load_table", path, |path| read_any_name(path, DType::F64, None))
-}
-
-/// [`load_table`], converting to `dtype` as it reads.
-///
-/// ```
-/// use little_tensor::{DType, io};
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("points.csv");
-///
-/// std::fs::write(&path, "x,y\n1,2.5\n")?;
-/// assert_eq!(io::load_table_as(&path, DType::F32)?.data().dtype(), DType::F32);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-///
-/// # Errors
-/// As `load_table`, or if a number would change in a way that [`try_cast`](Tensor::try_cast) refuses.
-pub fn load_table_as(path: impl AsRef<Path>, dtype: DType) -> Result<Table> {
-    on_file("load_table_as", path, |path| read_any_name(path, dtype, None))
-}
-
-/// Reads a second table with the label codes, the order of columns and the element type of the `first`.
-///
-/// Columns are matched by name, or by position if either table has no header. The file may lack some of the
-/// first table's columns, or have more, which come last.
-///
-/// ```
-/// use little_tensor::{io, tensor};
-/// # let folder = tempfile::tempdir()?;
-/// # let (train, test) = (folder.path().join("train.csv"), folder.path().join("test.csv"));
-///
-/// std::fs::write(&train, "weight,kind\n0.2,fish\n4,cat\n30,dog\n")?;
-/// std::fs::write(&test, "weight,kind\n0.1,fish\n")?;
-/// let test = io::load_table_like(&test, &io::load_table(&train)?)?;
-/// assert_eq!(test.column("kind")?, tensor![2]);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-///
-/// # Errors
-/// As [`load_table`], or if a label is new, or a column has labels in one table and numbers in the other.
-pub fn load_table_like(path: impl AsRef<Path>, first: &Table) -> Result<Table> {
-    on_file("load_table_like", path, |path| read_any_name(path, first.data.dtype(), Some(first)))
-}
-
-/// Any name will do, such as `iris.data`, unless it promises another format.
-fn read_any_name(path: &Path, dtype: DType, model: Option<&Table>) -> Outcome<Table> {
-    match Format::of(path) {
-        Ok(Format::Table(_)) | Err(_) => read(path, dtype, model),
-        Ok(other) => Err(other.misused()),
-    }
-}
-
-/// Saves a table with commas (`.csv`), tabs (`.tsv`) or spaces (`.txt`).
-///
-/// Text stays text: a name or label that a spreadsheet would take for a formula or a number is written after
-/// an apostrophe, which [`load_table`] removes.
-///
-/// ```
-/// use little_tensor::{io, tensor};
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("guesses.csv");
-///
-/// let table = io::Table::new(&tensor![[0.9, 1]])?.with_names(["score", "kind"])?;
-/// io::save_table(&path, &table.with_labels("kind", ["cat", "dog"])?)?;
-/// assert_eq!(std::fs::read_to_string(&path)?, "\"score\",\"kind\"\n0.9,\"dog\"\n");
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-///
-/// # Errors
-/// If the table is empty, or the file cannot be written. An older file is then left whole.
-#[doc(alias = "to_csv")]
-pub fn save_table(path: impl AsRef<Path>, table: &Table) -> Result<()> {
-    on_file("save_table", path, |path| match Format::of(path)? {
-        Format::Table(separator) => write(path, table, separator),
-        other => Err(other.misused()),
-    })
 }

@@ -1,206 +1,144 @@
 //! From a file to a table: the text, its layout, its rows, and then the codes of its labels.
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::body::{self, Part};
-use super::layout::{Layout, Role};
-use super::rows::{line, place};
-use super::{Table, cell, separator};
+use super::body::{self, Part, Role};
+use super::cell::is_missing;
+use super::coding::Coding;
+use super::column::Pick;
+use super::guess;
+use super::layout::Layout;
+use super::options::{ColumnKind, TableOptions};
+use super::{Table, dates, text};
 use crate::io::fault::{Fault, Outcome, quoted};
 use crate::io::source::Source;
-use crate::io::values::from_integer;
 use crate::kernel::{Element, with_element};
 use crate::op::DType;
 use crate::tensor::Tensor;
 
-/// A column with more labels than this is free text, in which near twins are no mistake.
-const MOST_CLASSES: usize = 100;
-
-/// Reads a table. With a `model`, the columns that it has keep their order, kinds and label codes.
-pub(in crate::io) fn read(path: &Path, dtype: DType, model: Option<&Table>) -> Outcome<Table> {
+pub(in crate::io) fn read(path: &Path, options: &TableOptions) -> Outcome<Table> {
     let bytes = Source::plain_or_gzipped(path)?.text()?;
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    if is_malformed {
-        let line = line(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
-        let cause = format!("line {line}: this is not text in UTF-8, or in UTF-16 with a byte order mark");
-        return Err(Fault::new(cause, "save it as \"CSV UTF-8\""));
-    }
-    let layout = Layout::of(separator::rows(&text))?;
-    let columns = layout.roles.iter().positions(|role| *role == Role::Data).collect_vec();
-    let models = match model {
-        Some(model) => matching_columns(model, layout.names.as_deref(), columns.len())?,
-        None => vec![None; columns.len()],
-    };
-    let table = with_element!(dtype, T => {
-        let mut parts = body::read::<T>(&layout)?;
-        let code = |(index, (&in_file, in_model)): (usize, (&usize, &Option<usize>))| {
-            let known = model.zip(*in_model).map(|(model, column)| model.labels[column].as_deref());
-            Coding { text: &text, index, in_file }.code(&mut parts, known)
-        };
-        let labels = columns.iter().zip(&models).enumerate().map(code).collect::<Outcome<_>>()?;
-        Table { data: joined(parts, columns.len())?, names: layout.names.map(Into::into), labels }
+    let text = text::of(&bytes, options)?;
+    let layout = guess::layout(&text, options)?;
+    let (wanted, kinds) = wanted_columns(&layout, options)?;
+    let kept = wanted.iter().copied().sorted().dedup().collect_vec();
+    let names =
+        layout.names.as_ref().map(|names| kept.iter().map(|&column| names[column].clone()).collect_vec());
+    let first = options.first.as_ref();
+    let models = first.map(|first| matching_columns(first, names.as_deref(), kept.len())).transpose()?;
+    let model = |index: usize| models.as_ref().and_then(|models| models[index]);
+    let date_format = options.date_format.as_deref().or(first.and_then(|first| first.date_format.as_deref()));
+    let codings = Vec::from_fn(kept.len(), |index| Coding {
+        layout: &layout,
+        index,
+        in_file: kept[index],
+        kind: kinds[kept[index]],
+        known: first.zip(model(index)).map(|(first, column)| first.labels[column].as_deref()),
+        date_format,
     });
-    let order =
-        (0..columns.len()).sorted_by_key(|&column| models[column].unwrap_or(usize::MAX)).collect_vec();
-    Ok(if order.is_sorted() { table } else { table.picked(&order)? })
+    let dtype = options.dtype.or(first.map(|first| first.data.dtype())).unwrap_or(DType::F64);
+    let table = with_element!(dtype, T => {
+        let mut parts = parts::<T>(&layout, &codings, options)?;
+        let labels = codings.iter().map(|coding| coding.code(&mut parts)).collect::<Outcome<Vec<_>>>()?;
+        if !layout.is_saved && !options.keeps_totals {
+            guess::check_for_totals(&layout, &parts, &labels)?;
+        }
+        let (data, date_format) = (joined(parts, kept.len())?, date_format.map(Into::into));
+        Table { data, names: names.map(Into::into), labels: labels.into(), date_format }
+    });
+    check_date_format(&table, options)?;
+    let order = wanted.iter().map(|column| kept.partition_point(|other| other < column));
+    let order = order.sorted_by_key(|&index| model(index).unwrap_or(usize::MAX)).collect_vec();
+    Ok(if order.iter().copied().eq(0..kept.len()) { table } else { table.picked(&order)? })
 }
 
-/// For each column of a file, the model's column of the same name or, without names, the same position.
-fn matching_columns(model: &Table, names: Option<&[String]>, width: usize) -> Outcome<Vec<Option<usize>>> {
-    match (model.names(), names) {
+/// The file's columns that the table will have, and the kind that the options give each of the file's.
+fn wanted_columns(layout: &Layout, options: &TableOptions) -> Outcome<(Vec<usize>, Vec<Option<ColumnKind>>)> {
+    let find = |pick: &Pick| pick.among("load", layout.names.as_deref(), layout.roles.len());
+    let mut wanted: Vec<_> = match &options.columns {
+        Some(picks) => picks.iter().map(find).try_collect()?,
+        None => layout.roles.iter().positions(|role| *role == Role::Data).collect(),
+    };
+    let left_out: Vec<_> = options.left_out.iter().map(find).try_collect()?;
+    wanted.retain(|column| !left_out.contains(column));
+    if wanted.is_empty() {
+        return Err(Fault::new("there are no columns of data", "check the options `columns` and `index`"));
+    }
+    let mut kinds = vec![None; layout.roles.len()];
+    for (pick, kind) in &options.kinds {
+        kinds[find(pick)?] = Some(*kind);
+    }
+    Ok((wanted, kinds))
+}
+
+/// For each column of a file, the first table's column of the same name or, without names, the same position.
+fn matching_columns(first: &Table, names: Option<&[String]>, width: usize) -> Outcome<Vec<Option<usize>>> {
+    match (first.names(), names) {
         (Some(known), Some(names)) if known != names => {
             let columns: FxHashMap<_, _> = known.iter().zip(0..).collect();
             let matches = names.iter().map(|name| columns.get(name).copied()).collect_vec();
             match names.iter().zip(&matches).find(|(_, found)| found.is_none()) {
                 Some((name, _)) if known.iter().any(|known| !names.contains(known)) => Err(Fault::new(
                     format!("the first table has no column {}, and this one lacks one of its", quoted(name)),
-                    "spell the names as the first table does",
+                    "spell the names as the first table does, or use the option `without`",
                 )),
                 _ => Ok(matches),
             }
         }
-        _ if width == model.labels.len() => Ok((0..width).map(Some).collect()),
+        _ if width == first.labels.len() => Ok((0..width).map(Some).collect()),
         _ => Err(Fault::new(
-            format!("it has {width} columns, but the first table has {}", model.labels.len()),
-            "give both a header, so that their columns can be matched by name",
+            format!("it has {width} columns, but the first table has {}", first.labels.len()),
+            "give both a header, so that their columns can be matched by name, or use the option `columns`",
         )),
     }
 }
 
-/// One data column, on its way from texts to codes.
-struct Coding<'a> {
-    text: &'a str,
-    index: usize,
-    in_file: usize,
+/// The rows, in which each column is numbers with gaps, or text throughout.
+fn parts<'a, T: Element>(
+    layout: &Layout<'a>,
+    codings: &[Coding],
+    options: &TableOptions,
+) -> Outcome<Vec<Part<'a, T>>> {
+    let passed_over =
+        |&role: &Role| if role == Role::Unused && options.columns.is_none() { role } else { Role::LeftOut };
+    let mut roles = layout.roles.iter().map(passed_over).collect_vec();
+    for coding in codings {
+        roles[coding.in_file] = if coding.expects_text() { Role::Text } else { Role::Data };
+    }
+    let parts = body::read(layout.body, &roles, layout.notation, options)?;
+    let is_mixed = |coding: &&Coding| {
+        let seen = || parts.iter().map(|part: &Part<T>| &part.columns[coding.index]);
+        seen().any(|seen| seen.has_numbers)
+            && seen().flat_map(|seen| &seen.texts).any(|text| !is_missing(&text.cell))
+    };
+    let mixed = codings.iter().filter(is_mixed).collect_vec();
+    if mixed.is_empty() {
+        return Ok(parts);
+    }
+    // The spelling of numbers was not kept, since few columns turn out to need it.
+    drop(parts);
+    mixed.iter().for_each(|coding| roles[coding.in_file] = Role::Text);
+    body::read(layout.body, &roles, layout.notation, options)
 }
 
-impl Coding<'_> {
-    /// Puts the codes in place and gives their names, if the column holds labels. `known` is what a model says.
-    fn code<T: Element>(
-        &self,
-        parts: &mut [Part<T>],
-        known: Option<Option<&[String]>>,
-    ) -> Outcome<Option<Vec<String>>> {
-        let texts = || parts.iter().flat_map(|part| &part.columns[self.index].texts);
-        let first_number = parts.iter().find_map(|part| part.columns[self.index].first_number);
-        let names = match (texts().next(), first_number, known) {
-            (None, Some(start), Some(Some(_))) => {
-                let fault = Fault::new(
-                    "a number, where the first table has labels",
-                    "check the order of the columns",
-                );
-                return Err(self.at(start, fault));
-            }
-            (None, ..) => return Ok(None),
-            (Some((text, start)), Some(_), _) | (Some((text, start)), _, Some(None)) => {
-                return Err(self.at(*start, self.among_numbers(text, first_number)));
-            }
-            (_, _, Some(Some(names))) => names.to_vec(),
-            (Some((text, start)), None, None) => {
-                let cells = || texts().map(|(text, _)| &**text).filter(|text| !cell::is_missing(text));
-                // `'1.5'` is a number in the wrong quotes.
-                let is_marked = |text: &str| cell::is_guarded(text) && !text.ends_with('\'');
-                if cells().next().is_some() && !cells().any(is_marked) && cell::are_quantities(cells()) {
-                    return Err(self.at(*start, not_a_number(text)));
-                }
-                let names = sorted_names(texts().map(|(text, _)| cell::name(text)));
-                if names.len() <= MOST_CLASSES {
-                    self.check_spellings(texts())?;
-                }
-                names
-            }
-        };
-        let codes: FxHashMap<&String, u64> = names.iter().zip(0..).collect();
-        for Part { numbers, columns } in parts {
-            let code = |(text, start): &(Cow<str>, usize)| {
-                let code =
-                    codes.get(&cell::name(text)).ok_or_else(|| self.at(*start, unknown(text, &names)))?;
-                from_integer(*code)
-            };
-            let seen = &columns[self.index];
-            let codes = seen.texts.iter().map(code).collect::<Outcome<Vec<T>>>()?;
-            for (row, &index) in numbers.chunks_mut(columns.len()).zip(&seen.codes) {
-                row[self.index] = codes[index];
-            }
-        }
-        Ok(Some(names))
+/// A format that fits nothing is a slip, which would leave dates coded as plain text.
+fn check_date_format(table: &Table, options: &TableOptions) -> Outcome<()> {
+    let Some(format) = &options.date_format else { return Ok(()) };
+    let mut firsts = table.labels.iter().flatten().filter_map(|labels| labels.first());
+    if firsts.any(|label| dates::formatted(label, format).is_some()) {
+        return Ok(());
     }
-
-    /// Refuses `Cat` beside `cat`, which would split a class. Short labels such as `a` and `A` may differ so.
-    fn check_spellings<'a>(&self, texts: impl Iterator<Item = &'a (Cow<'a, str>, usize)>) -> Outcome<()> {
-        let mut firsts = FxHashMap::default();
-        for (text, start) in texts.filter(|(text, _)| text.chars().count() > 2) {
-            let name = cell::name(text);
-            let (first, first_start) = firsts.entry(cell::gist(&name)).or_insert((name.clone(), *start));
-            if *first != name {
-                let line = line(self.text, *first_start);
-                let cause = format!("the label {} is nearly {} of line {line}", quoted(&name), quoted(first));
-                return Err(
-                    self.at(*start, Fault::new(cause, "spell them alike, or make them plainly differ"))
-                );
-            }
-        }
-        Ok(())
-    }
-
-    fn at(&self, start: usize, fault: Fault) -> Fault {
-        fault.at(place(self.text, start, self.in_file))
-    }
-
-    fn among_numbers(&self, text: &str, first_number: Option<usize>) -> Fault {
-        if cell::is_number(text) {
-            return not_a_number(text);
-        }
-        let numbers = match first_number {
-            Some(start) => format!("the first is on line {}", line(self.text, start)),
-            None => "as it is in the first table".to_owned(),
-        };
-        Fault::new(
-            format!("the text {} is in a column of numbers ({numbers})", quoted(text)),
-            "write a plain number or `nan`, and remove any row of units, totals or further names; \
-             a header that has numbers among its names must start with `# `",
-        )
-    }
-}
-
-fn sorted_names(names: impl Iterator<Item = String>) -> Vec<String> {
-    let names = names.sorted_unstable().dedup().collect_vec();
-    // True is 1, even in a column that is never false.
-    match [["false", "true"], ["False", "True"], ["FALSE", "TRUE"]].iter().find(|[_, yes]| names == [*yes]) {
-        Some(both) => both.map(str::to_owned).into(),
-        None => names,
-    }
-}
-
-fn not_a_number(text: &str) -> Fault {
-    if cell::is_number(text) {
-        let cause =
-            format!("in {}, it is not clear which mark is decimal and which groups thousands", quoted(text));
-        return Fault::new(cause, "write every number with a decimal point, and no mark between thousands");
-    }
-    Fault::new(
-        format!("the column holds numbers with a unit or a sign, such as {}", quoted(text)),
-        "write plain numbers or, if they are labels, start each with a letter",
-    )
-}
-
-fn unknown(text: &str, names: &[String]) -> Fault {
-    let known = names.iter().take(8).map(|name| quoted(name)).chain((names.len() > 8).then(|| "...".into()));
-    Fault::new(
-        format!("the first table has no label {}", quoted(text)),
-        format!("remove the row, or use one of {}", { known }.join(", ")),
-    )
+    Err(Fault::new(
+        format!("no column of text has dates like {}", quoted(format)),
+        "mend the option `date_format`; dates that are only digits also need `kind` with `ColumnKind::Dates`",
+    ))
 }
 
 fn joined<T: Element>(parts: Vec<Part<T>>, width: usize) -> Outcome<Tensor> {
     let size: usize = parts.iter().map(|part| part.numbers.len()).sum();
-    if size == 0 {
-        return Err(Fault::new("there are no columns of data", "check that the export finished"));
-    }
     Ok(Tensor::filled("load", &[size / width, width], |mut out: &mut [T]| {
         for part in parts {
             out.split_off_mut(..part.numbers.len())

@@ -5,21 +5,38 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
+
 use crate::io::fault::{Fault, Outcome};
 use crate::limits::MAX_COLUMNS;
 
 /// As a separator, it stands for any run of spaces and tabs.
 pub(super) const SPACES: u8 = b' ';
+/// The layout is told from so many rows or, if they are long, from at least four.
+pub(super) const SAMPLE_ROWS: usize = 256;
+pub(super) const SAMPLE_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Default)]
 pub(super) struct Row<'a> {
-    /// Its offset in the whole text.
+    /// Its offsets in the whole text.
     pub start: usize,
+    pub end: usize,
+    /// How many of its cells are in quotes.
+    pub quoted: usize,
     /// Without their quotes and the spaces around them.
     pub cells: Vec<Cow<'a, str>>,
 }
 
 impl Row<'_> {
+    /// Past its end, a row is empty.
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", |cell| cell)
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &str> + Clone {
+        self.cells.iter().map(|cell| &**cell)
+    }
+
     /// How many cells hold something.
     pub fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
@@ -31,6 +48,17 @@ impl Row<'_> {
     }
 }
 
+pub(super) fn column_of<'a>(rows: &'a [Row], column: usize) -> impl Iterator<Item = &'a str> + Clone {
+    rows.iter().map(move |row| row.cell(column))
+}
+
+/// How many cells most rows have. Of equally usual counts, it is the last.
+pub(super) fn usual_length<'a, 'b: 'a>(rows: impl Iterator<Item = &'a Row<'b>>) -> usize {
+    let lengths = rows.map(|row| row.cells.len()).collect_vec();
+    let counts = lengths.iter().counts();
+    lengths.iter().copied().max_by_key(|length| counts[length]).unwrap_or(0)
+}
+
 /// The rows of `text` from `position` on.
 #[derive(Clone, Copy)]
 pub(super) struct Rows<'a> {
@@ -38,9 +66,15 @@ pub(super) struct Rows<'a> {
     pub position: usize,
     pub separator: u8,
     pub skips_comments: bool,
+    /// Whether a row of bare separators counts.
+    pub keeps_blank_rows: bool,
 }
 
 impl<'a> Rows<'a> {
+    pub fn new(text: &'a str, separator: u8) -> Rows<'a> {
+        Rows { text, position: 0, separator, skips_comments: true, keeps_blank_rows: false }
+    }
+
     pub fn rest(&self) -> &'a str {
         &self.text[self.position..]
     }
@@ -52,7 +86,7 @@ impl<'a> Rows<'a> {
                 self.position = next_line(self.text, self.position);
                 continue;
             }
-            row.start = self.position;
+            (row.start, row.quoted) = (self.position, 0);
             row.cells.clear();
             while self.read_cell(row)? {
                 if row.cells.len() == MAX_COLUMNS {
@@ -64,9 +98,10 @@ impl<'a> Rows<'a> {
                     )));
                 }
             }
+            row.end = self.position;
             // pandas writes the missing value of a lone column as `""`, which is no blank line.
-            let is_quoted = || self.text[row.start..self.position].contains('"');
-            if row.extent() > 0 || (row.cells.len() == 1 && is_quoted()) {
+            let keeps_blank = if row.cells.len() == 1 { row.quoted == 1 } else { self.keeps_blank_rows };
+            if keeps_blank || row.extent() > 0 {
                 return Ok(true);
             }
         }
@@ -74,9 +109,9 @@ impl<'a> Rows<'a> {
     }
 
     /// The first rows: enough to tell the layout by, and up to any that cannot be read.
-    pub fn sample(mut self, most: usize) -> Vec<Row<'a>> {
-        let (end, mut rows, mut row) = (self.position + (1 << 20), Vec::new(), Row::default());
-        while rows.len() < most
+    pub fn sample(mut self) -> Vec<Row<'a>> {
+        let (end, mut rows, mut row) = (self.position + SAMPLE_BYTES, Vec::new(), Row::default());
+        while rows.len() < SAMPLE_ROWS
             && (self.position < end || rows.len() < 4)
             && self.read(&mut row).unwrap_or(false)
         {
@@ -97,6 +132,7 @@ impl<'a> Rows<'a> {
             }
             _ => None,
         };
+        row.quoted += usize::from(quoted.is_some());
         let (cell, end) = quoted.unwrap_or_else(|| {
             let end = self.find(start, |byte| self.ends_cell(byte));
             (Cow::Borrowed(trimmed(&self.text[start..end])), end)
@@ -111,7 +147,8 @@ impl<'a> Rows<'a> {
     /// The cell whose quote is at `start`, and its end. `None` if the quotes are only part of its text.
     fn quoted(&self, start: usize) -> Outcome<Option<(Cow<'a, str>, usize)>> {
         let bytes = self.text.as_bytes();
-        let unclosed = || Fault::new("a quote opens here and is not closed", "close it, or remove it");
+        let unclosed =
+            || Fault::new("a quote opens here and is not closed", "close it, or use the option `skip_lines`");
         let mut close = self.find(start + 1, |byte| byte == b'"');
         while bytes.get(close + 1) == Some(&b'"') {
             close = self.find(close + 2, |byte| byte == b'"');

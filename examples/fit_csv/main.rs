@@ -1,8 +1,10 @@
 //! Learns to predict one column of a table from the others, and tests that on rows that it has not seen.
 //!
-//! `cargo run --release --example fit_csv FILE COLUMN [classes|numbers]`
+//! `cargo run --release --example fit_csv FILE COLUMN [classes|numbers] [FLAG]...`
 
-use std::cmp::Reverse;
+mod flags;
+mod inputs;
+
 use std::error::Error;
 use std::path::Path;
 use std::process::ExitCode;
@@ -14,17 +16,10 @@ use little_tensor::prelude::*;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const USAGE: &str = "usage: fit_csv FILE COLUMN [classes|numbers]
-  COLUMN is a name from the header, or a position from 0. Text, or a few whole numbers that repeat, are
-  taken for classes, and anything else for numbers, unless the last argument says otherwise.";
 const FEWEST_ROWS: usize = 5;
 /// More whole numbers than this are amounts, not codes.
 const MOST_CODES: usize = 20;
 const MOST_CLASSES: usize = 200;
-/// Only so many of a column's labels, the commonest, get an input of their own.
-const MOST_LABELS: usize = 64;
-/// Inputs are cut off at this many deviations, so that one wild cell cannot swamp the rest.
-const FURTHEST: f64 = 10.0;
 const REVS: usize = 4000;
 const VALIDATED_EVERY: usize = 50;
 const MOST_VALIDATION_ROWS: usize = 5000;
@@ -50,46 +45,6 @@ fn split(ys: &[f64], key: &Key) -> Split {
         }
     }
     split
-}
-
-/// The mean and the deviation of the finite numbers in these rows, unless they are all the same.
-fn scale(column: &[f64], rows: &[usize]) -> Option<(f64, f64)> {
-    let finite = rows.iter().map(|&row| column[row]).filter(|x| x.is_finite()).collect_vec();
-    let (low, high) = finite.iter().minmax().into_option().filter(|(low, high)| low < high)?;
-    // The squares of very large or very small numbers are out of range.
-    let size = low.abs().max(high.abs());
-    let shrunk = Tensor::from(finite) / size;
-    Some((shrunk.mean(..).item() * size, shrunk.std(.., 0).item() * size))
-}
-
-/// The inputs that one column gives. Only the training rows decide them, so the others stay unseen.
-fn inputs(table: &Table, position: usize, training: &[usize]) -> Result<Vec<Tensor>> {
-    let (column, name) = (table.column(position)?, name(table, position));
-    let values = column.to_vec::<f64>();
-    let mut inputs = Vec::new();
-    if table.labels(position)?.is_some() {
-        let counts = training.iter().map(|&row| values[row] as i64).counts().into_iter();
-        let telling = counts.filter(|&(_, count)| 1 < count && count < training.len());
-        let commonest = telling.sorted_by_key(|&(code, count)| (Reverse(count), code)).take(MOST_LABELS);
-        inputs.extend(commonest.map(|(code, _)| column.equal(code).cast(DType::F32)));
-    } else {
-        let is_missing = column.map(|x| f64::from(!x.is_finite()));
-        if let Some((mean, deviation)) = scale(&values, training) {
-            let standard = ((&column - mean) / deviation).clamp(-FURTHEST, FURTHEST);
-            inputs.push(select(&is_missing, 0, standard).cast(DType::F32));
-        }
-        if is_missing.max(..) > 0 {
-            println!(
-                "{name} is NaN or infinite in {} rows, which count as missing",
-                is_missing.sum(..).item()
-            );
-            inputs.extend(scale(&is_missing.to_vec(), training).map(|_| is_missing.cast(DType::F32)));
-        }
-    }
-    if inputs.is_empty() {
-        println!("leaving out {name}: in the training rows it is constant, or its labels never repeat");
-    }
-    Ok(inputs)
 }
 
 fn name(table: &Table, position: usize) -> String {
@@ -153,8 +108,11 @@ fn classify(xs: &Tensor, ys: &[f64], labels: Option<&[String]>, split: &Split) -
 }
 
 fn regress(xs: &Tensor, ys: &[f64], split: &Split) -> Result<Report> {
-    let (mean, deviation) =
-        scale(ys, &split.training).ok_or("the column is constant in the training rows")?;
+    let summary = Table::new(&ys.to_vec().into())?.rows(&split.training)?.summary();
+    let &io::ColumnSummary { mean, deviation, .. } = summary.column(0)?;
+    if deviation == 0.0 {
+        return Err("the column is constant in the training rows".into());
+    }
     let standard = (Tensor::from(ys.to_vec()).unsqueeze(1) - mean) / deviation;
     let guesses = predict(xs, &standard.cast(DType::F32), split, |guesses, ys| (guesses - ys).sqr());
     let (guesses, truths) = (guesses.cast(DType::F64), standard.trefs(&split.test));
@@ -175,8 +133,9 @@ fn distinct(ys: &[f64]) -> Vec<f64> {
 }
 
 fn fit(table: &Table, target: usize, wants_classes: Option<bool>) -> Result<Report> {
-    let (ys, labels, name) =
-        (table.column(target)?.to_vec::<f64>(), table.labels(target)?, name(table, target));
+    let column = table.only([target])?;
+    let column = if wants_classes == Some(true) { column } else { column.with_days()? };
+    let (ys, labels, name) = (column.column(0)?.to_vec::<f64>(), column.labels(0)?, name(table, target));
     let (rows, values) = (ys.iter().filter(|y| y.is_finite()).count(), distinct(&ys));
     let are_codes = values.len() <= MOST_CODES.min(rows / 3) && values.iter().all(|y| y.fract() == 0.0);
     let has_classes = wants_classes.unwrap_or(labels.is_some() || are_codes);
@@ -192,19 +151,22 @@ fn fit(table: &Table, target: usize, wants_classes: Option<bool>) -> Result<Repo
         _ => Ok(()),
     }?;
     if rows < ys.len() {
-        println!("leaving out {} rows in which {name} is NaN or infinite", ys.len() - rows);
+        println!("leaving out {} rows in which {name} is missing or infinite", ys.len() - rows);
     }
 
     let split = split(&ys, &Key::new(1));
-    let others = (0..table.data().shape()[1]).filter(|&position| position != target);
-    let inputs: Vec<_> =
-        others.map(|position| inputs(table, position, &split.training)).flatten_ok().try_collect()?;
+    let mut inputs = Vec::new();
+    for position in (0..table.data().shape()[1]).filter(|&position| position != target) {
+        let (matrix, note) = inputs::inputs(&table.only([position])?, &split.training)?;
+        println!("{}: {note}", self::name(table, position));
+        inputs.extend(matrix.map(|matrix| matrix.cast(DType::F32)));
+    }
     if inputs.is_empty() {
         return Err(format!("there is no column to predict {name} from").into());
     }
-    let xs = Tensor::stack(&inputs, 1);
+    let xs = Tensor::concat(&inputs, 1);
     let task = if has_classes { format!("one of {} classes", values.len()) } else { "a number".into() };
-    println!("predicting {name}, {task}, from {} inputs", inputs.len());
+    println!("predicting {name}, {task}, from {} inputs", xs.shape()[1]);
     let [training, validation, test] = [&split.training, &split.validation, &split.test].map(Vec::len);
     let caution = if test < 20 { " (so few that the result is rough)" } else { "" };
     println!("rows: {training} to train on, {validation} to choose a model, {test} held out{caution}");
@@ -212,17 +174,23 @@ fn fit(table: &Table, target: usize, wants_classes: Option<bool>) -> Result<Repo
 }
 
 fn run() -> Result<()> {
-    let args = std::env::args_os().skip(1).collect_vec();
+    let args = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned());
+    let (args, options) = flags::parse(args)?;
     let (file, column, wants_classes) = match &args[..] {
         [file, column] => (file, column, None),
         [file, column, kind] if kind == "classes" || kind == "numbers" => {
             (file, column, Some(kind == "classes"))
         }
-        _ => return Err(format!("needs a file and a column, and perhaps its kind\n{USAGE}").into()),
+        _ => return Err(format!("needs a file and a column, and perhaps its kind\n{}", flags::USAGE).into()),
     };
-    let (table, column) = (io::load_table(file)?, column.to_string_lossy());
-    let target = match (table.column(&*column), column.parse::<usize>()) {
-        (Ok(_), _) => table.names().into_iter().flatten().take_while(|name| **name != column).count(),
+    let table = options.load(file).map_err(|error| {
+        format!(
+            "{error}\n  Each option is a flag here, such as --skip-lines. Run fit_csv alone to see them all."
+        )
+    })?;
+    println!("{}\n", table.summary());
+    let target = match (table.column(column), column.parse::<usize>()) {
+        (Ok(_), _) => table.names().into_iter().flatten().take_while(|name| *name != column).count(),
         (Err(_), Ok(position)) => position,
         (Err(error), Err(_)) => return Err(error.into()),
     };
@@ -263,6 +231,21 @@ fn labels_constants_gaps_and_wild_scales_do_no_harm() -> Result<()> {
     let gappy = key.at(3).normal([300]).updated(..40, f64::NAN);
     let columns = [a * 1e200, b * 1e-200, kind, Tensor::full([300], 0.1), gappy, y.updated(7, f64::NAN)];
     let report = fit(&Table::new(&Tensor::stack(&columns, 1))?.with_labels(2, ["p", "q", "r"])?, 5, None)?;
+    assert!(report.score < 0.05 * report.baseline);
+    Ok(())
+}
+
+#[test]
+fn gaps_text_and_dates_need_no_flags() -> Result<()> {
+    let row = |n: usize| {
+        let (day, kind) = (n * 11 % 28 + 1, ["cat", "dog", ""][n % 3]);
+        let weight = if n.is_multiple_of(7) { "NA".to_owned() } else { (n % 5).to_string() };
+        format!("pet {n},{day}/2/2024,{kind},{weight},{}\n", day + 9 * kind.len())
+    };
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("pets.csv");
+    std::fs::write(&path, "name,born,kind,weight,fee\n".to_owned() + &(0..300).map(row).join(""))?;
+    let report = fit(&io::load_table(&path)?, 4, None)?;
     assert!(report.score < 0.05 * report.baseline);
     Ok(())
 }

@@ -4,29 +4,43 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use super::cell::is_number;
-use super::rows::{Row, Rows, SPACES, next_line};
+use crate::io::fault::{Fault, Outcome};
+use crate::io::table::cell::is_number;
+use crate::io::table::dates::is_date;
+use crate::io::table::rows::{Row, Rows, SPACES, next_line};
 
 /// In order of preference, where several explain the text equally well.
 const MARKS: [u8; 4] = *b"\t;,|";
-const SAMPLE: usize = 64;
 
-/// The rows of `text`, cut by the separator that a first line such as `sep=;` names or that fits best.
-pub(super) fn rows(text: &str) -> Rows<'_> {
+pub(super) fn checked(separator: char) -> Outcome<u8> {
+    if separator.is_ascii() && !"\"\r\n".contains(separator) {
+        return Ok(separator as u8);
+    }
+    let help = "give the option `separator` an ASCII character that is no quote or line end";
+    Err(Fault::new(format!("{separator:?} cannot separate cells"), help))
+}
+
+/// The rows of `text`, cut by the separator that is given, that a first line such as `sep=;` names, or that fits best.
+pub(super) fn rows(text: &str, given: Option<u8>) -> Rows<'_> {
     // A table copied from Markdown keeps its fences.
     let (text, start) = match text.trim_end().strip_suffix("\n```") {
         Some(fenced) if text.starts_with("```") => (fenced, next_line(fenced, 0)),
         _ => (text, 0),
     };
-    let cut_by = |separator| Rows { text, position: start, separator, skips_comments: true };
+    let cut_by = |separator| Rows { position: start, ..Rows::new(text, separator) };
     let second_line = next_line(text, 0);
     if let [b's', b'e', b'p', b'=', separator] =
         *text[..second_line].trim_matches(['\r', '\n', '"']).as_bytes()
     {
-        return Rows { position: second_line, ..cut_by(separator) };
+        return Rows { position: second_line, ..cut_by(given.unwrap_or(separator)) };
     }
-    let fit = |separator| Some((separator, Fit::of(text, &cut_by(separator).sample(SAMPLE))?));
+    if let Some(separator) = given {
+        return cut_by(separator);
+    }
+    let fit = |separator| Some((separator, Fit::of(text, &cut_by(separator).sample())?));
     let (mut marks, spaces) = (MARKS.into_iter().rev().filter_map(fit).collect_vec(), fit(SPACES));
+    // A lone column of dates has spaces inside its cells.
+    let spaces = spaces.filter(|_| !text.trim_end().rsplit(['\n', '\r']).next().is_some_and(is_date));
     // Where one separator explains every quote, another that leaves half a pair has cut inside them.
     if marks.iter().chain(&spaces).any(|(_, fit)| fit.stray_quotes.is_empty()) {
         marks.retain(|(_, fit)| fit.stray_quotes.iter().all(|count| count % 2 == 0));

@@ -1,0 +1,137 @@
+//! Every guess about a table. Each one stands in for an option that was not given, and asks for it when in doubt.
+
+mod header;
+mod kind;
+mod separator;
+mod totals;
+
+use itertools::Itertools;
+
+pub(super) use kind::{check_spellings, holds_labels};
+pub(super) use totals::check_for_totals;
+
+use super::body::Role;
+use super::cell::{self, Notation, is_number};
+use super::layout::Layout;
+use super::options::TableOptions;
+use super::rows::{Row, Rows, column_of, place, usual_length};
+use super::saved;
+use crate::io::fault::{Fault, Outcome};
+
+pub(super) fn layout<'a>(text: &'a str, options: &TableOptions) -> Outcome<Layout<'a>> {
+    let separator = options.separator.map(separator::checked).transpose()?;
+    let saved = saved::recognise(text, separator).filter(|(_, sample)| !saved::starts_like_names(sample));
+    let is_saved = saved.is_some();
+    let (rows, mut sample) = saved.unwrap_or_else(|| {
+        let rows = separator::rows(text, separator);
+        (rows, rows.sample())
+    });
+    let (mut header, first) = match options.header {
+        Some(false) => (None, 0),
+        _ if !is_saved => header::find(rows, &sample, options)?,
+        None if !saved::has_header(&sample) => (None, 0),
+        _ => (Some(sample[0].clone()), 1),
+    };
+    if first >= sample.len() {
+        // A row that cannot be read ends a sample early, and is the better thing to report.
+        let (mut rows, mut row) = (rows, Row::default());
+        while rows.read(&mut row)? {}
+        let help = "check that the export finished; if its one row is data, use the option `header(false)`";
+        return Err(Fault::new("there are no rows of data", help));
+    }
+    let first_rows = sample.split_off(first);
+    let body = body(rows, sample.last(), &first_rows[0], options)?;
+
+    let mut index = options.index;
+    if let Some(header) = &mut header
+        && header::lacks_name_of_index(header, &first_rows, rows, options)
+    {
+        header.cells.insert(0, "".into());
+        index.get_or_insert(true);
+    }
+    let mut roles = roles(header.as_ref(), &first_rows, is_saved);
+    let is_unnamed = header.as_ref().is_some_and(|header| header.cell(0).is_empty() && roles.len() > 1);
+    let may_be_index = is_unnamed && roles[0] == Role::Data && options.columns.is_none();
+    if index.map_or_else(|| Ok(may_be_index && is_index(text, &first_rows)?), Outcome::Ok)? {
+        roles[0] = Role::LeftOut;
+    }
+    let notation = match options.decimal_mark {
+        Some(mark) => Notation::with_decimal_mark(mark)?,
+        None if is_saved => Notation::Strict,
+        None => notation(body),
+    };
+    let names = header.map(|header| header.texts().map(cell::name).collect());
+    Ok(Layout { names, roles, notation, body, first_rows, is_saved })
+}
+
+/// The rows from `first` on, with any comments and blank rows between it and the row `above`.
+fn body<'a>(rows: Rows<'a>, above: Option<&Row>, first: &Row, options: &TableOptions) -> Outcome<Rows<'a>> {
+    // Where a row can start with text, one that starts with `# ` may be data.
+    let skips_comments = is_number(first.cell(0));
+    let position = above.map_or(if skips_comments { rows.position } else { first.start }, |above| above.end);
+    let (body, mut row) = (Rows { position, skips_comments, keeps_blank_rows: true, ..rows }, Row::default());
+    // Spreadsheets leave blank rows anywhere, but a series that starts late has them just below its header.
+    { body }.read(&mut row)?;
+    if options.blank_rows.is_none()
+        && above.is_some_and(|above| above.filled() > 1)
+        && row.start < first.start
+        && row.filled() == 0
+    {
+        let help = "use the option `blank_rows(true)` to keep such rows, or `blank_rows(false)`";
+        let fault = Fault::new("this row could be missing values, or a gap below the header", help);
+        return Err(fault.at(place(rows.text, row.start, 0)));
+    }
+    Ok(Rows { keeps_blank_rows: options.blank_rows == Some(true), ..body })
+}
+
+/// A column with no name and no values is a margin, unless there is no header and it lies between values.
+fn roles(header: Option<&Row>, body: &[Row], is_saved: bool) -> Vec<Role> {
+    let width = header.map_or_else(|| usual_length(body.iter().rev()), |header| header.cells.len());
+    let is_empty = Vec::from_fn(width, |column| column_of(body, column).all(str::is_empty));
+    let (left, right) =
+        is_empty.iter().positions(|is_empty| !is_empty).minmax().into_option().unwrap_or_default();
+    let is_margin = |column| match header {
+        Some(header) => header.cell(column).is_empty(),
+        None => column > right || (column < left && body.len() > 1),
+    };
+    let is_unused = |column| !is_saved && width > 1 && is_empty[column] && is_margin(column);
+    Vec::from_fn(width, |column| if is_unused(column) { Role::Unused } else { Role::Data })
+}
+
+/// Whether an unnamed first column names the rows or counts them, perhaps after a filter or a shuffle.
+fn is_index(text: &str, body: &[Row]) -> Outcome<bool> {
+    let cells = || column_of(body, 0);
+    let are_distinct = cells().all_unique() && !cells().any(str::is_empty);
+    let Ok(counts) = cells().map(str::parse::<u32>).collect::<Result<Vec<_>, _>>() else {
+        return Ok(are_distinct && !cells().filter(|cell| !cell::is_missing(cell)).all(is_number));
+    };
+    let (low, high) = counts.iter().map(|&count| f64::from(count)).minmax().into_option().unwrap_or_default();
+    let are_steps = counts.array_windows().all(|[above, below]| above.checked_add(1) == Some(*below));
+    // Rows that are drawn from a table reach down to its start.
+    let are_drawn = low <= high * 0.5_f64.min(8.0 / counts.len() as f64);
+    let are_quoted =
+        body.iter().all(|row| text[row.start..].starts_with('"') && row.quoted < row.cells.len());
+    if are_distinct && (are_steps || are_drawn || are_quoted) {
+        return Ok(true);
+    }
+    let cause = "the first column has no name, and its whole numbers could be data or count the rows";
+    let help = "use the option `index(false)` to keep it, or `index(true)` to leave it out";
+    Err(Fault::new(cause, help).at(place(text, body[0].start, 0)))
+}
+
+/// Goes by the first number that can be read in only one way, as `1,5` and `0.125` can and `1,250` cannot.
+fn notation(mut rows: Rows) -> Notation {
+    let may_hold_commas = rows.rest().contains(if rows.separator == b',' { '"' } else { ',' });
+    let (mut row, mut has_commas) = (Row::default(), false);
+    while may_hold_commas && rows.read(&mut row).unwrap_or(false) {
+        for cell in row.texts().filter(|cell| cell.contains(['.', ','])) {
+            match (cell::POINT.parse(cell), cell::COMMA.parse(cell)) {
+                (Some(_), None) => return cell::POINT,
+                (None, Some(_)) => return cell::COMMA,
+                (either, _) => has_commas |= either.is_some() && cell.contains(','),
+            }
+        }
+    }
+    // Spreadsheets choose the semicolon because the comma is the decimal mark.
+    Notation::Local { decimal: if has_commas && rows.separator == b';' { ',' } else { '.' }, thousands: None }
+}
