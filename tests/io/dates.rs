@@ -15,6 +15,7 @@ fn every_spelling_gives_the_same_codes_and_days() -> Result<(), Error> {
         ["1/10/2020", "12/31/2019", "1/2/2020"],
         ["10/01/20", "31/12/19", "02/01/20"],
         ["10.01.2020", "31.12.2019", "2.1.2020"],
+        ["10JAN2020", "2019年12月31日", "Thu Jan  2 00:00:00 UTC 2020"],
         ["10-JAN-20", "31-DEC-19", "02-JAN-20"],
         ["January 10th, 2020", "Tue, 31 Dec 2019", "Jan 2 2020"],
         ["2020-01-10T00:00:00Z", "2019-12-31 02:00:00.000+02:00", "2020-01-01 19:00 -0500"],
@@ -59,6 +60,20 @@ fn a_second_table_has_later_dates_in_the_spelling_of_the_first() -> Result<(), E
     for first in [read("t\n13/1/1970\n2/1/1970\n")?, read_with(day_first, "t\n3/1/1970\n2/1/1970\n")?] {
         let second = second(first, "t\n1/3/1970\n2/1/1970\n1/2/1970\n")?;
         assert_eq!((second.column(0)?, second.days(0)?), (tensor![3, 0, 2], tensor![59, 1, 31]));
+    }
+    Ok(())
+}
+
+#[test]
+fn saved_dates_keep_their_codes() -> Result<(), Error> {
+    let scratch = Scratch::new();
+    let by_release_0_1 = read("\"day\",\"n\"\n\"12/31/2019\",1.0\n\"1/2/2020\",2.0\n")?;
+    assert_eq!((by_release_0_1.column(0)?, by_release_0_1.days(0)?), (tensor![1, 0], tensor![18261, 18263]));
+    let in_time = read("day,n\n12/31/2019,1\n1/2/2020,2\n")?;
+    assert_eq!(in_time.column(0)?, tensor![0, 1]);
+    for table in [by_release_0_1, in_time] {
+        io::save_table(scratch.path("t.csv"), &table)?;
+        assert_eq!(io::load_table(scratch.path("t.csv"))?, table);
     }
     Ok(())
 }

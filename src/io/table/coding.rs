@@ -10,6 +10,7 @@ use super::guess;
 use super::layout::Layout;
 use super::options::ColumnKind;
 use super::rows::{line, place};
+use super::saved;
 use crate::io::fault::{Fault, Outcome, listed, quoted};
 use crate::io::values::{from_float, from_integer};
 use crate::kernel::Element;
@@ -76,7 +77,9 @@ impl Coding<'_> {
         let is_trusted = self.kind.is_none() && self.layout.is_saved;
         let dated = texts.iter().copied().filter(|text| is_trusted || !is_missing(&text.cell)).collect_vec();
         let names = dated.iter().map(|text| name(&text.cell)).collect_vec();
-        if self.kind != Some(ColumnKind::Labels) {
+        let keeps_sorted =
+            is_trusted && self.date_format.is_none() && !saved::orders_dates(self.layout.body.text);
+        if self.kind != Some(ColumnKind::Labels) && !keeps_sorted {
             match dates::days(&names, self.date_format) {
                 Ok(days) => return Ok(Some(in_order_of(days, names))),
                 Err(_) if is_trusted => {}
@@ -182,7 +185,7 @@ fn undated<'a, 'b>(doubt: Doubt, texts: &[&'a Text<'b>]) -> (&'a Text<'b>, Fault
     let (index, cause) = match doubt {
         Doubt::NoDates => (0, "is not a date in a spelling that is known"),
         Doubt::Stray(index) => (index, "is not a date as the others in its column are"),
-        Doubt::EitherWayRound(index) => (index, "could have its day and month either way round"),
+        Doubt::EitherWayRound(index) => (index, "could have its day, month or year either way round"),
     };
     let help = "use the option `date_format`, as in `date_format(\"%d/%m/%Y\")`, `missing` for a gap, \
                 `skip_lines` for a note, or `kind` with `ColumnKind::Labels` for plain text";

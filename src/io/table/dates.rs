@@ -75,12 +75,20 @@ fn spelled(text: &str, first: First) -> Option<f64> {
         return since_1970(calendar(text, first)?, &BrokenDownTime::default());
     };
     let (day, time) = text.split_at(text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
-    since_1970(calendar(day.trim_end_matches(['T', ' ', ',']), first)?, &clock(time)?)
+    // C and the shell's `date` put the year last.
+    let (time, year) = time
+        .rsplit_once(' ')
+        .filter(|(_, year)| year.len() == 4 && year.starts_with(['1', '2']))
+        .unwrap_or((time, ""));
+    since_1970(calendar(&format!("{} {year}", day.trim_suffix('T')), first)?, &clock(time)?)
 }
 
 fn calendar(text: &str, first: First) -> Option<Date> {
     let is_weekday = |word: &&str| !word.starts_with(char::is_numeric) && named(word, ["%A", "%a"]).is_some();
-    let words = text.split(['-', '/', '.', ',', ' ']).filter(|word| !word.is_empty());
+    let pieces = text.split(['-', '/', '.', ',', ' ', '年', '月', '日']);
+    let runs =
+        pieces.flat_map(|piece| piece.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()));
+    let words = runs.flat_map(str::from_utf8).filter(|word| !["st", "nd", "rd", "th"].contains(word));
     let words = words.skip_while(is_weekday).take(4).collect_vec();
     let is_named = |word: &str| word.starts_with(char::is_alphabetic);
     let is_long = |word: &str| word.len() == 4 && !is_named(word);
@@ -90,6 +98,11 @@ fn calendar(text: &str, first: First) -> Option<Date> {
         (&[day, month, year], _) | (&[month, day, year], _) if is_named(month) => (year, month, day),
         (&[year, month], _) | (&[month, year], _) if is_long(year) && month.len() >= 2 => (year, month, "1"),
         (&[month, year], _) if is_long(year) && text.contains('/') => (year, month, "1"),
+        // Spreadsheets write both January 2020 and January the 20th so. Two readings make it a question.
+        (&[month, year], First::Year) if is_named(month) && text.contains('-') => (year, month, "1"),
+        (&[month, day], First::Month) if is_named(month) && text.contains('-') && day.len() == 2 => {
+            ("2000", month, day)
+        }
         // `1.2.10` is a version, and `1-2-10` a score.
         (&[_, _, year], _) if !(is_long(year) || text.contains('/') || is_padded()) => return None,
         (&[day, month, year], First::Day) | (&[month, day, year], First::Month) => (year, month, day),
@@ -106,7 +119,6 @@ fn calendar(text: &str, first: First) -> Option<Date> {
         _ if is_named(month) => named(month, ["%B", "%b"])?.month()?,
         _ => month.parse().ok().filter(|_| month.len() <= 2)?,
     };
-    let day = ["st", "nd", "rd", "th"].iter().find_map(|ending| day.strip_suffix(ending)).unwrap_or(day);
     Date::new(year, month, day.parse().ok().filter(|_| day.len() <= 2)?).ok()
 }
 
@@ -115,7 +127,12 @@ fn named(word: &str, formats: [&str; 2]) -> Option<BrokenDownTime> {
 }
 
 fn clock(text: &str) -> Option<BrokenDownTime> {
-    let text = ["Z", "UTC", "GMT"].iter().find_map(|zone| text.strip_suffix(zone)).unwrap_or(text).trim_end();
+    // The name of a zone is passed over, since one name may stand for several.
+    let is_zone = |word: &str| word.len() >= 3 && word.bytes().all(|byte| byte.is_ascii_uppercase());
+    let text = text
+        .rsplit_once(' ')
+        .filter(|(_, last)| is_zone(last))
+        .map_or(text.trim_suffix('Z'), |(time, _)| time);
     let zones: &[&str] = if text.contains(['+', '-']) { &[" %:z", " %z", " %:::z"] } else { &[""] };
     let clocks = &CLOCKS[if text.contains(['M', 'm']) { 0 } else { 2 }..];
     let mut formats = clocks.iter().cartesian_product(zones);

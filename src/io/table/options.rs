@@ -107,7 +107,7 @@ impl TableOptions {
         TableOptions { blank_rows: Some(are_data), ..self }
     }
 
-    /// Reads a row that looks like the totals of the others as data.
+    /// Reads a row that looks like the totals of the others, or like a footnote, as data.
     pub fn keep_totals(self) -> TableOptions {
         TableOptions { keeps_totals: true, ..self }
     }

@@ -2,8 +2,18 @@
 
 use itertools::Itertools;
 
-use super::cell::{self, is_missing};
+use super::cell;
 use super::rows::{Row, Rows, SPACES, column_of};
+
+/// In a first row of labels, these count as labels even if they never come again.
+const NEVER_NAMES: [&str; 11] =
+    ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None", "missing", "?"];
+
+/// Whether dates in the strict form are coded in the order of time, which a blank line at the end says.
+/// Without it they are in sorted order, as they were when release 0.1 saved them.
+pub(super) fn orders_dates(text: &str) -> bool {
+    text.ends_with("\n\n") || text.ends_with("\n\r\n")
+}
 
 /// The rows of a text that starts in the strict form, and its first ones.
 pub(super) fn recognise(text: &str, separator: Option<u8>) -> Option<(Rows<'_>, Vec<Row<'_>>)> {
@@ -37,7 +47,7 @@ fn is_strict(rows: Rows, sample: &[Row]) -> bool {
 pub(super) fn has_header(sample: &[Row]) -> bool {
     let [first, below @ ..] = sample else { return false };
     let is_text = |row: &Row| row.quoted == row.cells.len();
-    let is_label = |(column, cell)| is_missing(cell) || column_of(below, column).contains(cell);
+    let is_label = |(column, cell)| NEVER_NAMES.contains(&cell) || column_of(below, column).contains(cell);
     is_text(first) && !(below.iter().all(is_text) && first.texts().enumerate().all(is_label))
 }
 
@@ -57,7 +67,7 @@ pub(super) fn starts_like_names(sample: &[Row]) -> bool {
     let ceiling = first[0].min(first[first.len() - 1]) / if is_long { 2.0 } else { 100.0 };
     let towers = below.len() >= 2 && below.iter().flatten().all(|number| number.abs() < ceiling);
     (counts_up && is_year(&first[0]) && !below.iter().flatten().any(is_year))
-        || (first.len() >= 3 && (towers || (is_long && counts_up && first[0] == 0.0)))
+        || (first.len() >= 3 && (towers || (is_long && (first.len() >= 5 || (counts_up && first[0] == 0.0)))))
 }
 
 pub(super) fn are_evenly_spaced(numbers: &[f64]) -> bool {

@@ -6,7 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::rows::{SAMPLE_BYTES, SAMPLE_ROWS};
-use super::{Table, cell, saved};
+use super::{Table, cell, dates, saved};
 use crate::io::atomic;
 use crate::io::fault::{Fault, Outcome};
 use crate::kernel::{Element, with_element};
@@ -19,6 +19,8 @@ pub(in crate::io) fn write(path: &Path, table: &Table, separator: char) -> Outco
     let labels = table.labels.iter().map(|names| names.as_deref().map(guard)).collect_vec();
     // Without the mark, Excel reads UTF-8 as the local code page.
     let is_ascii = header.iter().chain(labels.iter().flatten()).flatten().all(|text| text.is_ascii());
+    let orders_dates =
+        table.labels.iter().flatten().any(|labels| !labels.is_sorted() && dates::days(labels, None).is_ok());
     let mut head = header.map_or_else(String::new, |header| header.join(&separator) + "\n");
     with_element!(table.data.dtype(), T => table.data.with_values("save", |values: &[T]| {
         let mut lines = values.chunks(labels.len()).map(|row| line(row, &labels, &separator));
@@ -31,7 +33,8 @@ pub(in crate::io) fn write(path: &Path, table: &Table, separator: char) -> Outco
         let sign = if needs_sign(&head, table)? { "+" } else { "" };
         atomic::replace_stream(path, MAX_INFLATED_TABLE_BYTES, |out| {
             write!(out, "{}{sign}{head}", if is_ascii { "" } else { "\u{feff}" })?;
-            Ok(lines.try_for_each(|line| writeln!(out, "{line}"))?)
+            lines.try_for_each(|line| writeln!(out, "{line}"))?;
+            Ok(out.write_all(if orders_dates { b"\n" } else { b"" })?)
         })
     })?)
 }

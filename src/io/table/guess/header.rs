@@ -70,7 +70,8 @@ pub(super) fn lacks_name_of_index(header: &Row, body: &[Row], rows: Rows, option
         header.quoted == header.cells.len() && body.iter().all(|row| rows.text[row.start..].starts_with('"'));
     // With commas, the cell more may be half of a number. Above one name, the header may be a title.
     let are_plain = rows.separator != b',' && header.filled() > 1;
-    let are_names = body.first().is_some_and(has_number) && column_of(body, 0).all_unique();
+    let are_names =
+        (header.filled() > 1 || body.first().is_some_and(has_number)) && column_of(body, 0).all_unique();
     body.iter().all(is_longer)
         && body.iter().any(|row| row.extent() == row.cells.len())
         && (options.index.is_some() || (are_names && (are_quoted || (are_plain && names_rows(body)))))
@@ -156,11 +157,13 @@ fn numbers_are_names(row: &Row, below: &[Row], columns: &[usize], has_words: boo
     let lowest = names.iter().copied().fold(f64::INFINITY, f64::min);
     let towers = |factor: f64| numbers().all(|number| factor * number.abs() < lowest);
     let is_year = |number: &&f64| YEARS.contains(*number) && number.fract() == 0.0;
-    let are_years = are_whole
-        && names.iter().all(|name| is_year(&name))
-        && 2 * numbers().filter(is_year).count() <= numbers().count();
-    if are_years {
-        return (has_words && (names.len() > 1 || towers(2.0))).then_some(true);
+    if are_whole && names.iter().all(|name| is_year(&name)) {
+        let is_series = |row: &[f64]| are_evenly_spaced(row) && (row[1] - row[0]).abs() == 1.0;
+        if 2 * numbers().filter(is_year).count() <= numbers().count() {
+            return (has_words && (names.len() > 1 || towers(10.0))).then_some(true);
+        } else if is_series(&names) && !under.iter().any(|row| is_series(row)) {
+            return None;
+        }
     }
     let has_fractions = |&column: &usize| {
         let mut cells = column_of(below, column).filter(|cell| !is_missing(cell)).peekable();

@@ -20,7 +20,7 @@ pub(in crate::io::table) fn holds_labels(texts: &[&Text], layout: &Layout) -> bo
     let is_nan = |cell: &str| cell.eq_ignore_ascii_case("nan");
     let values = texts.iter().filter(|text| !is_missing(&text.cell) && !is_nan(&text.cell));
     let (numbers, words): (Vec<&Text>, Vec<&Text>) = values.partition(|text| is_number(&text.cell));
-    let are_whole = numbers.iter().all(|text| text.cell.bytes().all(|byte| byte.is_ascii_digit()));
+    let are_whole = numbers.iter().all(|text| !text.cell.contains(['.', ',', '-']));
     if layout.is_saved && !texts.is_empty() && !texts.iter().any(|text| text.cell.parse::<f64>().is_ok()) {
         return true;
     }
@@ -33,7 +33,8 @@ pub(in crate::io::table) fn holds_labels(texts: &[&Text], layout: &Layout) -> bo
     }
     // `'1.5'` is a number in the wrong quotes.
     let is_marked = |text: &&Text| cell::is_guarded(&text.cell) && !text.cell.ends_with('\'');
-    if cell::are_quantities(words.iter().map(|text| &*text.cell)) && !words.iter().any(is_marked) {
+    let amounts = words.iter().map(|text| &*text.cell).filter(|cell| has_digit(cell)).collect_vec();
+    if 2 * amounts.len() > words.len() && cell::are_quantities(amounts) && !words.iter().any(is_marked) {
         return false;
     }
     let is_code = |text: &&&Text| {

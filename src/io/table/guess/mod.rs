@@ -14,7 +14,7 @@ use super::body::Role;
 use super::cell::{self, Notation, is_number};
 use super::layout::Layout;
 use super::options::TableOptions;
-use super::rows::{Row, Rows, column_of, place, usual_length};
+use super::rows::{Row, Rows, column_of, line, place, usual_length};
 use super::saved;
 use crate::io::fault::{Fault, Outcome};
 
@@ -72,13 +72,15 @@ fn body<'a>(rows: Rows<'a>, above: Option<&Row>, first: &Row, options: &TableOpt
     let (body, mut row) = (Rows { position, skips_comments, keeps_blank_rows: true, ..rows }, Row::default());
     // Spreadsheets leave blank rows anywhere, but a series that starts late has them just below its header.
     { body }.read(&mut row)?;
+    let is_below_names = above.is_some_and(|above| above.filled() > 1);
     if options.blank_rows.is_none()
-        && above.is_some_and(|above| above.filled() > 1)
-        && row.start < first.start
-        && row.filled() == 0
+        && is_below_names
+        && row.texts().all(|cell| cell.trim_matches('-').is_empty())
     {
-        let help = "use the option `blank_rows(true)` to keep such rows, or `blank_rows(false)`";
-        let fault = Fault::new("this row could be missing values, or a gap below the header", help);
+        let line = line(rows.text, row.start);
+        let help = format!("use the option `blank_rows(true)` to keep it, or `skip_lines({line}..={line})`");
+        let help = if row.filled() == 0 { help + " or `blank_rows(false)`" } else { help };
+        let fault = Fault::new("this row could be missing values, or a rule or gap below the header", help);
         return Err(fault.at(place(rows.text, row.start, 0)));
     }
     Ok(Rows { keeps_blank_rows: options.blank_rows == Some(true), ..body })

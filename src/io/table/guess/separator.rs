@@ -50,6 +50,8 @@ pub(super) fn rows(text: &str, given: Option<u8>) -> Rows<'_> {
         (Some((b',', commas)), Some((_, spaces))) if commas.numeric_rows == 0 && spaces.numeric_rows > 0 => {
             SPACES
         }
+        // Aligned numbers may have a tab before their last column.
+        (Some((b'\t', tabs)), Some((_, spaces))) if tabs.digits == 0 && spaces.is_grid_of_numbers => SPACES,
         (Some((mark, _)), _) => mark,
         // Without numbers or quotes, spaces are more likely part of a label.
         (None, Some((_, spaces))) if spaces.digits > 0 || spaces.starts_quoted => SPACES,
@@ -65,6 +67,8 @@ struct Fit {
     digits: usize,
     /// For each cell that has quotes which do not enclose it, how many.
     stray_quotes: Vec<usize>,
+    /// Every row has as many cells, and most of them are numbers.
+    is_grid_of_numbers: bool,
     /// Every row starts with a quote.
     starts_quoted: bool,
 }
@@ -86,6 +90,8 @@ impl Fit {
                 .map(|cell| cell.matches('"').count())
                 .filter(|&count| count > 0)
                 .collect(),
+            is_grid_of_numbers: sample.iter().map(|row| row.cells.len()).all_equal()
+                && 2 * numbers.clone().count() > sample.len() * sample[0].cells.len(),
             starts_quoted: sample.iter().all(|row| text[row.start..].starts_with('"')),
             numeric_rows: cut().filter(|row| row.cells.iter().all(|c| c.is_empty() || is_number(c))).count(),
             digits: numbers.map(|cell| cell.bytes().filter(u8::is_ascii_digit).count().max(1)).sum(),

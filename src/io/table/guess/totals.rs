@@ -1,30 +1,35 @@
-//! Telling a row of totals from a row of data.
+//! Telling a row of totals, or a footnote, from a row of data.
 
 use itertools::Itertools;
 
 use crate::io::fault::{Fault, Outcome};
 use crate::io::table::body::Part;
+use crate::io::table::cell::is_number;
+use crate::io::table::dates::is_date;
 use crate::io::table::layout::Layout;
 use crate::io::table::rows::{Row, Rows, line, place};
 use crate::kernel::Element;
 
-const WORDS: [&str; 13] = [
+const WORDS: [&str; 14] = [
     "total",
     "totals",
     "grand total",
     "subtotal",
-    "sum",
     "summe",
     "gesamt",
+    "insgesamt",
     "totaal",
     "totale",
     "totalt",
     "итого",
+    "всего",
     "合计",
     "合計",
 ];
+/// These may as well be labels, so they count only at the start of the last row.
+const LAST_WORDS: [&str; 3] = ["sum", "average", "mean"];
 
-/// Refuses a last or first row that is called a total, or whose numbers are the sums of the others.
+/// Refuses a row that is called a total, a last or first one that holds the sums of the others, and a footnote.
 pub(in crate::io::table) fn check_for_totals<T: Element>(
     layout: &Layout,
     parts: &[Part<T>],
@@ -39,13 +44,18 @@ pub(in crate::io::table) fn check_for_totals<T: Element>(
             .iter()
             .flat_map(move |part| part.numbers.chunks(width).map(move |row| row[column].to_scalar().to_f64()))
     };
+    let refuse = |start, what| {
+        let line = line(layout.body.text, start);
+        let help = format!("use the option `skip_lines({line}..={line})` or, if it is data, `keep_totals`");
+        Err(Fault::new(format!("this row looks like {what}"), help).at(place(layout.body.text, start, 0)))
+    };
+    let word = |cell: &str| cell.trim_end_matches([':', '.']).to_lowercase();
     for (index, row) in [(count.saturating_sub(1), &last), (0, &layout.first_rows[0])] {
-        let is_unique = |column, cell| {
-            layout.first_rows.iter().all(|other| other.start == row.start || other.cell(column) != cell)
-        };
-        let words = row.texts().enumerate().filter(|&(column, cell)| is_unique(column, cell));
-        let words = words.map(|(_, cell)| cell.trim_end_matches([':', '.']).to_lowercase()).collect_vec();
-        let is_called_so = words.iter().any(|word| WORDS.contains(&&**word));
+        let others = || layout.first_rows.iter().filter(|other| other.start != row.start);
+        let is_unique = |&(column, cell): &(usize, &str)| others().all(|other| other.cell(column) != cell);
+        let words = row.texts().enumerate().filter(is_unique).map(|(_, cell)| word(cell)).collect_vec();
+        let is_called_so = words.iter().any(|word| WORDS.contains(&&**word))
+            || (is_unique(&(0, row.cell(0))) && LAST_WORDS.contains(&&*word(row.cell(0))));
         let is_hinted =
             words.iter().any(|word| word.starts_with("total ") || ["all", "overall"].contains(&&**word));
         let numeric = labels.iter().positions(Option::is_none);
@@ -54,19 +64,36 @@ pub(in crate::io::table) fn check_for_totals<T: Element>(
             (is_called_so && index > 0) || addends.any(|count| count >= 2)
         } else {
             // With no word to go by, every column must agree, and by more than chance.
-            let (fewest, fewest_in_all) = if row.cell(0).is_empty() { (2, 2) } else { (3, 6) };
+            let (fewest, fewest_in_all) = match row.cell(0) {
+                "" => (2, 2),
+                name if index > 0 && !is_number(name) && !is_date(name) => (3, 3),
+                _ => (3, 6),
+            };
             addends.map(|count| (count >= fewest).then_some(count)).sum::<Option<usize>>()
                 >= Some(fewest_in_all)
         };
         if holds_totals {
-            let line = line(layout.body.text, row.start);
-            let help =
-                format!("use the option `skip_lines({line}..={line})` or, if it is data, `keep_totals`");
-            let fault = Fault::new("this row looks like the totals of the others", help);
-            return Err(fault.at(place(layout.body.text, row.start, 0)));
+            return refuse(row.start, "the totals of the others");
+        }
+        let is_remark =
+            |cell: &str| cell.contains(": ") || cell.starts_with(['*', '©']) || cell.split(' ').count() > 4;
+        if index > 0
+            && row.extent() == 1
+            && is_remark(row.cell(0))
+            && others().all(|other| other.extent() > 1)
+        {
+            return refuse(row.start, "a footnote");
         }
     }
-    Ok(())
+    let texts = parts.iter().flat_map(|part| &part.columns).flat_map(|seen| &seen.texts);
+    let totals = texts.filter(|text| text.cell.len() < 16 && WORDS.contains(&&*word(&text.cell)));
+    // A word that comes again is a class, as `Total` is beside `Male` and `Female`.
+    match totals.exactly_one() {
+        Ok(text) if text.count == 1 && text.place != layout.first_rows[0].start => {
+            refuse(text.place, "the totals of some others")
+        }
+        _ => Ok(()),
+    }
 }
 
 /// How many other numbers add up to the one at `index`: none if they do not. `None` if it is missing or 0.
