@@ -36,6 +36,7 @@ pages! {
     numpy_pytorch_names: "book/src/reference/numpy-pytorch-names.md",
     rules: "book/src/reference/rules.md",
     file_formats: "book/src/reference/file-formats.md",
+    tables: "book/src/reference/tables.md",
     performance: "book/src/reference/performance.md",
     architecture: "book/src/reference/architecture.md",
 }
