@@ -10,7 +10,7 @@ use crate::io::table::layout::Layout;
 use crate::io::table::rows::line;
 
 /// A column with more labels than this is free text, in which near twins are no mistake.
-const MOST_CLASSES: usize = 100;
+pub(super) const MOST_CLASSES: usize = 100;
 /// If fewer than one cell in so many has letters among its digits, those are slips.
 const RAREST_CODES: usize = 200;
 

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::kind::MOST_CLASSES;
 use crate::io::fault::{Fault, Outcome};
 use crate::io::table::body::Part;
 use crate::io::table::cell::is_number;
@@ -85,8 +86,11 @@ pub(in crate::io::table) fn check_for_totals<T: Element>(
             return refuse(row.start, "a footnote");
         }
     }
-    let texts = parts.iter().flat_map(|part| &part.columns).flat_map(|seen| &seen.texts);
-    let totals = texts.filter(|text| text.cell.len() < 16 && WORDS.contains(&&*word(&text.cell)));
+    // Among many names, `Total` may be a company.
+    let classes =
+        labels.iter().positions(|labels| labels.as_ref().is_some_and(|labels| labels.len() <= MOST_CLASSES));
+    let texts = classes.flat_map(|column| parts.iter().flat_map(move |part| &part.columns[column].texts));
+    let totals = texts.filter(|text| WORDS.contains(&&*word(&text.cell)));
     // A word that comes again is a class, as `Total` is beside `Male` and `Female`.
     match totals.exactly_one() {
         Ok(text) if text.count == 1 && text.place != layout.first_rows[0].start => {
