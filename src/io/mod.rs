@@ -34,8 +34,8 @@ pub use table::{
 };
 
 use crate::error::Result;
+use crate::ir::DType;
 use crate::limits::MAX_INFLATED_BYTES;
-use crate::op::DType;
 use crate::tensor::Tensor;
 use fault::{Fault, Outcome, on_file};
 use format::Format;

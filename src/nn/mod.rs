@@ -6,15 +6,17 @@
 mod activation;
 mod norm;
 mod softmax;
+mod spread;
 mod statistics;
 mod window;
 
 pub(crate) use softmax::same_shapes;
 
-use crate::compile::{OnList, Programs};
-use crate::error::OrPanic;
-use crate::op::Kind;
+use crate::compile::{Listed, OnList, Programs, tree_from};
+use crate::error::{OrPanic, Result};
+use crate::ir::Kind;
 use crate::tensor::Tensor;
+use crate::tree::Tree;
 
 /// Whatever else decides what an operation does, such as its axes.
 type Settings = [u64; 4];
@@ -29,26 +31,30 @@ macro_rules! fused {
 use fused;
 
 #[track_caller]
-fn call_fused<const N: usize>(
+fn call_fused<const N: usize, R: Tree>(
     programs: &Programs<Settings>,
     given: &[u64],
     args: [&Tensor; N],
-    f: impl Fn([Tensor; N]) -> Tensor,
-) -> Tensor {
+    f: impl Fn([Tensor; N]) -> R,
+) -> R {
     let settings = std::array::from_fn(|k| given.get(k).copied().unwrap_or(0));
     let kind = Kind::join_all(args.map(Tensor::kind)).float();
-    let on_list =
-        |args: &[Tensor]| vec![f(std::array::from_fn(|k| args[k].to_kind(kind).or_panic().into_owned()))];
-    first_result(programs, settings, &args, &on_list)
+    let on_list = |args: &[Tensor]| {
+        Listed::of(f(std::array::from_fn(|k| args[k].to_kind(kind).or_panic().into_owned())))
+    };
+    tree_from(
+        || first_result(programs, &settings, &args, &on_list),
+        || programs.all(&settings, &args, 1, &on_list),
+    )
+    .or_panic()
 }
 
 #[inline(never)]
-#[track_caller]
 fn first_result(
     programs: &Programs<Settings>,
-    settings: Settings,
+    settings: &Settings,
     args: &[&Tensor],
     f: &OnList<'_>,
-) -> Tensor {
-    programs.one(settings, args, f).or_panic()
+) -> Result<Tensor> {
+    programs.one(settings, args, f)
 }

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::kernel::{Access, Term};
-use crate::op::{DType, Func, Scalar};
+use crate::ir::task::{Access, Term};
+use crate::ir::{DType, Func, Scalar};
 use crate::shape::{AxisMap, Shape, reshaped_strides};
 
 #[derive(Clone)]
@@ -36,12 +36,6 @@ impl Lazy {
 
     pub fn number(shape: Shape, number: Scalar) -> Lazy {
         Lazy { shape, dtype: number.kind.stored(), terms: vec![Term::Number(number)] }
-    }
-
-    /// A tensor with no elements, which nothing will read.
-    pub fn empty(shape: Shape, dtype: DType, slot: usize) -> Lazy {
-        let strides = smallvec::from_elem(0, shape.len());
-        Lazy::load(shape, Access { slot, dtype, offset: 0, strides })
     }
 
     /// `func` of arguments that all have one shape.
@@ -99,7 +93,7 @@ impl Lazy {
     /// Whether it has at least `size` numbers, and several times as many as anything that it is made from.
     pub fn expands_to(&self, size: usize) -> bool {
         let largest_load = self.loads().map(|load| load.met_in(&self.shape)).max().unwrap_or(1);
-        self.compact_shape().size() >= size.max(4 * largest_load)
+        self.compact_shape().size() >= size.max(largest_load.saturating_mul(4))
     }
 
     /// Of the loads that move along every axis that the value does, the first with the most usual strides.

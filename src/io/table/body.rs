@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 use super::cell::{Notation, is_long_integer};
 use super::options::TableOptions;
 use super::rows::{Row, Rows, line, next_line, place};
+use crate::cpu::Element;
 use crate::io::fault::{Fault, Outcome, quoted};
 use crate::io::values::{ALWAYS_EXACT, from_float, from_integer};
-use crate::kernel::Element;
-use crate::op::DType;
+use crate::ir::DType;
 
 const PART_BYTES: usize = 1 << 20;
 

@@ -11,10 +11,10 @@ use super::layout::Layout;
 use super::options::ColumnKind;
 use super::rows::{line, place};
 use super::saved;
+use crate::cpu::Element;
 use crate::io::fault::{Fault, Outcome, listed, quoted};
 use crate::io::values::{from_float, from_integer};
-use crate::kernel::Element;
-use crate::op::DType;
+use crate::ir::DType;
 
 pub(super) struct Coding<'a> {
     pub layout: &'a Layout<'a>,

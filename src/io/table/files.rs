@@ -7,7 +7,7 @@ use super::{Table, read, write};
 use crate::error::Result;
 use crate::io::fault::on_file;
 use crate::io::format::Format;
-use crate::op::DType;
+use crate::ir::DType;
 
 /// The table in a text file, as `F64`. Most tables need no [options](TableOptions).
 ///

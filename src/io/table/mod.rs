@@ -31,7 +31,7 @@ pub(super) use write::write;
 use super::fault::quoted;
 use crate::Indices;
 use crate::error::{Error, Result};
-use crate::op::DType;
+use crate::ir::DType;
 use crate::tensor::Tensor;
 
 /// A matrix with a row for each record. A column of text holds the codes 0, 1, .. of its labels, and a

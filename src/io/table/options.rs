@@ -4,7 +4,7 @@ use std::ops::{Bound, RangeBounds};
 
 use super::Table;
 use super::column::{Column, Pick};
-use crate::op::DType;
+use crate::ir::DType;
 
 /// What a column of a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

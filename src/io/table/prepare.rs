@@ -9,8 +9,8 @@ use super::summary::Summary;
 use super::{Table, distinct};
 use crate::error::Result;
 use crate::io::fault::quoted;
+use crate::ir::DType;
 use crate::limits::MAX_ONE_HOT_LABELS;
-use crate::op::DType;
 use crate::tensor::Tensor;
 
 impl Table {

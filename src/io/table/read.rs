@@ -13,10 +13,10 @@ use super::guess;
 use super::layout::Layout;
 use super::options::{ColumnKind, TableOptions};
 use super::{Table, dates, text};
+use crate::cpu::{Element, with_element};
 use crate::io::fault::{Fault, Outcome, quoted};
 use crate::io::source::Source;
-use crate::kernel::{Element, with_element};
-use crate::op::DType;
+use crate::ir::DType;
 use crate::tensor::Tensor;
 
 pub(in crate::io) fn read(path: &Path, options: &TableOptions) -> Outcome<Table> {

@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::kind::MOST_CLASSES;
+use crate::cpu::Element;
 use crate::io::fault::{Fault, Outcome};
 use crate::io::table::body::Part;
 use crate::io::table::cell::is_number;
 use crate::io::table::dates::is_date;
 use crate::io::table::layout::Layout;
 use crate::io::table::rows::{Row, Rows, line, place};
-use crate::kernel::Element;
 
 const WORDS: [&str; 14] = [
     "total",
