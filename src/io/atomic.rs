@@ -6,14 +6,17 @@ use std::path::{Path, PathBuf};
 
 use flate2::{Compression, write::GzEncoder};
 
-use super::fault::{Fault, Outcome};
+use super::fault::{Fault, FileResult};
 use super::format::is_named_gzip;
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
 
 /// Lets `write` fill a new file beside `path`, which takes its place once it is on the disk.
-pub(super) fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Outcome<()>) -> Outcome<()> {
+pub(super) fn replace(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<&File>) -> FileResult<()>,
+) -> FileResult<()> {
     let path = behind_links(path)?;
     let old = path.metadata().ok();
     if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
@@ -37,7 +40,7 @@ pub(super) fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> 
 }
 
 /// Where a chain of links ends, whether or not a file is there yet. Renaming onto a link would destroy it.
-fn behind_links(path: &Path) -> Outcome<PathBuf> {
+fn behind_links(path: &Path) -> FileResult<PathBuf> {
     let mut path = std::path::absolute(path)?;
     for _ in 0..=MOST_LINKS {
         if !path.is_symlink() {
@@ -52,8 +55,8 @@ fn behind_links(path: &Path) -> Outcome<PathBuf> {
 pub(super) fn replace_stream(
     path: &Path,
     most_inflated: u64,
-    write: impl FnOnce(&mut dyn Write) -> Outcome<()>,
-) -> Outcome<()> {
+    write: impl FnOnce(&mut dyn Write) -> FileResult<()>,
+) -> FileResult<()> {
     replace(path, |out| {
         if !is_named_gzip(path) {
             return write(out);

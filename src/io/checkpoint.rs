@@ -4,7 +4,7 @@ use std::path::Path;
 
 use im::OrdMap;
 
-use super::fault::{Fault, Outcome, on_file, quoted};
+use super::fault::{Fault, FileResult, on_file, quoted};
 use super::format::Format;
 use super::safetensors::{self, Metadata};
 use crate::error::Result;
@@ -110,7 +110,7 @@ pub fn load_checkpoint(path: impl AsRef<Path>) -> Result<Revision> {
 }
 
 /// Any name will do, such as `run.ckpt`, unless it promises another format.
-fn check_name(path: &Path) -> Outcome<()> {
+fn check_name(path: &Path) -> FileResult<()> {
     match Format::of(path) {
         Ok(format) if format != Format::Safetensors => Err(Fault::new(
             "parameters are kept as safetensors, but the name is that of another format",
@@ -120,7 +120,7 @@ fn check_name(path: &Path) -> Outcome<()> {
     }
 }
 
-fn write(path: &Path, named: &OrdMap<String, Tensor>, descent: Option<&str>) -> Outcome<()> {
+fn write(path: &Path, named: &OrdMap<String, Tensor>, descent: Option<&str>) -> FileResult<()> {
     check_name(path)?;
     let mut metadata = Metadata::from([(VERSION_KEY.to_owned(), VERSION.to_owned())]);
     metadata.extend(descent.map(|kind| (DESCENT_KEY.to_owned(), kind.to_owned())));
@@ -139,7 +139,7 @@ fn write(path: &Path, named: &OrdMap<String, Tensor>, descent: Option<&str>) -> 
 }
 
 /// The tensors, and the kind of descent if the file names one.
-fn read(path: &Path) -> Outcome<(OrdMap<String, Tensor>, Option<String>)> {
+fn read(path: &Path) -> FileResult<(OrdMap<String, Tensor>, Option<String>)> {
     check_name(path)?;
     let (named, metadata) = safetensors::read(path, None)?;
     let version = metadata.get(VERSION_KEY).ok_or_else(|| {
@@ -163,5 +163,5 @@ fn read(path: &Path) -> Outcome<(OrdMap<String, Tensor>, Option<String>)> {
         };
         Ok((name, Tensor::Scalar(number)))
     };
-    Ok((named.into_iter().map(restore).collect::<Outcome<_>>()?, metadata.get(DESCENT_KEY).cloned()))
+    Ok((named.into_iter().map(restore).collect::<FileResult<_>>()?, metadata.get(DESCENT_KEY).cloned()))
 }

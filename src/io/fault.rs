@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 
-pub(super) type Outcome<T> = std::result::Result<T, Fault>;
+pub(super) type FileResult<T> = std::result::Result<T, Fault>;
 
 pub(super) struct Fault {
     cause: String,
@@ -59,7 +59,7 @@ impl From<io::Error> for Fault {
 pub(super) fn on_file<T>(
     op: &'static str,
     path: impl AsRef<Path>,
-    work: impl FnOnce(&Path) -> Outcome<T>,
+    work: impl FnOnce(&Path) -> FileResult<T>,
 ) -> Result<T> {
     let path = path.as_ref();
     work(path).map_err(|Fault { cause, help }| Error::new(op, format!("{}: {cause}", path.display()), help))

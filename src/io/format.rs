@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::fault::{Fault, Outcome};
+use super::fault::{Fault, FileResult};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {
@@ -28,7 +28,7 @@ const ENDINGS: [(&str, Format); 8] = [
 ];
 
 impl Format {
-    pub fn of(path: &Path) -> Outcome<Format> {
+    pub fn of(path: &Path) -> FileResult<Format> {
         let name = path.to_string_lossy().to_ascii_lowercase();
         let inner = name.strip_suffix(".gz").unwrap_or(&name);
         match ENDINGS.iter().find(|(ending, _)| inner.ends_with(ending)) {

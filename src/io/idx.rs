@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use super::fault::{Fault, Outcome};
-use super::source::Source;
+use super::bounded::BoundedReader;
+use super::fault::{Fault, FileResult};
 use super::values::{self, Endian, Stored};
 use crate::ir::DType;
 use crate::tensor::Tensor;
@@ -17,7 +17,7 @@ const TYPES: [(u8, Stored); 6] = [
     (0x0e, Stored::F64),
 ];
 
-pub(super) fn read(mut source: Source, dtype: Option<DType>) -> Outcome<Tensor> {
+pub(super) fn read(mut source: BoundedReader, dtype: Option<DType>) -> FileResult<Tensor> {
     let [first, second, code, rank] = source.header_field()?;
     let Some(&(_, stored)) = TYPES.iter().find(|(known, _)| [first, second, code] == [0, 0, *known]) else {
         return Err(Fault::new(
@@ -26,14 +26,14 @@ pub(super) fn read(mut source: Source, dtype: Option<DType>) -> Outcome<Tensor> 
         ));
     };
     let lengths = (0..rank).map(|_| Ok(u32::from_be_bytes(source.header_field()?) as usize));
-    let shape = lengths.collect::<Outcome<Vec<_>>>()?;
+    let shape = lengths.collect::<FileResult<Vec<_>>>()?;
     let t = values::read(&mut source, &shape, (stored, Endian::Big), dtype)?;
     source.finish()?;
     Ok(t)
 }
 
 /// Writes floats as they are, and integers as bytes or, if they must be, as 32 bits.
-pub(super) fn write(out: &mut dyn Write, t: &Tensor) -> Outcome<()> {
+pub(super) fn write(out: &mut dyn Write, t: &Tensor) -> FileResult<()> {
     if t.dtype() != DType::I64 {
         write_header(out, t, Stored::of(t.dtype()))?;
         return values::write(out, t, t.dtype(), Endian::Big);
@@ -50,7 +50,7 @@ pub(super) fn write(out: &mut dyn Write, t: &Tensor) -> Outcome<()> {
     })?
 }
 
-pub(super) fn write_bytes(out: &mut dyn Write, t: &Tensor) -> Outcome<()> {
+pub(super) fn write_bytes(out: &mut dyn Write, t: &Tensor) -> FileResult<()> {
     write_header(out, t, Stored::U8)?;
     t.with_numbers(|numbers| {
         for value in numbers.map(|number| number.to_f64()) {
@@ -64,7 +64,7 @@ pub(super) fn write_bytes(out: &mut dyn Write, t: &Tensor) -> Outcome<()> {
     })?
 }
 
-fn write_header(out: &mut dyn Write, t: &Tensor, stored: Stored) -> Outcome<()> {
+fn write_header(out: &mut dyn Write, t: &Tensor, stored: Stored) -> FileResult<()> {
     let (code, _) = TYPES.iter().find(|(_, known)| *known == stored).expect("only listed types are written");
     out.write_all(&[0, 0, *code, t.rank() as u8])?;
     t.shape().iter().try_for_each(|&len| {

@@ -12,6 +12,7 @@
 //! is atomic: a kill or a full disk leaves the old file whole.
 
 mod atomic;
+mod bounded;
 mod checkpoint;
 mod fault;
 mod format;
@@ -19,7 +20,6 @@ mod idx;
 mod npy;
 mod npz;
 mod safetensors;
-mod source;
 mod table;
 mod values;
 
@@ -37,9 +37,9 @@ use crate::error::Result;
 use crate::ir::DType;
 use crate::limits::MAX_INFLATED_BYTES;
 use crate::tensor::Tensor;
-use fault::{Fault, Outcome, on_file};
+use bounded::BoundedReader;
+use fault::{Fault, FileResult, on_file};
 use format::Format;
-use source::Source;
 
 /// The tensor in a `.npy` or idx file, or the numbers of a table.
 ///
@@ -81,10 +81,10 @@ pub fn load_as(path: impl AsRef<Path>, dtype: DType) -> Result<Tensor> {
     on_file("load_as", path, |path| read_one(path, Some(dtype)))
 }
 
-fn read_one(path: &Path, dtype: Option<DType>) -> Outcome<Tensor> {
+fn read_one(path: &Path, dtype: Option<DType>) -> FileResult<Tensor> {
     match Format::of(path)? {
-        Format::Npy => npy::read(Source::plain_or_gzipped(path)?, dtype),
-        Format::Idx | Format::IdxOfBytes => idx::read(Source::plain_or_gzipped(path)?, dtype),
+        Format::Npy => npy::read(BoundedReader::plain_or_gzipped(path)?, dtype),
+        Format::Idx | Format::IdxOfBytes => idx::read(BoundedReader::plain_or_gzipped(path)?, dtype),
         Format::Table(_) => {
             Ok(table::read(path, &TableOptions::new().dtype(dtype.unwrap_or(DType::F64)))?.data().clone())
         }
@@ -164,7 +164,7 @@ pub fn load_named_as(path: impl AsRef<Path>, dtype: DType) -> Result<OrdMap<Stri
     on_file("load_named_as", path, |path| read_named(path, Some(dtype)))
 }
 
-fn read_named(path: &Path, dtype: Option<DType>) -> Outcome<OrdMap<String, Tensor>> {
+fn read_named(path: &Path, dtype: Option<DType>) -> FileResult<OrdMap<String, Tensor>> {
     match Format::of(path)? {
         Format::Npz => npz::read(path, dtype),
         Format::Safetensors => Ok(safetensors::read(path, dtype)?.0),

@@ -4,8 +4,8 @@ use std::io::Write;
 
 use itertools::Itertools;
 
-use super::fault::{Fault, Outcome, quoted};
-use super::source::Source;
+use super::bounded::BoundedReader;
+use super::fault::{Fault, FileResult, quoted};
 use super::values::{self, Endian, Stored};
 use crate::ir::DType;
 use crate::tensor::Tensor;
@@ -27,7 +27,7 @@ const TYPES: [(&str, Stored); 12] = [
     ("f8", Stored::F64),
 ];
 
-pub(super) fn read(mut source: Source, dtype: Option<DType>) -> Outcome<Tensor> {
+pub(super) fn read(mut source: BoundedReader, dtype: Option<DType>) -> FileResult<Tensor> {
     if source.header_field()? != MAGIC {
         return Err(Fault::new(
             "this is not a .npy file: it does not start as one",
@@ -57,7 +57,7 @@ pub(super) fn read(mut source: Source, dtype: Option<DType>) -> Outcome<Tensor> 
 }
 
 /// What `parse` makes of the text that follows `key` in the dictionary.
-fn entry<'a, T>(header: &'a str, key: &str, parse: impl FnOnce(&'a str) -> Option<T>) -> Outcome<T> {
+fn entry<'a, T>(header: &'a str, key: &str, parse: impl FnOnce(&'a str) -> Option<T>) -> FileResult<T> {
     let value =
         header.split_once(&format!("'{key}'")).and_then(|(_, rest)| rest.trim_start().strip_prefix(':'));
     value
@@ -71,7 +71,7 @@ fn lengths(value: &str) -> Option<Vec<usize>> {
     tuple.trim().split_terminator(',').map(|len| len.trim().trim_end_matches('L').parse().ok()).collect()
 }
 
-fn number_type(header: &str) -> Outcome<(Stored, Endian)> {
+fn number_type(header: &str) -> FileResult<(Stored, Endian)> {
     if entry(header, "descr", |value| Some(value.starts_with('[')))? {
         return Err(Fault::new(
             "it holds structured records, not plain numbers",
@@ -98,7 +98,7 @@ fn number_type(header: &str) -> Outcome<(Stored, Endian)> {
     Err(Fault::new(format!("it holds {held} ({})", quoted(descr)), help))
 }
 
-pub(super) fn write(out: &mut dyn Write, t: &Tensor) -> Outcome<()> {
+pub(super) fn write(out: &mut dyn Write, t: &Tensor) -> FileResult<()> {
     let (code, _) =
         TYPES.iter().find(|(_, stored)| *stored == Stored::of(t.dtype())).expect("all three are listed");
     let shape = t.shape().iter().join(", ") + if t.rank() == 1 { "," } else { "" };

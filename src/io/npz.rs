@@ -8,8 +8,8 @@ use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use super::fault::{Fault, Outcome};
-use super::source::{self, DEFLATE_RATIO, Source};
+use super::bounded::{self, BoundedReader, DEFLATE_RATIO};
+use super::fault::{Fault, FileResult};
 use super::{atomic, npy};
 use crate::ir::DType;
 use crate::tensor::Tensor;
@@ -26,8 +26,8 @@ impl From<ZipError> for Fault {
     }
 }
 
-pub(super) fn read(path: &Path, dtype: Option<DType>) -> Outcome<OrdMap<String, Tensor>> {
-    let (file, len) = source::open(path)?;
+pub(super) fn read(path: &Path, dtype: Option<DType>) -> FileResult<OrdMap<String, Tensor>> {
+    let (file, len) = bounded::open(path)?;
     let mut archive = ZipArchive::new(file)?;
     check_directory(&archive, len)?;
     let mut tensors = OrdMap::new();
@@ -41,7 +41,7 @@ pub(super) fn read(path: &Path, dtype: Option<DType>) -> Outcome<OrdMap<String, 
             continue;
         }
         let name = name.strip_suffix(".npy").unwrap_or(&name);
-        let t = npy::read(Source::new(member, size), dtype).map_err(|fault| fault.in_tensor(name))?;
+        let t = npy::read(BoundedReader::new(member, size), dtype).map_err(|fault| fault.in_tensor(name))?;
         if tensors.insert(name.to_owned(), t).is_some() {
             return Err(repeated_name().in_tensor(name));
         }
@@ -50,7 +50,7 @@ pub(super) fn read(path: &Path, dtype: Option<DType>) -> Outcome<OrdMap<String, 
 }
 
 /// The directory's sizes bound what is allocated, so they are first held against the file's own length.
-fn check_directory(archive: &ZipArchive<impl Read + Seek>, len: u64) -> Outcome<()> {
+fn check_directory(archive: &ZipArchive<impl Read + Seek>, len: u64) -> FileResult<()> {
     // `zip` would show only one member of a name.
     if archive.has_duplicate_names() {
         return Err(repeated_name());
@@ -66,14 +66,14 @@ fn check_directory(archive: &ZipArchive<impl Read + Seek>, len: u64) -> Outcome<
             return Err(Fault::damaged("the archive's directory claims more data than the file holds"));
         }
     }
-    source::check_inflated(inflated)
+    bounded::check_inflated(inflated)
 }
 
 fn repeated_name() -> Fault {
     Fault::new("two members of the archive have the same name", "save it again, with a name for each array")
 }
 
-pub(super) fn write(path: &Path, tensors: &OrdMap<String, Tensor>) -> Outcome<()> {
+pub(super) fn write(path: &Path, tensors: &OrdMap<String, Tensor>) -> FileResult<()> {
     atomic::replace(path, |out| {
         let mut archive = ZipWriter::new(out);
         // As in `numpy.savez`: not compressed, and with room for members past 4 GiB.

@@ -14,8 +14,8 @@ use safetensors::tensor::{Dtype, TensorInfo};
 use serde_json::{Map, Value, from_value, json};
 
 use super::atomic;
-use super::fault::{Fault, Outcome};
-use super::source::{self, Source};
+use super::bounded::{self, BoundedReader};
+use super::fault::{Fault, FileResult};
 use super::values::{self, Endian, Stored};
 use crate::ir::DType;
 use crate::tensor::Tensor;
@@ -41,9 +41,9 @@ const TYPES: [(Dtype, Stored); 13] = [
     (Dtype::F64, Stored::F64),
 ];
 
-pub(super) fn read(path: &Path, dtype: Option<DType>) -> Outcome<(OrdMap<String, Tensor>, Metadata)> {
-    let (file, len) = source::open(path)?;
-    let mut source = Source::new(file, len);
+pub(super) fn read(path: &Path, dtype: Option<DType>) -> FileResult<(OrdMap<String, Tensor>, Metadata)> {
+    let (file, len) = bounded::open(path)?;
+    let mut source = BoundedReader::new(file, len);
     let header_len = u64::from_le_bytes(source.header_field()?);
     let mut header: Map<String, Value> =
         serde_json::from_slice(&source.header(header_len)?).map_err(invalid)?;
@@ -53,7 +53,7 @@ pub(super) fn read(path: &Path, dtype: Option<DType>) -> Outcome<(OrdMap<String,
         Ok(info) => Ok((name, info)),
         Err(error) => Err(invalid(error).in_tensor(&name)),
     };
-    let infos = header.into_iter().map(describe).collect::<Outcome<Vec<_>>>()?;
+    let infos = header.into_iter().map(describe).collect::<FileResult<Vec<_>>>()?;
     let (mut tensors, mut position) = (OrdMap::new(), 0);
     for (name, info) in infos.into_iter().sorted_by_key(|(_, info)| info.data_offsets) {
         let t = stored_type(&info, position)
@@ -67,7 +67,7 @@ pub(super) fn read(path: &Path, dtype: Option<DType>) -> Outcome<(OrdMap<String,
 }
 
 /// The type of a tensor, if its bytes start at `position` and are as many as its shape needs.
-fn stored_type(info: &TensorInfo, position: usize) -> Outcome<Stored> {
+fn stored_type(info: &TensorInfo, position: usize) -> FileResult<Stored> {
     let TensorInfo { dtype, shape, data_offsets: (start, end) } = info;
     let Some(&(_, stored)) = TYPES.iter().find(|(known, _)| known == dtype) else {
         let held = if *dtype == Dtype::C64 { "complex numbers" } else { "floats of under 16 bits" };
@@ -94,7 +94,7 @@ fn invalid(error: serde_json::Error) -> Fault {
     Fault::damaged(format!("the header is not that of a safetensors file ({error})"))
 }
 
-pub(super) fn write(path: &Path, tensors: &OrdMap<String, Tensor>, metadata: &Metadata) -> Outcome<()> {
+pub(super) fn write(path: &Path, tensors: &OrdMap<String, Tensor>, metadata: &Metadata) -> FileResult<()> {
     if tensors.contains_key(METADATA) {
         return Err(Fault::new("safetensors keeps this name for itself", "rename it").in_tensor(METADATA));
     }
@@ -114,7 +114,7 @@ pub(super) fn write(path: &Path, tensors: &OrdMap<String, Tensor>, metadata: &Me
     }
     let mut header = Value::Object(header).to_string().into_bytes();
     header.resize(header.len().next_multiple_of(8), b' ');
-    source::check_header(header.len() as u64)?;
+    bounded::check_header(header.len() as u64)?;
     atomic::replace(path, |out| {
         out.write_all(&(header.len() as u64).to_le_bytes())?;
         out.write_all(&header)?;

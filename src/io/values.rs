@@ -3,8 +3,8 @@
 use std::fmt::Debug;
 use std::io::{Read, Write};
 
-use super::fault::{Fault, Outcome};
-use super::source::Source;
+use super::bounded::BoundedReader;
+use super::fault::{Fault, FileResult};
 use crate::cpu::{Element, with_element};
 use crate::ir::{DType, Kind, Scalar};
 use crate::shape::checked_size;
@@ -73,11 +73,11 @@ impl Stored {
 
 /// Reads a row-major tensor straight into its buffer.
 pub(super) fn read(
-    source: &mut Source,
+    source: &mut BoundedReader,
     shape: &[usize],
     (stored, endian): (Stored, Endian),
     dtype: Option<DType>,
-) -> Outcome<Tensor> {
+) -> FileResult<Tensor> {
     let what = format!("shape {shape:?}");
     let bytes = shape.iter().fold(stored.bytes() as u64, |bytes, &len| bytes.saturating_mul(len as u64));
     if bytes == u64::MAX {
@@ -90,7 +90,7 @@ pub(super) fn read(
     })
 }
 
-fn fill<T: Element>(reader: &mut dyn Read, stored: Stored, endian: Endian, out: &mut [T]) -> Outcome<()> {
+fn fill<T: Element>(reader: &mut dyn Read, stored: Stored, endian: Endian, out: &mut [T]) -> FileResult<()> {
     if stored == Stored::of(T::DTYPE) && endian == Endian::NATIVE {
         return Ok(reader.read_exact(bytemuck::cast_slice_mut(out))?);
     }
@@ -123,8 +123,8 @@ fn fill<T: Element>(reader: &mut dyn Read, stored: Stored, endian: Endian, out: 
 fn convert<T, const N: usize>(
     bytes: &[u8],
     out: &mut [T],
-    one: impl Fn([u8; N]) -> Outcome<T>,
-) -> Outcome<()> {
+    one: impl Fn([u8; N]) -> FileResult<T>,
+) -> FileResult<()> {
     for (out, &bytes) in out.iter_mut().zip(bytes.as_chunks().0) {
         *out = one(bytes)?;
     }
@@ -151,7 +151,7 @@ fn half(bits: u16) -> f32 {
 
 /// As with `try_cast`, an integer never rounds.
 #[inline]
-pub(super) fn from_integer<T: Element>(whole: impl Into<i128>) -> Outcome<T> {
+pub(super) fn from_integer<T: Element>(whole: impl Into<i128>) -> FileResult<T> {
     let whole: i128 = whole.into();
     if T::DTYPE == DType::I64 || whole.unsigned_abs() <= ALWAYS_EXACT as u128 {
         let whole = i64::try_from(whole).map_err(|_| inexact(T::DTYPE, whole))?;
@@ -167,7 +167,7 @@ pub(super) fn from_integer<T: Element>(whole: impl Into<i128>) -> Outcome<T> {
 
 /// As with `try_cast`, a float rounds only to another float.
 #[inline]
-pub(super) fn from_float<T: Element>(value: f64) -> Outcome<T> {
+pub(super) fn from_float<T: Element>(value: f64) -> FileResult<T> {
     let cast = Scalar::of(DType::F64, value).cast(T::DTYPE.into());
     let kept = cast.filter(|cast| T::DTYPE != DType::I64 || cast.to_f64() == value);
     kept.map(T::from_scalar).ok_or_else(|| inexact(T::DTYPE, value))
@@ -182,7 +182,7 @@ fn inexact(dtype: DType, number: impl Debug) -> Fault {
 }
 
 /// Writes the numbers of `t` as `dtype`, in row-major order.
-pub(super) fn write(out: &mut dyn Write, t: &Tensor, dtype: DType, endian: Endian) -> Outcome<()> {
+pub(super) fn write(out: &mut dyn Write, t: &Tensor, dtype: DType, endian: Endian) -> FileResult<()> {
     let mut write_bytes = |bytes: &[u8]| {
         if endian == Endian::NATIVE {
             return out.write_all(bytes);

@@ -9,7 +9,7 @@ use super::cell::{Notation, is_long_integer};
 use super::options::TableOptions;
 use super::rows::{Row, Rows, line, next_line, place};
 use crate::cpu::Element;
-use crate::io::fault::{Fault, Outcome, quoted};
+use crate::io::fault::{Fault, FileResult, quoted};
 use crate::io::values::{ALWAYS_EXACT, from_float, from_integer};
 use crate::ir::DType;
 
@@ -69,7 +69,7 @@ pub(super) fn read<'a, T: Element>(
     roles: &[Role],
     notation: Notation,
     options: &TableOptions,
-) -> Outcome<Vec<Part<'a, T>>> {
+) -> FileResult<Vec<Part<'a, T>>> {
     // Each part keeps something for every column, so a wide table has longer parts.
     let part_bytes = PART_BYTES.max(roles.len() << 10);
     let (mut parts, mut position) = (Vec::new(), body.position);
@@ -90,7 +90,7 @@ fn read_part<'a, T: Element>(
     roles: &[Role],
     notation: Notation,
     options: &TableOptions,
-) -> Outcome<Part<'a, T>> {
+) -> FileResult<Part<'a, T>> {
     let kept = roles.iter().filter(|role| matches!(role, Role::Data | Role::Text));
     let mut part =
         Part { numbers: Vec::new(), columns: kept.map(|_| Seen::default()).collect(), last_place: None };
@@ -166,7 +166,7 @@ fn is_identifier<T: Element>(cell: &str, value: f64) -> bool {
 
 /// `value`, unless parsing it as a float has rounded an integer or overflowed.
 #[inline]
-pub(super) fn number<T: Element>(cell: &str, value: f64, notation: Notation) -> Outcome<T> {
+pub(super) fn number<T: Element>(cell: &str, value: f64, notation: Notation) -> FileResult<T> {
     if value.abs() <= ALWAYS_EXACT as f64 {
         return from_float(value);
     }

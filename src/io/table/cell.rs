@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::io::fault::{Fault, Outcome};
+use crate::io::fault::{Fault, FileResult};
 
 /// Marks between groups of three digits that no country uses as a decimal mark.
 const GROUPING_MARKS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '’'];
@@ -29,7 +29,7 @@ pub(super) const POINT: Notation = Notation::Local { decimal: '.', thousands: So
 pub(super) const COMMA: Notation = Notation::Local { decimal: ',', thousands: Some('.') };
 
 impl Notation {
-    pub fn with_decimal_mark(mark: char) -> Outcome<Notation> {
+    pub fn with_decimal_mark(mark: char) -> FileResult<Notation> {
         match mark {
             '.' => Ok(POINT),
             ',' => Ok(COMMA),

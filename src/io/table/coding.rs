@@ -7,17 +7,17 @@ use super::body::{self, Part, Text};
 use super::cell::{self, is_long_integer, is_missing};
 use super::dates::{self, Doubt};
 use super::guess;
-use super::layout::Layout;
 use super::options::ColumnKind;
 use super::rows::{line, place};
 use super::saved;
+use super::sheet::Sheet;
 use crate::cpu::Element;
-use crate::io::fault::{Fault, Outcome, listed, quoted};
+use crate::io::fault::{Fault, FileResult, listed, quoted};
 use crate::io::values::{from_float, from_integer};
 use crate::ir::DType;
 
 pub(super) struct Coding<'a> {
-    pub layout: &'a Layout<'a>,
+    pub sheet: &'a Sheet<'a>,
     /// Among the columns that are kept.
     pub index: usize,
     pub in_file: usize,
@@ -34,7 +34,7 @@ impl Coding<'_> {
     }
 
     /// Puts numbers or codes in the place of the column's texts, and gives its labels if it has any.
-    pub fn code<T: Element>(&self, parts: &mut [Part<T>]) -> Outcome<Option<Vec<String>>> {
+    pub fn code<T: Element>(&self, parts: &mut [Part<T>]) -> FileResult<Option<Vec<String>>> {
         let has_numbers = parts.iter().any(|part| part.columns[self.index].has_numbers);
         let texts = merged(parts.iter().flat_map(|part| &part.columns[self.index].texts));
         let keeps_apostrophes = cell::has_own_apostrophes(texts.iter().map(|text| &*text.cell));
@@ -51,7 +51,7 @@ impl Coding<'_> {
         for Part { numbers, columns, .. } in parts {
             let seen = &columns[self.index];
             let values = seen.texts.iter().map(|text| value(text).map_err(|fault| self.at(text, fault)));
-            let values = values.collect::<Outcome<Vec<T>>>()?;
+            let values = values.collect::<FileResult<Vec<T>>>()?;
             // Among numbers, the only texts are gaps, which are NaN already.
             if !has_numbers {
                 let rows = numbers.chunks_mut(columns.len()).zip(&seen.codes);
@@ -62,7 +62,7 @@ impl Coding<'_> {
     }
 
     /// The labels of a column that was read as text, in the order of their codes. `None` if it holds numbers.
-    fn labels(&self, texts: &[Text], name: fn(&str) -> String) -> Outcome<Option<Vec<String>>> {
+    fn labels(&self, texts: &[Text], name: fn(&str) -> String) -> FileResult<Option<Vec<String>>> {
         let texts = texts.iter().filter(|text| !text.cell.is_empty()).collect_vec();
         let at = |(text, fault)| self.at(text, fault);
         match (self.kind, self.known) {
@@ -70,15 +70,15 @@ impl Coding<'_> {
             (_, Some(Some(known))) => {
                 return Ok(Some(self.with_later_dates(known, texts.iter().map(|text| name(&text.cell)))));
             }
-            (None, None) if !guess::holds_labels(&texts, self.layout) => return Ok(None),
+            (None, None) if !guess::holds_labels(&texts, self.sheet) => return Ok(None),
             _ => {}
         }
         // A saved table opens whatever its labels look like.
-        let is_trusted = self.kind.is_none() && self.layout.is_saved;
+        let is_trusted = self.kind.is_none() && self.sheet.is_saved;
         let dated = texts.iter().copied().filter(|text| is_trusted || !is_missing(&text.cell)).collect_vec();
         let names = dated.iter().map(|text| name(&text.cell)).collect_vec();
         let keeps_sorted =
-            is_trusted && self.date_format.is_none() && !saved::orders_dates(self.layout.body.text);
+            is_trusted && self.date_format.is_none() && !saved::orders_dates(self.sheet.body.text);
         if self.kind != Some(ColumnKind::Labels) && !keeps_sorted {
             match dates::days(&names, self.date_format) {
                 Ok(days) => return Ok(Some(in_order_of(days, names))),
@@ -88,7 +88,7 @@ impl Coding<'_> {
             }
         }
         if self.kind.is_none() && !is_trusted {
-            guess::check_spellings(&texts, self.layout).map_err(at)?;
+            guess::check_spellings(&texts, self.sheet).map_err(at)?;
         }
         Ok(Some(sorted_names(texts.iter().map(|text| name(&text.cell)))))
     }
@@ -109,8 +109,8 @@ impl Coding<'_> {
         cells.map(cell::unit).all_equal_value().ok()?
     }
 
-    fn number<T: Element>(&self, text: &Text, (before, after): (&str, &str)) -> Outcome<T> {
-        let (notation, is_given) = (self.layout.notation, self.kind.is_some());
+    fn number<T: Element>(&self, text: &Text, (before, after): (&str, &str)) -> FileResult<T> {
+        let (notation, is_given) = (self.sheet.notation, self.kind.is_some());
         let digits = &text.cell[before.len()..text.cell.len() - after.len()];
         match notation.parse(digits) {
             Some(value) if is_given && T::DTYPE != DType::I64 && value.is_finite() => from_float(value),
@@ -124,7 +124,7 @@ impl Coding<'_> {
     }
 
     fn not_a_number(&self, text: &Text) -> Fault {
-        let (cell, line) = (quoted(&text.cell), line(self.layout.body.text, text.place));
+        let (cell, line) = (quoted(&text.cell), line(self.sheet.body.text, text.place));
         let kind = |kind| format!("`kind({}, ColumnKind::{kind})`", self.in_file);
         let (numbers, labels) = (kind("Numbers"), kind("Labels"));
         let (cause, help) = if is_long_integer(&text.cell) {
@@ -138,7 +138,7 @@ impl Coding<'_> {
             let help = format!("{numbers} to drop a unit that every cell has, or {labels}");
             (format!("the text {cell} is a number with a unit or a sign"), help)
         } else {
-            let is_first = self.layout.names.is_none() && text.place == self.layout.first_rows[0].start;
+            let is_first = self.sheet.names.is_none() && text.place == self.sheet.first_rows[0].start;
             let row = if is_first { "`header(true)` for names, " } else { "" };
             let help = format!(
                 "`missing([{cell}])` for a gap, {labels} for codes, {row}or `skip_lines({line}..={line})` for \
@@ -150,7 +150,7 @@ impl Coding<'_> {
     }
 
     fn at(&self, text: &Text, fault: Fault) -> Fault {
-        fault.at(place(self.layout.body.text, text.place, self.in_file))
+        fault.at(place(self.sheet.body.text, text.place, self.in_file))
     }
 }
 

@@ -1,4 +1,4 @@
-//! From a file to a table: the text, its layout, its rows, and then the codes of its labels.
+//! From a file to a table: the text, its sheet, its rows, and then the codes of its labels.
 
 use std::path::Path;
 
@@ -10,29 +10,29 @@ use super::cell::is_missing;
 use super::coding::Coding;
 use super::column::Pick;
 use super::guess;
-use super::layout::Layout;
 use super::options::{ColumnKind, TableOptions};
+use super::sheet::Sheet;
 use super::{Table, dates, text};
 use crate::cpu::{Element, with_element};
-use crate::io::fault::{Fault, Outcome, quoted};
-use crate::io::source::Source;
+use crate::io::bounded::BoundedReader;
+use crate::io::fault::{Fault, FileResult, quoted};
 use crate::ir::DType;
 use crate::tensor::Tensor;
 
-pub(in crate::io) fn read(path: &Path, options: &TableOptions) -> Outcome<Table> {
-    let bytes = Source::plain_or_gzipped(path)?.text()?;
+pub(in crate::io) fn read(path: &Path, options: &TableOptions) -> FileResult<Table> {
+    let bytes = BoundedReader::plain_or_gzipped(path)?.text()?;
     let text = text::of(&bytes, options)?;
-    let layout = guess::layout(&text, options)?;
-    let (wanted, kinds) = wanted_columns(&layout, options)?;
+    let sheet = guess::sheet(&text, options)?;
+    let (wanted, kinds) = wanted_columns(&sheet, options)?;
     let kept = wanted.iter().copied().sorted().dedup().collect_vec();
     let names =
-        layout.names.as_ref().map(|names| kept.iter().map(|&column| names[column].clone()).collect_vec());
+        sheet.names.as_ref().map(|names| kept.iter().map(|&column| names[column].clone()).collect_vec());
     let first = options.first.as_ref();
     let models = first.map(|first| matching_columns(first, names.as_deref(), kept.len())).transpose()?;
     let model = |index: usize| models.as_ref().and_then(|models| models[index]);
     let date_format = options.date_format.as_deref().or(first.and_then(|first| first.date_format.as_deref()));
     let codings = Vec::from_fn(kept.len(), |index| Coding {
-        layout: &layout,
+        sheet: &sheet,
         index,
         in_file: kept[index],
         kind: kinds[kept[index]],
@@ -41,10 +41,10 @@ pub(in crate::io) fn read(path: &Path, options: &TableOptions) -> Outcome<Table>
     });
     let dtype = options.dtype.or(first.map(|first| first.data.dtype())).unwrap_or(DType::F64);
     let table = with_element!(dtype, T => {
-        let mut parts = parts::<T>(&layout, &codings, options)?;
-        let labels = codings.iter().map(|coding| coding.code(&mut parts)).collect::<Outcome<Vec<_>>>()?;
-        if !layout.is_saved && !options.keeps_totals {
-            guess::check_for_totals(&layout, &parts, &labels)?;
+        let mut parts = parts::<T>(&sheet, &codings, options)?;
+        let labels = codings.iter().map(|coding| coding.code(&mut parts)).collect::<FileResult<Vec<_>>>()?;
+        if !sheet.is_saved && !options.keeps_totals {
+            guess::check_for_totals(&sheet, &parts, &labels)?;
         }
         let (data, date_format) = (joined(parts, kept.len())?, date_format.map(Into::into));
         Table { data, names: names.map(Into::into), labels: labels.into(), date_format }
@@ -56,18 +56,21 @@ pub(in crate::io) fn read(path: &Path, options: &TableOptions) -> Outcome<Table>
 }
 
 /// The file's columns that the table will have, and the kind that the options give each of the file's.
-fn wanted_columns(layout: &Layout, options: &TableOptions) -> Outcome<(Vec<usize>, Vec<Option<ColumnKind>>)> {
-    let find = |pick: &Pick| pick.among("load", layout.names.as_deref(), layout.roles.len());
+fn wanted_columns(
+    sheet: &Sheet,
+    options: &TableOptions,
+) -> FileResult<(Vec<usize>, Vec<Option<ColumnKind>>)> {
+    let find = |pick: &Pick| pick.among("load", sheet.names.as_deref(), sheet.roles.len());
     let mut wanted: Vec<_> = match &options.columns {
         Some(picks) => picks.iter().map(find).try_collect()?,
-        None => layout.roles.iter().positions(|role| *role == Role::Data).collect(),
+        None => sheet.roles.iter().positions(|role| *role == Role::Data).collect(),
     };
     let left_out: Vec<_> = options.left_out.iter().map(find).try_collect()?;
     wanted.retain(|column| !left_out.contains(column));
     if wanted.is_empty() {
         return Err(Fault::new("there are no columns of data", "check the options `columns` and `index`"));
     }
-    let mut kinds = vec![None; layout.roles.len()];
+    let mut kinds = vec![None; sheet.roles.len()];
     for (pick, kind) in &options.kinds {
         kinds[find(pick)?] = Some(*kind);
     }
@@ -75,7 +78,7 @@ fn wanted_columns(layout: &Layout, options: &TableOptions) -> Outcome<(Vec<usize
 }
 
 /// For each column of a file, the first table's column of the same name or, without names, the same position.
-fn matching_columns(first: &Table, names: Option<&[String]>, width: usize) -> Outcome<Vec<Option<usize>>> {
+fn matching_columns(first: &Table, names: Option<&[String]>, width: usize) -> FileResult<Vec<Option<usize>>> {
     match (first.names(), names) {
         (Some(known), Some(names)) if known != names => {
             let columns: FxHashMap<_, _> = known.iter().zip(0..).collect();
@@ -98,17 +101,17 @@ fn matching_columns(first: &Table, names: Option<&[String]>, width: usize) -> Ou
 
 /// The rows, in which each column is numbers with gaps, or text throughout.
 fn parts<'a, T: Element>(
-    layout: &Layout<'a>,
+    sheet: &Sheet<'a>,
     codings: &[Coding],
     options: &TableOptions,
-) -> Outcome<Vec<Part<'a, T>>> {
+) -> FileResult<Vec<Part<'a, T>>> {
     let passed_over =
         |&role: &Role| if role == Role::Unused && options.columns.is_none() { role } else { Role::LeftOut };
-    let mut roles = layout.roles.iter().map(passed_over).collect_vec();
+    let mut roles = sheet.roles.iter().map(passed_over).collect_vec();
     for coding in codings {
         roles[coding.in_file] = if coding.expects_text() { Role::Text } else { Role::Data };
     }
-    let parts = body::read(layout.body, &roles, layout.notation, options)?;
+    let parts = body::read(sheet.body, &roles, sheet.notation, options)?;
     let is_mixed = |coding: &&Coding| {
         let seen = || parts.iter().map(|part: &Part<T>| &part.columns[coding.index]);
         seen().any(|seen| seen.has_numbers)
@@ -121,11 +124,11 @@ fn parts<'a, T: Element>(
     // The spelling of numbers was not kept, since few columns turn out to need it.
     drop(parts);
     mixed.iter().for_each(|coding| roles[coding.in_file] = Role::Text);
-    body::read(layout.body, &roles, layout.notation, options)
+    body::read(sheet.body, &roles, sheet.notation, options)
 }
 
 /// A format that fits nothing is a slip, which would leave dates coded as plain text.
-fn check_date_format(table: &Table, options: &TableOptions) -> Outcome<()> {
+fn check_date_format(table: &Table, options: &TableOptions) -> FileResult<()> {
     let Some(format) = &options.date_format else { return Ok(()) };
     let mut firsts = table.labels.iter().flatten().filter_map(|labels| labels.first());
     if firsts.any(|label| dates::formatted(label, format).is_some()) {
@@ -137,7 +140,7 @@ fn check_date_format(table: &Table, options: &TableOptions) -> Outcome<()> {
     ))
 }
 
-fn joined<T: Element>(parts: Vec<Part<T>>, width: usize) -> Outcome<Tensor> {
+fn joined<T: Element>(parts: Vec<Part<T>>, width: usize) -> FileResult<Tensor> {
     let size: usize = parts.iter().map(|part| part.numbers.len()).sum();
     Ok(Tensor::filled("load", &[size / width, width], |mut out: &mut [T]| {
         for part in parts {

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use crate::io::fault::{Fault, Outcome};
+use crate::io::fault::{Fault, FileResult};
 use crate::limits::MAX_COLUMNS;
 
 /// As a separator, it stands for any run of spaces and tabs.
@@ -80,7 +80,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Reads the next row that is not blank into `row`, and says whether there was one.
-    pub fn read(&mut self, row: &mut Row<'a>) -> Outcome<bool> {
+    pub fn read(&mut self, row: &mut Row<'a>) -> FileResult<bool> {
         while self.position < self.text.len() {
             if self.skips_comments && is_comment(self.rest()) {
                 self.position = next_line(self.text, self.position);
@@ -124,7 +124,7 @@ impl<'a> Rows<'a> {
 
     /// Says whether the row goes on after this cell.
     #[inline]
-    fn read_cell(&mut self, row: &mut Row<'a>) -> Outcome<bool> {
+    fn read_cell(&mut self, row: &mut Row<'a>) -> FileResult<bool> {
         let start = self.after_padding(self.position);
         let quoted = match self.text.as_bytes().get(start) {
             Some(b'"') => {
@@ -145,7 +145,7 @@ impl<'a> Rows<'a> {
     }
 
     /// The cell whose quote is at `start`, and its end. `None` if the quotes are only part of its text.
-    fn quoted(&self, start: usize) -> Outcome<Option<(Cow<'a, str>, usize)>> {
+    fn quoted(&self, start: usize) -> FileResult<Option<(Cow<'a, str>, usize)>> {
         let bytes = self.text.as_bytes();
         let unclosed =
             || Fault::new("a quote opens here and is not closed", "close it, or use the option `skip_lines`");

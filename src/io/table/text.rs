@@ -7,9 +7,9 @@ use encoding_rs::Encoding;
 
 use super::options::TableOptions;
 use super::rows::{line, next_line};
-use crate::io::fault::{Fault, Outcome, quoted};
+use crate::io::fault::{Fault, FileResult, quoted};
 
-pub(super) fn of<'a>(bytes: &'a [u8], options: &TableOptions) -> Outcome<Cow<'a, str>> {
+pub(super) fn of<'a>(bytes: &'a [u8], options: &TableOptions) -> FileResult<Cow<'a, str>> {
     if let Some(format) = other_format(bytes) {
         return Err(Fault::new(
             format!("this is {format}, not a table in text"),

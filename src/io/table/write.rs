@@ -9,10 +9,10 @@ use super::rows::{SAMPLE_BYTES, SAMPLE_ROWS};
 use super::{Table, cell, dates, saved};
 use crate::cpu::{Element, with_element};
 use crate::io::atomic;
-use crate::io::fault::{Fault, Outcome};
+use crate::io::fault::{Fault, FileResult};
 use crate::limits::{MAX_COLUMNS, MAX_INFLATED_TABLE_BYTES};
 
-pub(in crate::io) fn write(path: &Path, table: &Table, separator: char) -> Outcome<()> {
+pub(in crate::io) fn write(path: &Path, table: &Table, separator: char) -> FileResult<()> {
     check_size(table)?;
     let guard = |names: &[String]| names.iter().map(|name| cell::guarded(name)).collect_vec();
     let (header, separator) = (table.names().map(guard), separator.to_string());
@@ -39,7 +39,7 @@ pub(in crate::io) fn write(path: &Path, table: &Table, separator: char) -> Outco
     })?)
 }
 
-fn check_size(table: &Table) -> Outcome<()> {
+fn check_size(table: &Table) -> FileResult<()> {
     let (shape, width) = (table.data.shape(), table.labels.len());
     if table.data.size() == 0 {
         let cause = format!("a table of shape {shape} has no cells, and could not be read back");
@@ -63,7 +63,7 @@ fn check_size(table: &Table) -> Outcome<()> {
 }
 
 /// Whether the first number needs a sign, to show that its row is data. Refuses a first row that nothing can mark.
-fn needs_sign(head: &str, table: &Table) -> Outcome<bool> {
+fn needs_sign(head: &str, table: &Table) -> FileResult<bool> {
     let cause = match saved::recognise(head, None) {
         Some((_, sample)) if saved::has_header(&sample) == table.names.is_some() => {
             return Ok(saved::starts_like_names(&sample));

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::io::fault::{Fault, Outcome, quoted};
+use crate::io::fault::{Fault, FileResult, quoted};
 use crate::io::table::cell::{self, YEARS, is_missing, is_number};
 use crate::io::table::dates::is_date;
 use crate::io::table::options::TableOptions;
@@ -14,7 +14,7 @@ pub(super) fn find<'a>(
     rows: Rows<'a>,
     sample: &[Row<'a>],
     options: &TableOptions,
-) -> Outcome<(Option<Row<'a>>, usize)> {
+) -> FileResult<(Option<Row<'a>>, usize)> {
     let has_numbers = sample.iter().any(has_number);
     let data = || sample.iter().filter(|row| !has_numbers || has_number(row));
     let length = usual_length(data());

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use crate::io::fault::{Fault, quoted};
 use crate::io::table::body::Text;
 use crate::io::table::cell::{self, is_long_integer, is_missing, is_number};
-use crate::io::table::layout::Layout;
 use crate::io::table::rows::line;
+use crate::io::table::sheet::Sheet;
 
 /// A column with more labels than this is free text, in which near twins are no mistake.
 pub(super) const MOST_CLASSES: usize = 100;
@@ -15,18 +15,18 @@ pub(super) const MOST_CLASSES: usize = 100;
 const RAREST_CODES: usize = 200;
 
 /// Whether a column with these texts holds labels. If not, each text must be a number or a gap.
-pub(in crate::io::table) fn holds_labels(texts: &[&Text], layout: &Layout) -> bool {
+pub(in crate::io::table) fn holds_labels(texts: &[&Text], sheet: &Sheet) -> bool {
     let has_digit = |cell: &str| cell.contains(|c: char| c.is_ascii_digit());
     let is_nan = |cell: &str| cell.eq_ignore_ascii_case("nan");
     let values = texts.iter().filter(|text| !is_missing(&text.cell) && !is_nan(&text.cell));
     let (numbers, words): (Vec<&Text>, Vec<&Text>) = values.partition(|text| is_number(&text.cell));
     let are_whole = numbers.iter().all(|text| !text.cell.contains(['.', ',', '-']));
-    if layout.is_saved && !texts.is_empty() && !texts.iter().any(|text| text.cell.parse::<f64>().is_ok()) {
+    if sheet.is_saved && !texts.is_empty() && !texts.iter().any(|text| text.cell.parse::<f64>().is_ok()) {
         return true;
     }
     if words.is_empty() {
         // A bare matrix holds no identifiers.
-        let is_matrix = layout.is_saved && layout.names.is_none();
+        let is_matrix = sheet.is_saved && sheet.names.is_none();
         return !is_matrix
             && numbers.iter().any(|text| is_long_integer(&text.cell))
             && numbers.iter().all(|text| !text.cell.contains(['.', ',']));
@@ -60,14 +60,14 @@ fn has_unit(cell: &str) -> bool {
 /// Refuses `Cat` beside `cat`, which would split a class. Short labels such as `a` and `A` may differ so.
 pub(in crate::io::table) fn check_spellings<'a, 'b>(
     texts: &[&'a Text<'b>],
-    layout: &Layout,
+    sheet: &Sheet,
 ) -> Result<(), (&'a Text<'b>, Fault)> {
     let mut firsts = FxHashMap::default();
     for &text in texts.iter().filter(|text| texts.len() <= MOST_CLASSES && text.cell.chars().count() > 2) {
         let name = cell::name(&text.cell);
         let (first, place) = firsts.entry(cell::gist(&name)).or_insert((name.clone(), text.place));
         if *first != name {
-            let line = line(layout.body.text, *place);
+            let line = line(sheet.body.text, *place);
             let cause = format!("the label {} is nearly {} of line {line}", quoted(&name), quoted(first));
             let help = "spell them alike, or keep both by the option `kind` with `ColumnKind::Labels`";
             return Err((text, Fault::new(cause, help)));

@@ -12,13 +12,13 @@ pub(super) use totals::check_for_totals;
 
 use super::body::Role;
 use super::cell::{self, Notation, is_number};
-use super::layout::Layout;
 use super::options::TableOptions;
 use super::rows::{Row, Rows, column_of, line, place, usual_length};
 use super::saved;
-use crate::io::fault::{Fault, Outcome};
+use super::sheet::Sheet;
+use crate::io::fault::{Fault, FileResult};
 
-pub(super) fn layout<'a>(text: &'a str, options: &TableOptions) -> Outcome<Layout<'a>> {
+pub(super) fn sheet<'a>(text: &'a str, options: &TableOptions) -> FileResult<Sheet<'a>> {
     let separator = options.separator.map(separator::checked).transpose()?;
     let saved = saved::recognise(text, separator).filter(|(_, sample)| !saved::starts_like_names(sample));
     let is_saved = saved.is_some();
@@ -52,7 +52,7 @@ pub(super) fn layout<'a>(text: &'a str, options: &TableOptions) -> Outcome<Layou
     let mut roles = roles(header.as_ref(), &first_rows, is_saved);
     let is_unnamed = header.as_ref().is_some_and(|header| header.cell(0).is_empty() && roles.len() > 1);
     let may_be_index = is_unnamed && roles[0] == Role::Data && options.columns.is_none();
-    if index.map_or_else(|| Ok(may_be_index && is_index(text, &first_rows)?), Outcome::Ok)? {
+    if index.map_or_else(|| Ok(may_be_index && is_index(text, &first_rows)?), FileResult::Ok)? {
         roles[0] = Role::LeftOut;
     }
     let notation = match options.decimal_mark {
@@ -61,11 +61,16 @@ pub(super) fn layout<'a>(text: &'a str, options: &TableOptions) -> Outcome<Layou
         None => notation(body),
     };
     let names = header.map(|header| header.texts().map(cell::name).collect());
-    Ok(Layout { names, roles, notation, body, first_rows, is_saved })
+    Ok(Sheet { names, roles, notation, body, first_rows, is_saved })
 }
 
 /// The rows from `first` on, with any comments and blank rows between it and the row `above`.
-fn body<'a>(rows: Rows<'a>, above: Option<&Row>, first: &Row, options: &TableOptions) -> Outcome<Rows<'a>> {
+fn body<'a>(
+    rows: Rows<'a>,
+    above: Option<&Row>,
+    first: &Row,
+    options: &TableOptions,
+) -> FileResult<Rows<'a>> {
     // Where a row can start with text, one that starts with `# ` may be data.
     let skips_comments = is_number(first.cell(0));
     let position = above.map_or(if skips_comments { rows.position } else { first.start }, |above| above.end);
@@ -101,7 +106,7 @@ fn roles(header: Option<&Row>, body: &[Row], is_saved: bool) -> Vec<Role> {
 }
 
 /// Whether an unnamed first column names the rows or counts them, perhaps after a filter or a shuffle.
-fn is_index(text: &str, body: &[Row]) -> Outcome<bool> {
+fn is_index(text: &str, body: &[Row]) -> FileResult<bool> {
     let cells = || column_of(body, 0);
     let are_distinct = cells().all_unique() && !cells().any(str::is_empty);
     let Ok(counts) = cells().map(str::parse::<u32>).collect::<Result<Vec<_>, _>>() else {

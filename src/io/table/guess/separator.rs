@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use crate::io::fault::{Fault, Outcome};
+use crate::io::fault::{Fault, FileResult};
 use crate::io::table::cell::is_number;
 use crate::io::table::dates::is_date;
 use crate::io::table::rows::{Row, Rows, SPACES, next_line};
@@ -12,7 +12,7 @@ use crate::io::table::rows::{Row, Rows, SPACES, next_line};
 /// In order of preference, where several explain the text equally well.
 const MARKS: [u8; 4] = *b"\t;,|";
 
-pub(super) fn checked(separator: char) -> Outcome<u8> {
+pub(super) fn checked(separator: char) -> FileResult<u8> {
     if separator.is_ascii() && !"\"\r\n".contains(separator) {
         return Ok(separator as u8);
     }

@@ -4,12 +4,12 @@ use itertools::Itertools;
 
 use super::kind::MOST_CLASSES;
 use crate::cpu::Element;
-use crate::io::fault::{Fault, Outcome};
+use crate::io::fault::{Fault, FileResult};
 use crate::io::table::body::Part;
 use crate::io::table::cell::is_number;
 use crate::io::table::dates::is_date;
-use crate::io::table::layout::Layout;
 use crate::io::table::rows::{Row, Rows, line, place};
+use crate::io::table::sheet::Sheet;
 
 const WORDS: [&str; 14] = [
     "total",
@@ -32,13 +32,13 @@ const LAST_WORDS: [&str; 3] = ["sum", "average", "mean"];
 
 /// Refuses a row that is called a total, a last or first one that holds the sums of the others, and a footnote.
 pub(in crate::io::table) fn check_for_totals<T: Element>(
-    layout: &Layout,
+    sheet: &Sheet,
     parts: &[Part<T>],
     labels: &[Option<Vec<String>>],
-) -> Outcome<()> {
+) -> FileResult<()> {
     let (width, mut last) = (labels.len(), Row::default());
-    let position = parts.iter().rev().find_map(|part| part.last_place).unwrap_or(layout.body.position);
-    Rows { position, ..layout.body }.read(&mut last)?;
+    let position = parts.iter().rev().find_map(|part| part.last_place).unwrap_or(sheet.body.position);
+    Rows { position, ..sheet.body }.read(&mut last)?;
     let count = parts.iter().map(|part| part.numbers.len() / width).sum::<usize>();
     let column = |column: usize| {
         parts
@@ -46,13 +46,13 @@ pub(in crate::io::table) fn check_for_totals<T: Element>(
             .flat_map(move |part| part.numbers.chunks(width).map(move |row| row[column].to_scalar().to_f64()))
     };
     let refuse = |start, what| {
-        let line = line(layout.body.text, start);
+        let line = line(sheet.body.text, start);
         let help = format!("use the option `skip_lines({line}..={line})` or, if it is data, `keep_totals`");
-        Err(Fault::new(format!("this row looks like {what}"), help).at(place(layout.body.text, start, 0)))
+        Err(Fault::new(format!("this row looks like {what}"), help).at(place(sheet.body.text, start, 0)))
     };
     let word = |cell: &str| cell.trim_end_matches([':', '.']).to_lowercase();
-    for (index, row) in [(count.saturating_sub(1), &last), (0, &layout.first_rows[0])] {
-        let others = || layout.first_rows.iter().filter(|other| other.start != row.start);
+    for (index, row) in [(count.saturating_sub(1), &last), (0, &sheet.first_rows[0])] {
+        let others = || sheet.first_rows.iter().filter(|other| other.start != row.start);
         let is_unique = |&(column, cell): &(usize, &str)| others().all(|other| other.cell(column) != cell);
         let words = row.texts().enumerate().filter(is_unique).map(|(_, cell)| word(cell)).collect_vec();
         let is_called_so = words.iter().any(|word| WORDS.contains(&&**word))
@@ -93,7 +93,7 @@ pub(in crate::io::table) fn check_for_totals<T: Element>(
     let totals = texts.filter(|text| WORDS.contains(&&*word(&text.cell)));
     // A word that comes again is a class, as `Total` is beside `Male` and `Female`.
     match totals.exactly_one() {
-        Ok(text) if text.count == 1 && text.place != layout.first_rows[0].start => {
+        Ok(text) if text.count == 1 && text.place != sheet.first_rows[0].start => {
             refuse(text.place, "the totals of some others")
         }
         _ => Ok(()),

@@ -6,13 +6,13 @@ use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 
-use super::fault::{Fault, Outcome};
+use super::fault::{Fault, FileResult};
 use crate::limits::{MAX_HEADER_BYTES, MAX_INFLATED_BYTES, MAX_INFLATED_TABLE_BYTES};
 
 /// No byte of a deflate stream gives more bytes than this.
 pub(super) const DEFLATE_RATIO: u64 = 1032;
 
-pub(super) struct Source<'a> {
+pub(super) struct BoundedReader<'a> {
     reader: Box<dyn Read + 'a>,
     /// The most bytes that can be left: the exact count, unless it is gzipped.
     left: u64,
@@ -20,7 +20,7 @@ pub(super) struct Source<'a> {
 }
 
 /// Opens a file, and gives its length.
-pub(super) fn open(path: &Path) -> Outcome<(BufReader<File>, u64)> {
+pub(super) fn open(path: &Path) -> FileResult<(BufReader<File>, u64)> {
     // Asked before opening, which would wait for ever on a pipe.
     if !path.metadata()?.is_file() {
         return Err(Fault::new("this is a folder, a pipe or a device", "give the path of an ordinary file"));
@@ -32,23 +32,23 @@ pub(super) fn open(path: &Path) -> Outcome<(BufReader<File>, u64)> {
     }
 }
 
-impl<'a> Source<'a> {
-    pub fn new(reader: impl Read + 'a, len: u64) -> Source<'a> {
-        Source { reader: Box::new(reader), left: len, is_gzipped: false }
+impl<'a> BoundedReader<'a> {
+    pub fn new(reader: impl Read + 'a, len: u64) -> BoundedReader<'a> {
+        BoundedReader { reader: Box::new(reader), left: len, is_gzipped: false }
     }
 
     /// Goes by content, because browsers inflate a download and keep its `.gz`.
-    pub fn plain_or_gzipped(path: &Path) -> Outcome<Source<'a>> {
+    pub fn plain_or_gzipped(path: &Path) -> FileResult<BoundedReader<'a>> {
         let (mut file, len) = open(path)?;
         if !file.fill_buf()?.starts_with(b"\x1f\x8b") {
-            return Ok(Source::new(file, len));
+            return Ok(BoundedReader::new(file, len));
         }
         let most = len.saturating_mul(DEFLATE_RATIO);
-        Ok(Source { is_gzipped: true, ..Source::new(MultiGzDecoder::new(file), most) })
+        Ok(BoundedReader { is_gzipped: true, ..BoundedReader::new(MultiGzDecoder::new(file), most) })
     }
 
     /// The reader for the next `bytes`, which `what` needs.
-    pub fn claim(&mut self, bytes: u64, what: &str) -> Outcome<&mut dyn Read> {
+    pub fn claim(&mut self, bytes: u64, what: &str) -> FileResult<&mut dyn Read> {
         if bytes > self.left {
             let held = if self.is_gzipped { "at most" } else { "only" };
             return Err(Fault::damaged(format!(
@@ -64,7 +64,7 @@ impl<'a> Source<'a> {
     }
 
     /// The next `len` bytes of a header.
-    pub fn header(&mut self, len: u64) -> Outcome<Vec<u8>> {
+    pub fn header(&mut self, len: u64) -> FileResult<Vec<u8>> {
         let reader = self.claim(len, "the header")?;
         check_header(len)?;
         let mut bytes = Vec::new();
@@ -74,12 +74,12 @@ impl<'a> Source<'a> {
         Ok(bytes)
     }
 
-    pub fn header_field<const N: usize>(&mut self) -> Outcome<[u8; N]> {
+    pub fn header_field<const N: usize>(&mut self) -> FileResult<[u8; N]> {
         Ok(self.header(N as u64)?.try_into().expect("a header has the length asked for"))
     }
 
     /// All the bytes of a table.
-    pub fn text(self) -> Outcome<Vec<u8>> {
+    pub fn text(self) -> FileResult<Vec<u8>> {
         let mut bytes = Vec::new();
         if !self.is_gzipped {
             let len = usize::try_from(self.left).unwrap_or(usize::MAX);
@@ -96,7 +96,7 @@ impl<'a> Source<'a> {
     }
 
     /// Checks that nothing is left. Only this read makes gzip and zip compare their checksums.
-    pub fn finish(mut self) -> Outcome<()> {
+    pub fn finish(mut self) -> FileResult<()> {
         match self.reader.read(&mut [0])? {
             0 => Ok(()),
             _ => Err(Fault::new(
@@ -107,7 +107,7 @@ impl<'a> Source<'a> {
     }
 }
 
-pub(super) fn check_header(len: u64) -> Outcome<()> {
+pub(super) fn check_header(len: u64) -> FileResult<()> {
     if len <= MAX_HEADER_BYTES {
         return Ok(());
     }
@@ -115,7 +115,7 @@ pub(super) fn check_header(len: u64) -> Outcome<()> {
     Err(Fault::new(cause, "keep fewer tensors in one file"))
 }
 
-pub(super) fn check_inflated(bytes: u64) -> Outcome<()> {
+pub(super) fn check_inflated(bytes: u64) -> FileResult<()> {
     if bytes <= MAX_INFLATED_BYTES { Ok(()) } else { Err(past_inflation(MAX_INFLATED_BYTES)) }
 }
 

@@ -4,7 +4,7 @@ use super::body::Role;
 use super::cell::Notation;
 use super::rows::{Row, Rows};
 
-pub(super) struct Layout<'a> {
+pub(super) struct Sheet<'a> {
     /// Of every column in the file.
     pub names: Option<Vec<String>>,
     pub roles: Vec<Role>,
