@@ -53,7 +53,7 @@ fn name(table: &Table, position: usize) -> String {
 
 /// Trains a linear model and a network, and gives the predictions for the test rows of whichever did best on the
 /// validation rows, at the revision where it did.
-fn predict(xs: &Tensor, ys: &Tensor, split: &Split, loss: fn(&Tensor, &Tensor) -> Tensor) -> Tensor {
+fn predict(xs: &Tensor, ys: &Tensor, split: &Split, loss: fn(&Tensor, &Tensor) -> Tensor) -> Result<Tensor> {
     let (key, inputs, outputs) = (Key::new(2), xs.shape()[1], ys.shape()[1]);
     let linear = Block::new(linear, [Parameter::constant([outputs, inputs], 0.0), Parameter::new([outputs])]);
     let hidden = stack_blocks([dense_block(inputs, 64), dense_block(64, 64), linear_block(64, outputs)]);
@@ -62,7 +62,7 @@ fn predict(xs: &Tensor, ys: &Tensor, split: &Split, loss: fn(&Tensor, &Tensor) -
     let [training, validation] =
         [&split.training, &split.validation].map(|rows| (xs.trefs(rows), ys.trefs(rows)));
 
-    let best = candidates.iter().flat_map(|(name, net, alpha)| {
+    let tried = candidates.iter().flat_map(|(name, net, alpha)| {
         let expectant = |xs: &Tensor, ys: &Tensor| {
             let (xs, ys, target) = (xs.clone(), ys.clone(), net.target());
             move |theta: &[Tensor]| loss(&target(&xs, theta), &ys).mean(..)
@@ -72,11 +72,18 @@ fn predict(xs: &Tensor, ys: &Tensor, split: &Split, loss: fn(&Tensor, &Tensor) -
         let start = cast_theta(&init_theta(net.shapes(), &key.at(0)), DType::F32);
         let adam = adamw_gradient_descent(cosine_schedule(*alpha, REVS), 0.9, 0.999, 0.01).compiled();
         let revisions = adam.revisions_keyed(obj, &start, &key.at(1)).with_progress(REVS + 1);
-        revisions.step_by(VALIDATED_EVERY).map(move |at| (validation_loss(at.theta()).item(), name, net, at))
+        revisions
+            .step_by(VALIDATED_EVERY)
+            .map(move |at| (validation_loss(at.theta()).item(), (name, net, at)))
     });
-    let (_, name, net, at) = best.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are candidates");
+    let (name, net, at) = least(tried).ok_or("no model has a finite loss on the validation rows")?;
     println!("chose {name}, as it was at revision {}", at.number());
-    net.target()(&xs.trefs(&split.test), at.theta())
+    Ok(net.target()(&xs.trefs(&split.test), at.theta()))
+}
+
+/// What comes with the least finite loss. A NaN with its sign set would sort below every number.
+fn least<T>(tried: impl Iterator<Item = (f64, T)>) -> Option<T> {
+    tried.filter(|(loss, _)| loss.is_finite()).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, best)| best)
 }
 
 /// How the model and a trivial guess did on the test rows.
@@ -96,7 +103,7 @@ fn classify(xs: &Tensor, ys: &[f64], labels: Option<&[String]>, split: &Split) -
     // A row with no y is in no part of the split, so any class will do for it.
     let classes = ys.iter().map(|y| codes.iter().position(|code| code == y).unwrap_or(0)).collect_vec();
     let ys = Tensor::one_hot_as(classes, codes.len(), DType::F32);
-    let (scores, truths) = (predict(xs, &ys, split, Tensor::softmax_cross_entropy), ys.trefs(&split.test));
+    let (scores, truths) = (predict(xs, &ys, split, Tensor::softmax_cross_entropy)?, ys.trefs(&split.test));
     let commonest = ys.trefs(&split.training).sum(0).argmax(0).item() as usize;
     Ok(Report {
         measure: "accuracy",
@@ -114,7 +121,7 @@ fn regress(xs: &Tensor, ys: &[f64], split: &Split) -> Result<Report> {
         return Err("the column is constant in the training rows".into());
     }
     let standard = (Tensor::from(ys.to_vec()).unsqueeze(1) - mean) / deviation;
-    let guesses = predict(xs, &standard.cast(DType::F32), split, |guesses, ys| (guesses - ys).sqr());
+    let guesses = predict(xs, &standard.cast(DType::F32), split, |guesses, ys| (guesses - ys).sqr())?;
     let (guesses, truths) = (guesses.cast(DType::F64), standard.trefs(&split.test));
     let error = |misses: &Tensor| misses.sqr().mean(..).sqrt().item() * deviation;
     let restored = |t: &Tensor| t * deviation + mean;
@@ -211,6 +218,12 @@ fn run() -> Result<()> {
 
 fn main() -> ExitCode {
     run().inspect_err(|error| eprintln!("fit_csv: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+#[test]
+fn a_loss_of_nan_is_never_the_least() {
+    assert_eq!(least([(2.0, 'a'), (-f64::NAN, 'b'), (1.0, 'c'), (f64::NAN, 'd')].into_iter()), Some('c'));
+    assert_eq!(least([(f64::NAN, 'a'), (f64::INFINITY, 'b')].into_iter()), None);
 }
 
 #[test]

@@ -2,12 +2,15 @@
 
 use std::fmt;
 
+use itertools::Itertools;
+
 use super::descent::Descent;
 use super::revision::{Outcome, Revision};
 use super::revisions::{Position, Revisions};
 use crate::api::Key;
 use crate::error::{Error, OrPanic};
-use crate::tensor::Tensor;
+use crate::ir::{DType, Source};
+use crate::tensor::{Recorded, Tensor};
 
 /// Theta is looked over only this often. On a fault, the run goes back and finds the revision.
 const CHECKED_EVERY: usize = 256;
@@ -151,11 +154,9 @@ impl Revisions<'_> {
             self.advance(1, |_| true);
             let (Position { number: revision, loss, .. }, parameter) = (&self.at, self.unsound_parameter());
             if !loss.is_finite() || parameter.is_some() {
-                return Divergence {
-                    revision: *revision,
-                    theta,
-                    report: report(*revision, *loss, parameter),
-                };
+                let data = loss.is_nan().then(|| self.recorded_objective(&theta)).flatten();
+                let report = report(*revision, *loss, parameter, data.as_ref().and_then(gaps_in_data));
+                return Divergence { revision: *revision, theta, report };
             }
             theta = self.descent.deflate(&self.at.state);
         }
@@ -173,17 +174,46 @@ fn fault_of(loss: f64, parameter: Option<usize>) -> String {
     }
 }
 
-fn report(revision: usize, loss: f64, parameter: Option<usize>) -> Error {
-    let help = match (revision, loss.is_finite()) {
-        (1, false) => {
-            "nothing was revised yet, so look for NaN in the data, or a log, root or division of 0 in the objective"
-        }
-        (1, true) => {
-            "look for a point where the objective has no finite slope, such as the root of 0, and check the rate"
-        }
-        _ => "the steps are probably too long: try a smaller alpha, or scale the data down",
+/// The count of NaNs, and the shape, of each tensor with any that an objective reads beside theta.
+/// `None` where that would not tell the whole story.
+fn gaps_in_data(objective: &Recorded) -> Option<Vec<String>> {
+    let mut gaps = Vec::new();
+    for data in &objective.captures {
+        let data = data.visible("fit").ok()?;
+        let count = data.not_equal(&*data).cast(DType::I64).sum(..).item();
+        gaps.extend((count > 0.0).then(|| format!("{count} in a tensor of shape {}", data.shape())));
+    }
+    // A lone NaN may be a number of the data, or a constant of the objective.
+    let mut nodes = objective.graph.nodes.iter();
+    let has_lone_nan = nodes.any(|node| matches!(node.source, Source::Number(x) if x.to_f64().is_nan()));
+    (!gaps.is_empty() || !has_lone_nan).then_some(gaps)
+}
+
+fn report(revision: usize, loss: f64, parameter: Option<usize>, gaps: Option<Vec<String>>) -> Error {
+    let fault = format!("{} at revision {revision}", fault_of(loss, parameter));
+    let (finding, help) = match (revision, loss.is_finite(), gaps.as_deref()) {
+        (_, _, Some(gaps @ [_, ..])) => (
+            format!(", and the data holds NaN: {}", gaps.iter().take(3).format(", ")),
+            match revision {
+                1 => "drop or fill what is missing, as a table's `drop_missing` and `filled` do",
+                _ => "drop or fill what is missing or, if the objective passes over it, try a smaller alpha",
+            },
+        ),
+        (1, false, Some([])) => (
+            ", but the data holds no NaN".into(),
+            "nothing was revised yet, so look for an infinity, or a log, root or division of 0 in the objective",
+        ),
+        (1, false, None) => (
+            String::new(),
+            "nothing was revised yet, so look for NaN in the data, or a log, root or division of 0 in the objective",
+        ),
+        (1, true, _) => (
+            String::new(),
+            "look for a point where the objective has no finite slope, such as the root of 0, and check the rate",
+        ),
+        _ => (String::new(), "the steps are probably too long: try a smaller alpha, or scale the data down"),
     };
-    Error::new("fit", format!("{} at revision {revision}", fault_of(loss, parameter)), help)
+    Error::new("fit", fault + &finding, help)
 }
 
 impl Descent<'_> {

@@ -8,11 +8,11 @@ use super::descent::Descent;
 use super::revision::{Outcome, Revision};
 use super::stretch::{LONGEST, stretch};
 use crate::api::Key;
-use crate::compile::{Listed, Programs};
-use crate::error::{Error, OrPanic};
+use crate::compile::{Listed, Programs, record};
+use crate::error::{Error, OrPanic, quietly};
 use crate::gradient::parameters;
 use crate::ir::{Kind, Scalar};
-use crate::tensor::Tensor;
+use crate::tensor::{Recorded, Tensor};
 
 type KeyedObjective<'a> = dyn Fn(&[Tensor], &Key) -> Outcome + 'a;
 
@@ -217,6 +217,13 @@ impl Revisions<'_> {
             &on_list,
         );
         results.unwrap_or_else(|error| self.descent.origin.call(&[[]; 0], || error.raise())).leaves
+    }
+
+    /// The objective, for any theta like this one and any revision, unless it looks at their values.
+    pub(super) fn recorded_objective(&self, theta: &[Tensor]) -> Option<Recorded> {
+        let types = [integer(0)].iter().chain(theta).map(Tensor::ty).collect();
+        let loss = |args: &[Tensor]| Ok(vec![(self.obj)(&args[1..], &self.key.at(&args[0])).loss]);
+        quietly(|| record(types, loss))?.ok()
     }
 
     pub(super) fn revision(&self) -> Revision {

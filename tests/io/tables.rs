@@ -45,8 +45,11 @@ fn a_header_is_never_data_and_no_row_is_dropped() {
     for (text, names, data) in [
         ("1,5\n2,5\n", None, tensor![[1, 5], [2, 5]]),
         ("1,5 2,5\n3,5 4,5\n", None, tensor![[1.5, 2.5], [3.5, 4.5]]),
-        ("1,250;2\n", None, tensor![[1.25, 2]]),
-        ("1.250;2\n", None, tensor![[1.25, 2]]),
+        ("1,250;2,5\n", None, tensor![[1.25, 2.5]]),
+        ("1.250;2,5\n", None, tensor![[1250, 2.5]]),
+        ("1.250;2.5\n", None, tensor![[1.25, 2.5]]),
+        ("x,y\n1.250,2\n3.125,4\n", Some("x y"), tensor![[1.25, 2], [3.125, 4]]),
+        ("0\n0.5\n1\n", None, tensor![[0], [0.5], [1]]),
         ("0,1\n1,0\n", None, tensor![[0, 1], [1, 0]]),
         ("Results\n\n1.5,2\n", None, tensor![[1.5, 2]]),
         ("# made by hand\n1,2\n", None, tensor![[1, 2]]),
@@ -60,8 +63,9 @@ fn a_header_is_never_data_and_no_row_is_dropped() {
         ("sep=;\nx\n1,5\n", Some("x"), tensor![[1.5]]),
         ("My two columns\nx y\n1 2\n", Some("x y"), tensor![[1, 2]]),
         ("# 0,1\n0.5,2.5\n", Some("0 1"), tensor![[0.5, 2.5]]),
-        (",x\n7,1.5\n3,2\n", Some("x"), tensor![[1.5], [2]]),
-        (",0\n7,1.5\n3,2\n", Some("0"), tensor![[1.5], [2]]),
+        (",x\n1,1.5\n0,2\n", Some("x"), tensor![[1.5], [2]]),
+        (",x\n0.0,1.5\n1.0,2\n", Some("x"), tensor![[1.5], [2]]),
+        (",0\n1,1.5\n0,2\n", Some("0"), tensor![[1.5], [2]]),
         (",2020,2021\nPeru,1,2\nChad,3,4\n", Some("2020 2021"), tensor![[1, 2], [3, 4]]),
         ("land,2020,2021\nPeru,1,2\n", Some("land 2020 2021"), tensor![[0, 1, 2]]),
         ("land,2022\nPeru,-2.5\nChad,3\n", Some("land 2022"), tensor![[1, -2.5], [0, 3]]),
@@ -120,6 +124,16 @@ fn a_mistake_or_a_doubt_is_refused_at_its_place() {
         ("400.5,402.5,404.5\n0.5,0.7,0.3\n0.6,0.2,0.3\n", "line 1, column 1", "names"),
         ("0,1,2\n5.5,6.5,1\n8.5,9.5,0\n", "line 1, column 1", "names"),
         ("0\n5.5\n8.5\n", "line 1, column 1", "names"),
+        ("0\n5.5\n", "line 1, column 1", "names"),
+        ("0\n1e-05\n0.5\n", "line 1, column 1", "names"),
+        ("0\ncat\ndog\n", "line 1, column 1", "names"),
+        ("0,1\n5,cat\n7,dog\n", "line 1, column 1", "names"),
+        ("x;y\n1,250;2\n", "line 2, column 1", "decimal_mark"),
+        ("x;y\n1.250;2\n", "line 2, column 1", "decimal_mark"),
+        ("x\n950\n1.250\n", "line 3, column 1", "decimal_mark"),
+        (",y\n34,1\n71,0\n25,1\n", "line 2, column 1", "index(false)"),
+        ("x\n-\n1\n", "line 2, column 1", "skip_lines(2..=2)"),
+        ("x\n1\nM\n2\nM\n", "line 3, column 1", "missing([\"M\"])"),
         ("dose,10,20,50\nA,0.5,0.25,0.75\n", "line 1, column 1", "names"),
         ("item,1,2,3\nA,5,3,4\nB,1,4,2\n", "line 1, column 1", "names"),
         ("land,2022\nPeru,35000\nChad,410\n", "line 1, column 1", "names"),
@@ -165,6 +179,8 @@ fn gaps_are_nan_and_codes_are_labels() {
         ("cat,?\ncat,1\n", "", vec![nan, 1.0]),
         ("x,y\n1,red\n2,\n3,NA\n4,nan\n", "NA nan red", vec![2.0, nan, 0.0, 1.0]),
         ("x,y\n7,A/5\n8,1138\n9,PC175\n10,037\n", "037 1138 A/5 PC175", vec![2.0, 1.0, 3.0, 0.0]),
+        ("x,y\n1,4\n2,C\n4,5\n8,D\n9,6\n", "4 5 6 C D", vec![0.0, 3.0, 1.0, 4.0, 2.0]),
+        ("x,y\n1,4\n2,4A\n4,4A\n8,5\n", "4 4A 5", vec![0.0, 1.0, 1.0, 2.0]),
         ("x,y\n1,4\n2,f\n4,r\n", "4 f r", vec![0.0, 1.0, 2.0]),
         ("x,y\n1,9007199254740993\n2,12\n", "12 9007199254740993", vec![1.0, 0.0]),
         (
@@ -182,6 +198,16 @@ fn gaps_are_nan_and_codes_are_labels() {
         io::load_as(Scratch::new().file("t.csv", "x,y\n1,2\n3,\n"), DType::I64),
         &["line 3", "missing"],
     );
+}
+
+#[test]
+fn many_unnamed_whole_numbers_are_an_index_only_if_they_could_be_drawn_from_one() {
+    let table = |first: fn(usize) -> usize| {
+        read(",y\n".to_owned() + &(0..40).map(|row| format!("{},0.5\n", first(row))).collect::<String>())
+    };
+    assert_eq!(table(|row| row * 37 % 101).unwrap().data().shape(), [40, 1]);
+    assert_refused(table(|row| row * row * 1000), &["index(false)"]);
+    assert_refused(table(|row| row * 5), &["index(false)"]);
 }
 
 /// As text, NaN equals itself.

@@ -148,6 +148,24 @@ fn a_fault_at_the_start_is_not_blamed_on_alpha() {
 }
 
 #[test]
+fn a_loss_of_nan_says_whether_the_data_holds_nan() {
+    let (whole, gappy, start) = (tensor![1, 2, 3], tensor![1, NAN, NAN], [0.into(), 0.into()]);
+    let (rooted, key) = (|xs: &Tensor, theta: &[Tensor]| sqrt(&(line(xs, theta) - 1)), Key::new(1));
+    let late = Tensor::ones([200]).updated(7, NAN);
+    for descent in both(naked_gradient_descent(0.01)) {
+        let holds = "NaN at revision 1, and the data holds NaN: 2 in a tensor of shape [3]";
+        refused!(descent.fit(l2_loss(line)(&gappy, &whole), &start, 9), holds, "drop_missing");
+        refused!(descent.fit(l2_loss(line)(&whole, &gappy), &start, 9), holds);
+        refused!(descent.fit(l2_loss(rooted)(&whole, &whole), &start, 9), "but the data holds no NaN");
+        let batches = epoch_obj(l2_loss(line), &late, &Tensor::ones([200]), 2);
+        refused!(descent.fit_keyed(&batches, &start, 100, &key), "holds NaN: 1 in a tensor of shape [200]");
+        refused!(descent.fit(|theta| &theta[0] * NAN, &start, 9), "look for NaN in the data");
+    }
+    let looks = |theta: &[Tensor]| (&gappy * &theta[0]).sum(..) * theta[1].detach().item();
+    refused!(naked_gradient_descent(0.01).fit(looks, &start, 9), "look for NaN in the data");
+}
+
+#[test]
 fn grid_search_moves_past_divergence_and_stops_at_the_first_good_theta() {
     let ((obj, start), tried) = (a_line(), RefCell::new(Vec::new()));
     let train = |h: &little_tensor::Hyperparameters| {

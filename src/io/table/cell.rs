@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::io::fault::{Fault, FileResult};
+use Notation::{Comma, Point, Strict, Unsettled};
 
 /// Marks between groups of three digits that no country uses as a decimal mark.
 const GROUPING_MARKS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '’'];
@@ -21,29 +21,18 @@ pub(super) const YEARS: Range<f64> = 1800.0..2200.0;
 pub(super) enum Notation {
     /// Only as Rust does.
     Strict,
-    /// `thousands` is the other of point and comma, once it is known not to be the decimal mark.
-    Local { decimal: char, thousands: Option<char> },
+    /// A decimal point, and perhaps commas between thousands.
+    Point,
+    /// A decimal comma, and perhaps points between thousands.
+    Comma,
+    /// Either, so that a cell with one of those marks is no number yet.
+    Unsettled,
 }
 
-pub(super) const POINT: Notation = Notation::Local { decimal: '.', thousands: Some(',') };
-pub(super) const COMMA: Notation = Notation::Local { decimal: ',', thousands: Some('.') };
-
 impl Notation {
-    pub fn with_decimal_mark(mark: char) -> FileResult<Notation> {
-        match mark {
-            '.' => Ok(POINT),
-            ',' => Ok(COMMA),
-            _ => Err(Fault::new(
-                format!("{mark:?} is no decimal mark"),
-                "give `decimal_mark` a point or a comma",
-            )),
-        }
-    }
-
     #[inline]
     pub fn parse(self, cell: &str) -> Option<f64> {
-        let as_written =
-            if let Notation::Local { decimal: ',', .. } = self { None } else { cell.parse().ok() };
+        let as_written = if matches!(self, Strict | Point) { cell.parse().ok() } else { None };
         as_written.or_else(|| self.parse_common(cell)).or_else(|| self.parse_rare(cell))
     }
 
@@ -55,18 +44,23 @@ impl Notation {
     fn parse_rare(self, cell: &str) -> Option<f64> {
         let is_rare = cell.starts_with('–') || (cell.contains(['D', 'd']) && cell.contains(['.', ',', '+']));
         let respelled = || cell.replace(['D', 'd'], "e").replacen('–', "-", 1);
-        (is_rare && self != Notation::Strict).then(|| self.parse_common(&respelled()))?
+        (is_rare && self != Strict).then(|| self.parse_common(&respelled()))?
     }
 
     /// The cell as Rust would spell its number, unless its digits are grouped amiss.
     pub fn plain(self, cell: &str) -> Option<Cow<'_, str>> {
-        let Notation::Local { decimal, thousands } = self else { return Some(cell.into()) };
+        let (decimal, thousands) = match self {
+            Strict => return Some(cell.into()),
+            Unsettled if cell.contains(['.', ',']) => return None,
+            Point | Unsettled => ('.', ','),
+            Comma => (',', '.'),
+        };
         let unsigned = cell.strip_prefix(['-', '+', '−']).unwrap_or(cell);
         if !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.' || c == ',') {
             return Some(cell.into());
         }
         let (whole, fraction) = unsigned.split_at(unsigned.find(decimal).unwrap_or(unsigned.len()));
-        let groups = whole.split(|c| GROUPING_MARKS.contains(&c) || Some(c) == thousands);
+        let groups = whole.split(|c| GROUPING_MARKS.contains(&c) || c == thousands);
         let mut plain = String::with_capacity(cell.len());
         plain.extend(cell.starts_with(['-', '−']).then_some('-'));
         for (index, group) in groups.enumerate() {
@@ -86,9 +80,13 @@ impl Notation {
     }
 }
 
-/// Whether it is a number in some notation.
+/// Its number in some notation.
+pub(super) fn value(cell: &str) -> Option<f64> {
+    Point.parse(cell).or_else(|| Comma.parse(cell))
+}
+
 pub(super) fn is_number(cell: &str) -> bool {
-    POINT.parse(cell).or_else(|| COMMA.parse(cell)).is_some()
+    value(cell).is_some()
 }
 
 /// Whether it is a run of digits that no float holds exactly.
@@ -108,7 +106,7 @@ fn around_digits(cell: &str) -> Option<(&str, &str, &str)> {
     let is_digit = |c: char| c.is_ascii_digit();
     let (first, last) = (cell.find(is_digit)?, cell.rfind(is_digit)?);
     let digits = &cell[first..=last];
-    POINT.parse_common(digits).or_else(|| COMMA.parse_common(digits))?;
+    Point.parse_common(digits).or_else(|| Comma.parse_common(digits))?;
     Some((&cell[..first], digits, &cell[last + 1..]))
 }
 
@@ -145,7 +143,7 @@ pub(super) fn gist(label: &str) -> String {
 fn needs_guard(text: &str) -> bool {
     let text = text.trim_start_matches('\'');
     text.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
-        || POINT.parse_common(text).or_else(|| COMMA.parse_common(text)).is_some()
+        || Point.parse_common(text).or_else(|| Comma.parse_common(text)).is_some()
         || are_quantities([text])
 }
 

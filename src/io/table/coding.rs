@@ -133,7 +133,7 @@ impl Coding<'_> {
         } else if cell::is_number(&text.cell) {
             let cause =
                 format!("in {cell}, it is not clear which mark is decimal and which groups thousands");
-            (cause, format!("`decimal_mark`, or {labels}"))
+            (cause, format!("`decimal_mark('.')`, `decimal_mark(',')` or {labels}"))
         } else if cell::are_quantities([&*text.cell]) {
             let help = format!("{numbers} to drop a unit that every cell has, or {labels}");
             (format!("the text {cell} is a number with a unit or a sign"), help)

@@ -15,6 +15,8 @@ use crate::ir::DType;
 /// Blank rows, a title, comments and pandas' index are not data. A column of text holds labels, coded in
 /// sorted order, or in the order of time if they are dates. An empty cell is NaN, as are marks such as `NA` among numbers.
 ///
+/// Each file gets codes of its own. Read a second file, such as a test set, with [`load_table_like`].
+///
 /// ```
 /// use little_tensor::{io, tensor};
 /// # let folder = tempfile::tempdir()?;
@@ -46,7 +48,7 @@ pub fn load_table(path: impl AsRef<Path>) -> Result<Table> {
 /// ```
 ///
 /// # Errors
-/// As `load_table`, or if a number would change in a way that [`try_cast`](Tensor::try_cast) refuses.
+/// As `load_table`, or if a number would change in a way that [`try_cast`](crate::Tensor::try_cast) refuses.
 pub fn load_table_as(path: impl AsRef<Path>, dtype: DType) -> Result<Table> {
     load("load_table_as", path.as_ref(), &TableOptions::new().dtype(dtype))
 }

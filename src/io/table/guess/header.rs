@@ -140,8 +140,7 @@ fn holds_names(rows: &[Row]) -> Option<bool> {
 
 /// Numbers that head columns rise or fall along their row, and are unlike the numbers below them.
 fn numbers_are_names(row: &Row, below: &[Row], columns: &[usize], has_words: bool) -> Option<bool> {
-    let value = |cell: &str| cell::POINT.parse(cell).or_else(|| cell::COMMA.parse(cell));
-    let values = |row: &Row| columns.iter().filter_map(|&column| value(row.cell(column))).collect_vec();
+    let values = |row: &Row| columns.iter().filter_map(|&column| cell::value(row.cell(column))).collect_vec();
     let (names, under) = (values(row), below.iter().map(values).collect_vec());
     let (cells, numbers) = (columns.iter().map(|&column| row.cell(column)), || under.iter().flatten());
     let are_whole = cells.clone().all(|cell| cell.parse::<u32>().is_ok());
@@ -165,15 +164,17 @@ fn numbers_are_names(row: &Row, below: &[Row], columns: &[usize], has_words: boo
             return None;
         }
     }
-    let has_fractions = |&column: &usize| {
+    let has_no_integers = |&column: &usize| {
         let mut cells = column_of(below, column).filter(|cell| !is_missing(cell)).peekable();
-        cells.peek().is_some() && cells.all(|cell| cell.contains(['.', ',']))
+        cells.peek().is_some() && cells.all(|cell| cell.parse::<i64>().is_err())
     };
-    let is_alone_whole = are_whole && columns.iter().any(has_fractions);
+    let is_alone_whole = are_whole && columns.iter().any(has_no_integers);
     let is_alone_even = names.len() > 2
         && are_evenly_spaced(&names)
         && 2 * under.iter().filter(|row| are_evenly_spaced(row)).count() < under.len();
     let is_doubtful = match names.len() {
+        // That is how pandas names a lone column.
+        1 if row.texts().eq(["0"]) => is_alone_whole,
         1 => is_alone_whole && below.len() > 1 && (row.cells.len() == 1 || towers(1.0) || lowest <= 1.0),
         _ => is_alone_whole || (below.len() > 1 && (towers(10.0) || is_alone_even)),
     };

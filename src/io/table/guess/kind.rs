@@ -37,12 +37,14 @@ pub(in crate::io::table) fn holds_labels(texts: &[&Text], sheet: &Sheet) -> bool
     if 2 * amounts.len() > words.len() && cell::are_quantities(amounts) && !words.iter().any(is_marked) {
         return false;
     }
-    let is_code = |text: &&&Text| {
-        has_digit(&text.cell) && text.cell.contains(char::is_alphabetic) && !has_unit(&text.cell)
-    };
-    let codes = words.iter().filter(is_code).map(|text| text.count).collect_vec();
+    let is_code = |cell: &str| has_digit(cell) && cell.contains(char::is_alphabetic) && !has_unit(cell);
+    let is_letter = |cell: &str| matches!(cell.as_bytes(), [b'A'..=b'Z']);
+    let codes = words.iter().filter(|text| is_code(&text.cell) || is_letter(&text.cell)).collect_vec();
+    let coded: usize = codes.iter().map(|text| text.count).sum();
     let cells: usize = texts.iter().map(|text| text.count).sum();
-    let are_codes = codes.len() > 1 && RAREST_CODES * codes.iter().sum::<usize>() >= cells;
+    // One letter, however often it comes, may mark a gap.
+    let is_mark = matches!(codes[..], [text] if is_letter(&text.cell));
+    let are_codes = coded > 1 && !is_mark && cells <= RAREST_CODES * coded;
     let plain_words = words.iter().filter(|text| !has_unit(&text.cell)).count();
     numbers.is_empty()
         || (are_whole && are_codes)

@@ -56,9 +56,13 @@ pub(super) fn sheet<'a>(text: &'a str, options: &TableOptions) -> FileResult<She
         roles[0] = Role::LeftOut;
     }
     let notation = match options.decimal_mark {
-        Some(mark) => Notation::with_decimal_mark(mark)?,
+        Some('.') => Notation::Point,
+        Some(',') => Notation::Comma,
+        Some(mark) => {
+            return Err(Fault::new(format!("{mark:?} is no decimal mark"), "give `decimal_mark` '.' or ','"));
+        }
         None if is_saved => Notation::Strict,
-        None => notation(body),
+        None => notation(body, &first_rows),
     };
     let names = header.map(|header| header.texts().map(cell::name).collect());
     Ok(Sheet { names, roles, notation, body, first_rows, is_saved })
@@ -77,7 +81,7 @@ fn body<'a>(
     let (body, mut row) = (Rows { position, skips_comments, keeps_blank_rows: true, ..rows }, Row::default());
     // Spreadsheets leave blank rows anywhere, but a series that starts late has them just below its header.
     { body }.read(&mut row)?;
-    let is_below_names = above.is_some_and(|above| above.filled() > 1);
+    let is_below_names = above.is_some_and(|above| above.filled() > 1 || row.filled() > 0);
     if options.blank_rows.is_none()
         && is_below_names
         && row.texts().all(|cell| cell.trim_matches('-').is_empty())
@@ -109,16 +113,18 @@ fn roles(header: Option<&Row>, body: &[Row], is_saved: bool) -> Vec<Role> {
 fn is_index(text: &str, body: &[Row]) -> FileResult<bool> {
     let cells = || column_of(body, 0);
     let are_distinct = cells().all_unique() && !cells().any(str::is_empty);
-    let Ok(counts) = cells().map(str::parse::<u32>).collect::<Result<Vec<_>, _>>() else {
+    let count = |cell: &str| cell.trim_suffix(".0").parse::<u32>().ok().map(f64::from);
+    let Some(counts) = cells().map(count).collect::<Option<Vec<_>>>() else {
         return Ok(are_distinct && !cells().filter(|cell| !cell::is_missing(cell)).all(is_number));
     };
-    let (low, high) = counts.iter().map(|&count| f64::from(count)).minmax().into_option().unwrap_or_default();
-    let are_steps = counts.array_windows().all(|[above, below]| above.checked_add(1) == Some(*below));
-    // Rows that are drawn from a table reach down to its start.
-    let are_drawn = low <= high * 0.5_f64.min(8.0 / counts.len() as f64);
+    let (low, high) = counts.iter().copied().minmax().into_option().unwrap_or_default();
+    let (rows, sampled) = (body.len() as f64, body[body.len() - 1].end as f64 / text.len() as f64);
+    let skip_none = high - low + 1.0 == rows && (low <= 1.0 || rows > 2.0);
+    // So many measurements, of so few values, would repeat or be evenly spaced.
+    let are_drawn = rows >= 20.0 && high < 10.0 * rows / sampled && !saved::are_evenly_spaced(&counts);
     let are_quoted =
         body.iter().all(|row| text[row.start..].starts_with('"') && row.quoted < row.cells.len());
-    if are_distinct && (are_steps || are_drawn || are_quoted) {
+    if are_distinct && (skip_none || are_drawn || are_quoted) {
         return Ok(true);
     }
     let cause = "the first column has no name, and its whole numbers could be data or count the rows";
@@ -127,18 +133,28 @@ fn is_index(text: &str, body: &[Row]) -> FileResult<bool> {
 }
 
 /// Goes by the first number that can be read in only one way, as `1,5` and `0.125` can and `1,250` cannot.
-fn notation(mut rows: Rows) -> Notation {
+/// With none, `1.250` has a decimal point, unless something hints at a country that groups thousands so.
+fn notation(mut rows: Rows, first_rows: &[Row]) -> Notation {
+    // A program that pads `1.250` with a zero would pad `950` too.
+    let is_padded =
+        |cell: &str| cell.contains('.') && cell.ends_with('0') && Notation::Comma.parse(cell).is_some();
+    let is_uneven = |column| {
+        let cells = || column_of(first_rows, column);
+        cells().any(is_padded) && cells().any(|cell| cell.parse::<i64>().is_ok())
+    };
+    let doubts_points = rows.separator == b';' || (0..first_rows[0].cells.len()).any(is_uneven);
     let may_hold_commas = rows.rest().contains(if rows.separator == b',' { '"' } else { ',' });
-    let (mut row, mut has_commas) = (Row::default(), false);
-    while may_hold_commas && rows.read(&mut row).unwrap_or(false) {
+    let may_be_unsettled = may_hold_commas || (doubts_points && rows.rest().contains('.'));
+    let (mut row, mut notation) = (Row::default(), Notation::Point);
+    while may_be_unsettled && rows.read(&mut row).unwrap_or(false) {
         for cell in row.texts().filter(|cell| cell.contains(['.', ','])) {
-            match (cell::POINT.parse(cell), cell::COMMA.parse(cell)) {
-                (Some(_), None) => return cell::POINT,
-                (None, Some(_)) => return cell::COMMA,
-                (either, _) => has_commas |= either.is_some() && cell.contains(','),
+            match (Notation::Point.parse(cell), Notation::Comma.parse(cell)) {
+                (Some(_), None) => return Notation::Point,
+                (None, Some(_)) => return Notation::Comma,
+                (Some(_), Some(_)) if doubts_points || cell.contains(',') => notation = Notation::Unsettled,
+                _ => {}
             }
         }
     }
-    // Spreadsheets choose the semicolon because the comma is the decimal mark.
-    Notation::Local { decimal: if has_commas && rows.separator == b';' { ',' } else { '.' }, thousands: None }
+    notation
 }
