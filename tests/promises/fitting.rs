@@ -153,16 +153,24 @@ fn a_loss_of_nan_says_whether_the_data_holds_nan() {
     let (rooted, key) = (|xs: &Tensor, theta: &[Tensor]| sqrt(&(line(xs, theta) - 1)), Key::new(1));
     let late = Tensor::ones([200]).updated(7, NAN);
     for descent in both(naked_gradient_descent(0.01)) {
-        let holds = "NaN at revision 1, and the data holds NaN: 2 in a tensor of shape [3]";
+        let holds = "fit: the loss is NaN at revision 1, and the data holds NaN: 2 in a tensor of shape [3]";
         refused!(descent.fit(l2_loss(line)(&gappy, &whole), &start, 9), holds, "drop_missing");
         refused!(descent.fit(l2_loss(line)(&whole, &gappy), &start, 9), holds);
-        refused!(descent.fit(l2_loss(rooted)(&whole, &whole), &start, 9), "but the data holds no NaN");
+        refused!(
+            descent.fit(l2_loss(rooted)(&whole, &whole), &start, 9),
+            "fit:",
+            "but the data holds no NaN"
+        );
         let batches = epoch_obj(l2_loss(line), &late, &Tensor::ones([200]), 2);
-        refused!(descent.fit_keyed(&batches, &start, 100, &key), "holds NaN: 1 in a tensor of shape [200]");
-        refused!(descent.fit(|theta| &theta[0] * NAN, &start, 9), "look for NaN in the data");
+        refused!(
+            descent.fit_keyed(&batches, &start, 100, &key),
+            "fit:",
+            "holds NaN: 1 in a tensor of shape [200]"
+        );
+        refused!(descent.fit(|theta| &theta[0] * NAN, &start, 9), "fit:", "look for NaN in the data");
     }
     let looks = |theta: &[Tensor]| (&gappy * &theta[0]).sum(..) * theta[1].detach().item();
-    refused!(naked_gradient_descent(0.01).fit(looks, &start, 9), "look for NaN in the data");
+    refused!(naked_gradient_descent(0.01).fit(looks, &start, 9), "fit:", "look for NaN in the data");
 }
 
 #[test]
