@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 
-pub(super) type Outcome<T> = std::result::Result<T, Fault>;
+pub(super) type FileResult<T> = std::result::Result<T, Fault>;
 
 pub(super) struct Fault {
     cause: String,
@@ -59,7 +59,7 @@ impl From<io::Error> for Fault {
 pub(super) fn on_file<T>(
     op: &'static str,
     path: impl AsRef<Path>,
-    work: impl FnOnce(&Path) -> Outcome<T>,
+    work: impl FnOnce(&Path) -> FileResult<T>,
 ) -> Result<T> {
     let path = path.as_ref();
     work(path).map_err(|Fault { cause, help }| Error::new(op, format!("{}: {cause}", path.display()), help))
@@ -71,4 +71,10 @@ pub(super) fn quoted(text: &str) -> String {
         Some((end, _)) => format!("{:?}...", &text[..end]),
         None => format!("{text:?}"),
     }
+}
+
+/// The first `most` of some texts, each as `quoted` shows it.
+pub(super) fn listed(texts: &[String], most: usize) -> String {
+    let shown = texts.iter().take(most).map(|text| quoted(text));
+    Vec::from_iter(shown.chain((texts.len() > most).then(|| "...".to_owned()))).join(", ")
 }

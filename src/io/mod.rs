@@ -4,7 +4,7 @@
 //! |---|---|---|---|
 //! | One tensor | `.npy`, `.idx`, `-ubyte` | [`load`], [`load_as`] | [`save`] |
 //! | Tensors by name | `.npz`, `.safetensors` | [`load_named`], [`load_named_as`] | [`save_named`] |
-//! | A table | `.csv`, `.tsv`, `.txt` | [`load_table`], [`load_table_as`], [`load_table_like`] | [`save_table`] |
+//! | A table | `.csv`, `.tsv`, `.txt` | [`load_table`], [`load_table_as`], [`load_table_like`], [`TableOptions`] | [`save_table`] |
 //! | Parameters | `.safetensors` | [`load_theta`] | [`save_theta`] |
 //! | A whole descent | `.safetensors` | [`load_checkpoint`] | [`save_checkpoint`] |
 //!
@@ -12,6 +12,7 @@
 //! is atomic: a kill or a full disk leaves the old file whole.
 
 mod atomic;
+mod bounded;
 mod checkpoint;
 mod fault;
 mod format;
@@ -19,7 +20,6 @@ mod idx;
 mod npy;
 mod npz;
 mod safetensors;
-mod source;
 mod table;
 mod values;
 
@@ -28,15 +28,18 @@ use std::path::Path;
 
 pub use checkpoint::{load_checkpoint, load_theta, save_checkpoint, save_theta};
 pub use im::OrdMap;
-pub use table::{Column, Table, load_table, load_table_as, load_table_like, save_table};
+pub use table::{
+    Column, ColumnKind, ColumnSummary, Summary, Table, TableOptions, load_table, load_table_as,
+    load_table_like, save_table,
+};
 
 use crate::error::Result;
 use crate::ir::DType;
 use crate::limits::MAX_INFLATED_BYTES;
 use crate::tensor::Tensor;
-use fault::{Fault, Outcome, on_file};
+use bounded::BoundedReader;
+use fault::{Fault, FileResult, on_file};
 use format::Format;
-use source::Source;
 
 /// The tensor in a `.npy` or idx file, or the numbers of a table.
 ///
@@ -78,11 +81,13 @@ pub fn load_as(path: impl AsRef<Path>, dtype: DType) -> Result<Tensor> {
     on_file("load_as", path, |path| read_one(path, Some(dtype)))
 }
 
-fn read_one(path: &Path, dtype: Option<DType>) -> Outcome<Tensor> {
+fn read_one(path: &Path, dtype: Option<DType>) -> FileResult<Tensor> {
     match Format::of(path)? {
-        Format::Npy => npy::read(Source::plain_or_gzipped(path)?, dtype),
-        Format::Idx | Format::IdxOfBytes => idx::read(Source::plain_or_gzipped(path)?, dtype),
-        Format::Table(_) => Ok(table::read(path, dtype.unwrap_or(DType::F64), None)?.data().clone()),
+        Format::Npy => npy::read(BoundedReader::plain_or_gzipped(path)?, dtype),
+        Format::Idx | Format::IdxOfBytes => idx::read(BoundedReader::plain_or_gzipped(path)?, dtype),
+        Format::Table(_) => {
+            Ok(table::read(path, &TableOptions::new().dtype(dtype.unwrap_or(DType::F64)))?.data().clone())
+        }
         named => Err(named.misused()),
     }
 }
@@ -159,7 +164,7 @@ pub fn load_named_as(path: impl AsRef<Path>, dtype: DType) -> Result<OrdMap<Stri
     on_file("load_named_as", path, |path| read_named(path, Some(dtype)))
 }
 
-fn read_named(path: &Path, dtype: Option<DType>) -> Outcome<OrdMap<String, Tensor>> {
+fn read_named(path: &Path, dtype: Option<DType>) -> FileResult<OrdMap<String, Tensor>> {
     match Format::of(path)? {
         Format::Npz => npz::read(path, dtype),
         Format::Safetensors => Ok(safetensors::read(path, dtype)?.0),
