@@ -56,9 +56,8 @@ impl<'a> Put<'a> {
     fn selection<T>(self, table: usize) -> &'a [T] {
         let size = self.count * self.len;
         // SAFETY: the selection is row-major, and nothing writes to it.
-        unsafe { from_raw_parts(self.slots.start::<T>(&self.task.selection), self.tables * size) }[table * size..]
-            .split_at(size)
-            .0
+        let all = unsafe { from_raw_parts(self.slots.start::<T>(&self.task.selection), self.tables * size) };
+        &all[table * size..][..size]
     }
 
     /// # Safety

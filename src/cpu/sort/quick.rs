@@ -75,7 +75,7 @@ impl<'a, K: Key> Run<'a, K> {
         let mut low = partition(simd, keys, spare, pivot);
         if low == 0 {
             // The pivot is the least key, and may be most of them. Its copies go to the front, where they belong.
-            done = if pivot == K::LAST { keys.len() } else { partition(simd, keys, spare, pivot + true.into()) };
+            done = if pivot == K::LAST { keys.len() } else { partition(simd, keys, spare, pivot + K::from(true)) };
             low = done;
             keys[..done].fill(pivot);
         }
