@@ -17,9 +17,14 @@ fn are_shared(positions: &Shape, axis: usize) -> bool {
 fn in_one_row(positions: &Tensor, axis: usize, shape: &Shape) -> Result<Tensor> {
     let (strides, mut lines) = (row_major(shape), shape.clone());
     lines.0[axis] = 1;
-    let start = |at: &[usize]| at.iter().zip(&strides).map(|(&at, &stride)| at as i64 * stride as i64).sum::<i64>();
+    let start =
+        |at: &[usize]| at.iter().zip(&strides).map(|(&at, &stride)| at as i64 * stride as i64).sum::<i64>();
     let starts = Tensor::try_from_fn(lines, start)?;
-    if strides[axis] == 1 { starts.try_add(positions) } else { starts.try_add(positions.try_mul(strides[axis] as i64)?) }
+    if strides[axis] == 1 {
+        starts.try_add(positions)
+    } else {
+        starts.try_add(positions.try_mul(strides[axis] as i64)?)
+    }
 }
 
 impl Tensor {

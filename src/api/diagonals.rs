@@ -46,7 +46,8 @@ impl Tensor {
         let (len, last) = ((m - row).min(n - col), batch.len());
         // No view can say this, but strides can, and so spare a transposed matrix its copy.
         if let Some(flat) = self.flat()?.filter(|_| len > 0) {
-            let (mut strides, [down, across]) = (flat.layout.strides.clone(), [0, 1].map(|k| flat.layout.strides[last + k]));
+            let (mut strides, [down, across]) =
+                (flat.layout.strides.clone(), [0, 1].map(|k| flat.layout.strides[last + k]));
             strides.truncate(last);
             strides.push(down + across);
             let layout = Arc::new(Layout::new(Shape::joined(&batch, &[len]), strides));
@@ -70,10 +71,13 @@ impl Tensor {
     pub fn diag(&self) -> Tensor {
         let shape = self.shape();
         let Some((&n, batch)) = shape.split_last() else {
-            Error::new("diag", "a scalar has no row to put on a diagonal", "multiply `Tensor::eye` by it").raise()
+            Error::new("diag", "a scalar has no row to put on a diagonal", "multiply `Tensor::eye` by it")
+                .raise()
         };
         let rows = self.placed(Shape::joined(batch, &[n.saturating_mul(n)]), spaced(batch, 0, n, n + 1));
-        rows.and_then(|rows| rows.with_shape(Shape::joined(&shape, &[n]))).map_err(|error| error.named("diag")).or_panic()
+        rows.and_then(|rows| rows.with_shape(Shape::joined(&shape, &[n])))
+            .map_err(|error| error.named("diag"))
+            .or_panic()
     }
 
     /// The sum of the diagonal of each matrix.
@@ -122,10 +126,17 @@ impl Tensor {
     }
 
     /// A matrix like its own, with 1 on the diagonals whose offsets are chosen. It stores one number for each.
-    pub(crate) fn diagonals_where(&self, op: &'static str, is_chosen: impl Fn(i64) -> bool) -> Result<Tensor> {
+    pub(crate) fn diagonals_where(
+        &self,
+        op: &'static str,
+        is_chosen: impl Fn(i64) -> bool,
+    ) -> Result<Tensor> {
         let (_, [m, n]) = self.matrices(op)?;
         let marks = Tensor::try_from_fn([m + n + 1], |at| f32::from(is_chosen(at[0] as i64 - m as i64)))?;
-        let map = AxisMap { start: [m].into(), axes: [MappedAxis::along(0, m, -1), MappedAxis::along(0, n, 1)].into() };
+        let map = AxisMap {
+            start: [m].into(),
+            axes: [MappedAxis::along(0, m, -1), MappedAxis::along(0, n, 1)].into(),
+        };
         marks.to_kind(self.kind())?.viewed(map)
     }
 

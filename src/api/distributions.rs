@@ -60,7 +60,12 @@ impl Key {
     /// Unless `low` is below `high`, and the shape is within the [limits](crate::limits).
     #[doc(alias("trunc_normal", "truncnorm"))]
     #[track_caller]
-    pub fn truncated_normal(&self, low: impl Number, high: impl Number, shape: impl AsRef<[usize]>) -> Tensor {
+    pub fn truncated_normal(
+        &self,
+        low: impl Number,
+        high: impl Number,
+        shape: impl AsRef<[usize]>,
+    ) -> Tensor {
         self.truncated_normal_as(low, high, shape, DType::F64)
     }
 
@@ -75,14 +80,21 @@ impl Key {
     /// # Panics
     /// Where `truncated_normal` would, or unless `dtype` is `F32` or `F64`.
     #[track_caller]
-    pub fn truncated_normal_as(&self, low: impl Number, high: impl Number, shape: impl AsRef<[usize]>, dtype: DType) -> Tensor {
+    pub fn truncated_normal_as(
+        &self,
+        low: impl Number,
+        high: impl Number,
+        shape: impl AsRef<[usize]>,
+        dtype: DType,
+    ) -> Tensor {
         let (low, high) = (low.plain().to_f64(), high.plain().to_f64());
         if low.partial_cmp(&high).is_none_or(|order| order.is_ge()) {
             let cause = format!("nothing lies between {low} and {high}");
             Error::new("truncated_normal", cause, "give the lower bound first").raise();
         }
         let [low, high] = [low, high].map(|bound| Scalar::of(DType::F64, bound));
-        self.floats("truncated_normal", Distribution::TruncatedNormal { low, high }, shape.as_ref(), dtype).or_panic()
+        self.floats("truncated_normal", Distribution::TruncatedNormal { low, high }, shape.as_ref(), dtype)
+            .or_panic()
     }
 
     /// For each probability, 1 with that chance and else 0, in its float type. It has no gradient.
@@ -98,7 +110,8 @@ impl Key {
     #[track_caller]
     pub fn bernoulli(&self, probabilities: &Tensor) -> Tensor {
         let probabilities = probabilities.to_float().or_panic();
-        let uniform = self.floats("bernoulli", Distribution::Uniform, &probabilities.shape(), probabilities.dtype());
+        let uniform =
+            self.floats("bernoulli", Distribution::Uniform, &probabilities.shape(), probabilities.dtype());
         uniform.or_panic().less(&*probabilities)
     }
 
@@ -123,7 +136,8 @@ impl Key {
             let cause = format!("shape {shape} has no classes to choose from");
             Error::new("categorical", cause, "give a score for each class along the last axis").raise();
         }
-        let uniform = self.floats("categorical", Distribution::Uniform, &shape, scores.kind().float().dtype());
+        let uniform =
+            self.floats("categorical", Distribution::Uniform, &shape, scores.kind().float().dtype());
         // The largest score after Gumbel noise. The noise of 0 would be -∞, and tie with the classes that are ruled out.
         (scores - (-uniform.or_panic().maximum(1e-30).log()).log()).argmax(-1)
     }

@@ -140,12 +140,20 @@ impl Tensor {
 
     fn padded_by_itself(&self, op: &'static str, pads: &[[usize; 2]], reflects: bool) -> Result<Tensor> {
         let shape = self.shape();
-        if pads.len() != shape.len() || pads.iter().zip(&shape[..]).any(|(pad, &len)| len == 0 && *pad != [0, 0]) {
+        if pads.len() != shape.len()
+            || pads.iter().zip(&shape[..]).any(|(pad, &len)| len == 0 && *pad != [0, 0])
+        {
             let cause = format!("cannot pad shape {shape} by {pads:?} with its own entries");
-            return Err(Error::new(op, cause, "give one [before, after] for each axis, and [0, 0] for an empty one"));
+            return Err(Error::new(
+                op,
+                cause,
+                "give one [before, after] for each axis, and [0, 0] for an empty one",
+            ));
         }
         let mut padded = pads.iter().enumerate().filter(|(_, pad)| **pad != [0, 0]);
-        padded.try_fold(self.clone(), |t, (axis, &pad)| t.padded_along(axis, pad, reflects)).map_err(|error| error.named(op))
+        padded
+            .try_fold(self.clone(), |t, (axis, &pad)| t.padded_along(axis, pad, reflects))
+            .map_err(|error| error.named(op))
     }
 
     fn padded_along(&self, axis: usize, [before, after]: [usize; 2], reflects: bool) -> Result<Tensor> {
@@ -153,7 +161,10 @@ impl Tensor {
         let (last, reflects) = (shape[axis] - 1, reflects && shape[axis] > 1);
         if reflects && before.max(after) > last {
             let position = |at: &[usize]| last - (at[0].abs_diff(before) % (2 * last)).abs_diff(last);
-            return self.try_take(axis, Tensor::try_from_fn([before.saturating_add(after).saturating_add(last + 1)], position)?);
+            return self.try_take(
+                axis,
+                Tensor::try_from_fn([before.saturating_add(after).saturating_add(last + 1)], position)?,
+            );
         }
         let border = |len: usize, edge: usize, mirrored_from: usize| {
             let mut map = AxisMap::identity(&shape);
@@ -163,6 +174,9 @@ impl Tensor {
             };
             self.viewed(map)
         };
-        Tensor::try_concat(&[border(before, 0, before)?, self.clone(), border(after, last, last.saturating_sub(1))?], axis)
+        Tensor::try_concat(
+            &[border(before, 0, before)?, self.clone(), border(after, last, last.saturating_sub(1))?],
+            axis,
+        )
     }
 }

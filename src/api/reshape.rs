@@ -182,7 +182,11 @@ impl Tensor {
     }
 
     /// `f` of its lines along `axis`, for an `f` that works on rows and keeps the rank.
-    pub(crate) fn as_rows_along(&self, axis: usize, f: impl FnOnce(&Tensor) -> Result<Tensor>) -> Result<Tensor> {
+    pub(crate) fn as_rows_along(
+        &self,
+        axis: usize,
+        f: impl FnOnce(&Tensor) -> Result<Tensor>,
+    ) -> Result<Tensor> {
         let last = self.rank() - 1;
         f(&self.with_axis_moved(axis, last)?)?.with_axis_moved(last, axis)
     }

@@ -84,7 +84,11 @@ impl Math for f64 {
 
 /// Horner's rule, highest power first.
 #[inline(always)]
-pub(super) fn polynomial<S: Simd, V: SimdFloat<S>, const N: usize>(simd: S, x: V, coefficients: [V::Element; N]) -> V {
+pub(super) fn polynomial<S: Simd, V: SimdFloat<S>, const N: usize>(
+    simd: S,
+    x: V,
+    coefficients: [V::Element; N],
+) -> V {
     let mut sum = V::splat(simd, coefficients[0]);
     for coefficient in &coefficients[1..] {
         sum = sum.mul_add(x, *coefficient);

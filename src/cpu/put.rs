@@ -34,7 +34,9 @@ pub(super) unsafe fn run(task: &IndexTask, slots: Pointers<'_>) -> Result<()> {
     match task.table.dtype {
         DType::F32 if is_tally => put.tally::<f32>()?,
         DType::F64 if is_tally && put.tallies() > 1 => put.tally::<f64>()?,
-        DType::F32 if put.count > LONGEST_SUM => put.entries::<f32>(&Crowds::among(put.positions(0..put.count), put.rows)),
+        DType::F32 if put.count > LONGEST_SUM => {
+            put.entries::<f32>(&Crowds::among(put.positions(0..put.count), put.rows))
+        }
         DType::F32 => put.entries::<f32>(&Crowds::default()),
         DType::F64 => put.entries::<f64>(&Crowds::default()),
         DType::I64 => put.integers().ok_or_else(|| integer_error(None))?,
@@ -49,7 +51,8 @@ impl<'a> Put<'a> {
         let access = &self.task.positions.0;
         let (first, apart) = (self.slots.start::<i64>(access), access.strides[0]);
         // SAFETY: there is a position for each entry.
-        (range.start..range.end.min(self.count)).map(move |index| unsafe { *first.offset(index as isize * apart) } as usize)
+        (range.start..range.end.min(self.count))
+            .map(move |index| unsafe { *first.offset(index as isize * apart) } as usize)
     }
 
     #[inline(always)]
@@ -66,7 +69,9 @@ impl<'a> Put<'a> {
     unsafe fn table<T>(self, table: usize, rows: &Range<usize>) -> &'a mut [T] {
         let first = (table * self.rows + rows.start) * self.len;
         // SAFETY: the caller's promise.
-        unsafe { from_raw_parts_mut(self.slots.start::<T>(&self.task.table).add(first), rows.len() * self.len) }
+        unsafe {
+            from_raw_parts_mut(self.slots.start::<T>(&self.task.table).add(first), rows.len() * self.len)
+        }
     }
 
     fn tallies(self) -> usize {
@@ -102,11 +107,17 @@ impl<'a> Put<'a> {
             let mut sums = vec![0.0; crowds.positions.len() * self.len];
             for table in share_of(self.tables, part / bands, parts) {
                 // SAFETY: each part has its own tables or its own band.
-                let (band, selection) = (unsafe { self.table::<T>(table, &rows) }, self.selection::<T>(table));
+                let (band, selection) =
+                    (unsafe { self.table::<T>(table, &rows) }, self.selection::<T>(table));
                 if self.len == 1 && sums.is_empty() {
-                    self.positions(0..self.count).zip(selection).for_each(|(position, &x)| band[position] += x);
+                    self.positions(0..self.count)
+                        .zip(selection)
+                        .for_each(|(position, &x)| band[position] += x);
                 } else {
-                    vectorised(#[inline(always)] || self.add_to_band(band, &rows, selection, crowds, &mut sums));
+                    vectorised(
+                        #[inline(always)]
+                        || self.add_to_band(band, &rows, selection, crowds, &mut sums),
+                    );
                 }
             }
         });
@@ -126,7 +137,9 @@ impl<'a> Put<'a> {
         for (position, entry) in self.positions(0..self.count).zip(selection.chunks_exact(len)) {
             if let Some(soon) = ahead.next().filter(|soon| rows.contains(soon)) {
                 let start = band[(soon - rows.start) * len..].as_ptr();
-                (0..size_of_val(entry).min(4 * LINE)).step_by(LINE).for_each(|line| prefetch(start.wrapping_byte_add(line)));
+                (0..size_of_val(entry).min(4 * LINE))
+                    .step_by(LINE)
+                    .for_each(|line| prefetch(start.wrapping_byte_add(line)));
             }
             assert!(position < self.rows, "positions are checked before they are used");
             match crowds.place_of(position) {
@@ -147,7 +160,8 @@ impl<'a> Put<'a> {
     fn integers(self) -> Option<()> {
         for table in 0..self.tables {
             // SAFETY: this thread works alone.
-            let (entries, selection) = (unsafe { self.table::<i64>(table, &(0..self.rows)) }, self.selection(table));
+            let (entries, selection) =
+                (unsafe { self.table::<i64>(table, &(0..self.rows)) }, self.selection(table));
             for (position, entry) in self.positions(0..self.count).zip(selection.chunks_exact(self.len)) {
                 for (sum, &x) in entries[position * self.len..][..self.len].iter_mut().zip(entry) {
                     *sum = sum.checked_add(x)?;
@@ -165,7 +179,10 @@ fn add_into<T: Copy + Into<Sum>, Sum: AddAssign>(sums: &mut [Sum], numbers: &[T]
 
 #[inline(always)]
 fn add_rounded<T: Element + Into<f64>>(table: &mut [T], sums: &[f64]) {
-    table.iter_mut().zip(sums).for_each(|(x, sum)| *x = T::from_scalar(Scalar::of(DType::F64, (*x).into() + sum)));
+    table
+        .iter_mut()
+        .zip(sums)
+        .for_each(|(x, sum)| *x = T::from_scalar(Scalar::of(DType::F64, (*x).into() + sum)));
 }
 
 /// The entries of a table that are named too often to be summed in single precision.

@@ -43,13 +43,16 @@ unsafe fn rows<T: Copy, Wide: Copy + From<u8>>(
     let (rows, accesses) = (task.space.size() / len, [&task.factors, &task.from, &task.to]);
     let (groups, steps) = (rows.div_ceil(ABREAST), accesses.map(|access| access.strides[outer.len()]));
     let parts = parts_for([task.space.size(), 8]).min(groups);
-    let start = |access: &Access, row| slots.start::<T>(access).wrapping_offset(offset_of(row, outer, &access.strides));
+    let start = |access: &Access, row| {
+        slots.start::<T>(access).wrapping_offset(offset_of(row, outer, &access.strides))
+    };
     first_error(|report| {
         for_each(parts, |part| {
             for group in share_of(groups, part, parts) {
                 // The last group is filled up with its last row, which gets the same numbers again.
-                let starts: [_; ABREAST] =
-                    std::array::from_fn(|k| accesses.map(|access| start(access, (group * ABREAST + k).min(rows - 1))));
+                let starts: [_; ABREAST] = std::array::from_fn(|k| {
+                    accesses.map(|access| start(access, (group * ABREAST + k).min(rows - 1)))
+                });
                 let mut held = [Wide::from(task.start); ABREAST];
                 for i in 0..len as isize {
                     for (y, [factors, from, to]) in held.iter_mut().zip(starts) {

@@ -222,11 +222,7 @@ pub(super) unsafe fn store_first<S: Isa, V: SimdBase<S>>(to: *mut V::Element, ve
 /// # Safety
 /// `count` numbers, a vector's at most, must be readable at `from`.
 #[inline(always)]
-pub(super) unsafe fn load_only<S: Isa, V: SimdBase<S>>(
-    simd: S,
-    from: *const V::Element,
-    count: usize,
-) -> V {
+pub(super) unsafe fn load_only<S: Isa, V: SimdBase<S>>(simd: S, from: *const V::Element, count: usize) -> V {
     #[cfg(target_arch = "x86_64")]
     if S::HAS_MASKS {
         let mask = mask_of::<V::Element>(count);

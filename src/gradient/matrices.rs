@@ -13,7 +13,8 @@ pub(super) fn of_matrix(op: MatrixOp, k: usize, args: &[&Tensor], y: &Tensor, z:
     let a = args[0];
     let [m, n] = *a.shape().last_chunk().expect("it holds matrices");
     let of_a = |op: MatrixOp| bind(Op::Matrix(op), &[a]);
-    let inverse = || of_a(MatrixOp::Inverse).map_err(|error| error.within(op.name(), "its gradient needs an inverse"));
+    let inverse =
+        || of_a(MatrixOp::Inverse).map_err(|error| error.within(op.name(), "its gradient needs an inverse"));
     Ok(match op {
         MatrixOp::Lu => unreachable!("no gradient passes through it"),
         MatrixOp::Solve { transposed } => {

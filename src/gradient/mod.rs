@@ -1,13 +1,13 @@
 //! Gradients: run a function while a tape notes each step, then read the tape backwards.
 
 mod custom;
+mod matrices;
 mod nabla;
 mod prim;
-mod matrices;
 mod rows;
 mod rules;
-mod special;
 mod shares;
+mod special;
 mod tangents;
 mod trail;
 

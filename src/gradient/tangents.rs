@@ -89,7 +89,11 @@ fn part_of(op: &Op, k: usize, args: &[&Tensor], tangent: &Tensor, y: &Tensor) ->
 }
 
 /// A rule that goes backwards is linear in the gradient `z` of the result `y`. So its own gradient by `z` goes forwards.
-fn turned_round(rule: impl Fn(&Tensor) -> Result<Tensor>, y: &Tensor, tangent: &Tensor) -> Result<Option<Tensor>> {
+fn turned_round(
+    rule: impl Fn(&Tensor) -> Result<Tensor>,
+    y: &Tensor,
+    tangent: &Tensor,
+) -> Result<Option<Tensor>> {
     let (_, trail) = Trail::follow(|z| Ok(vec![rule(&z[0])?]), &[y.zero_gradient()?], |_| true)?;
     Ok(trail.pull_back(&[Some(tangent.clone())])?.remove(0))
 }

@@ -19,9 +19,9 @@ use std::{any::Any, sync::Arc};
 pub(crate) use division::{floored, floored_integers};
 pub(crate) use draw::{Distribution, Draw};
 pub(crate) use fold::Fold;
-pub(crate) use matrix::MatrixOp;
 pub(crate) use func::{Among, Func, Prim, Shared};
 pub(crate) use graph::{Graph, Loop, Source};
+pub(crate) use matrix::MatrixOp;
 pub(crate) use table::{COSTLY, with_functions};
 pub use types::{DType, Scalar};
 pub(crate) use types::{Kind, Type, nearest_integer};
@@ -129,7 +129,8 @@ impl Op {
     /// Whether a gradient flows back through it from a result of this kind.
     #[inline]
     pub fn passes_gradient(&self, result: Kind) -> bool {
-        let is_constant = matches!(self, Op::Detach | Op::Matrix(MatrixOp::Lu)) || matches!(self, Op::Map(func) if func.is_comparison());
+        let is_constant = matches!(self, Op::Detach | Op::Matrix(MatrixOp::Lu))
+            || matches!(self, Op::Map(func) if func.is_comparison());
         !is_constant && result.stored() != DType::I64
     }
 
@@ -138,7 +139,9 @@ impl Op {
     pub fn reads(&self) -> Reads {
         match self {
             Op::Map(func) => func.reads(),
-            Op::Reduce { how: Fold::Max | Fold::Min, .. } | Op::Recurrence { .. } | Op::Matrix(_) => Reads::All,
+            Op::Reduce { how: Fold::Max | Fold::Min, .. } | Op::Recurrence { .. } | Op::Matrix(_) => {
+                Reads::All
+            }
             Op::Product(_) | Op::Take { .. } | Op::Put { .. } => Reads::Others,
             Op::Custom(_) | Op::Sort(_) => Reads::Args,
             Op::Reduce { .. } | Op::Cumsum { .. } | Op::View(_) | Op::Reshape(_) | Op::Place(_) => {

@@ -54,12 +54,18 @@ fn verify_task(task: &Task) {
         }
         Task::Running(_) => {}
         Task::Recurrence(task) => {
-            assert!(have_one_type() && task.to.strides == row_major(&task.space), "a recurrence fills its rows")
+            assert!(
+                have_one_type() && task.to.strides == row_major(&task.space),
+                "a recurrence fills its rows"
+            )
         }
         Task::Sort(SortTask { how, len, from, to, .. }) => {
             let dtype = if how.positions { DType::I64 } else { from.dtype };
             let are_runs = from.strides[..] == [1] && to.strides[..] == [1];
-            assert!(are_runs && (how.count == *len || how.positions && how.count < *len) && to.dtype == dtype, "a sort goes from rows to rows")
+            assert!(
+                are_runs && (how.count == *len || how.positions && how.count < *len) && to.dtype == dtype,
+                "a sort goes from rows to rows"
+            )
         }
         Task::Matrix(MatrixTask { args, to: (to, shape), .. }) => {
             let batch = |shape: &Shape| Shape::of(&shape[..shape.len() - 2]);

@@ -21,7 +21,11 @@ use crate::tensor::Tensor;
 /// `replayed!`, where `$f` gets the tensors in one float type.
 macro_rules! fused {
     ($settings:expr, $tensors:expr, $f:expr) => {
-        crate::error::OrPanic::or_panic(crate::compile::replayed!($settings, $tensors, crate::nn::on_floats($f)))
+        crate::error::OrPanic::or_panic(crate::compile::replayed!(
+            $settings,
+            $tensors,
+            crate::nn::on_floats($f)
+        ))
     };
 }
 pub(crate) use fused;

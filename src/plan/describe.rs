@@ -105,7 +105,11 @@ fn step(task: &Task, names: &mut Names) -> String {
         }
         Task::Sort(sort) => {
             let what = if sort.how.positions { "argsort" } else { "sort" };
-            ("sort", &Shape::of(&[sort.rows, sort.len]), format!("{} = {what}({})", name(&sort.to), name(&sort.from)))
+            (
+                "sort",
+                &Shape::of(&[sort.rows, sort.len]),
+                format!("{} = {what}({})", name(&sort.to), name(&sort.from)),
+            )
         }
         Task::Matrix(task) => {
             let (to, args) = (name(&task.to.0), task.args.iter().map(|(access, _)| name(access)).join(", "));

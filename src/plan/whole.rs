@@ -10,7 +10,8 @@ impl Lowering {
     pub fn recurrence(&mut self, start: u8, from: Lazy, factors: Lazy) -> Lazy {
         let space = from.shape.clone();
         let to = self.fresh(from.dtype, &space, row_major(&space));
-        let (from, factors, result) = (self.access(from), self.access(factors), Lazy::load(space.clone(), to.clone()));
+        let (from, factors, result) =
+            (self.access(from), self.access(factors), Lazy::load(space.clone(), to.clone()));
         self.work.tasks.push(Task::Recurrence(RecurrenceTask { space, start, from, factors, to }));
         result
     }

@@ -111,7 +111,8 @@ impl Tensor {
         let (p, keep) = (p.plain().to_f64(), axes.kept());
         let axes = AxisSet::resolve("norm", &axes, &self.shape()).or_panic();
         if ![1.0, 2.0, f64::INFINITY].contains(&p) {
-            let help = "give 1, 2 or `f64::INFINITY`; for another, write `t.abs().pow(p).sum(axes).pow(1.0 / p)`";
+            let help =
+                "give 1, 2 or `f64::INFINITY`; for another, write `t.abs().pow(p).sum(axes).pow(1.0 / p)`";
             Error::new("norm", format!("there is no norm for p = {p}"), help).raise();
         }
         fused!([axes.0, keep.into(), p.to_bits()], [self], |[x]| {

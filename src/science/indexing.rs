@@ -54,7 +54,8 @@ impl Tensor {
     /// # Errors
     /// If the ranks differ, the other axes do not broadcast, or the axis or an index is out of range.
     pub fn try_take_along(&self, axis: impl Index, indices: impl Indices) -> Result<Tensor> {
-        self.checked_take_along(axis.signed(), &indices.to_tensor()?).map_err(|error| error.named("take_along"))
+        self.checked_take_along(axis.signed(), &indices.to_tensor()?)
+            .map_err(|error| error.named("take_along"))
     }
 
     fn checked_take_along(&self, axis: i64, indices: &Tensor) -> Result<Tensor> {
@@ -62,11 +63,14 @@ impl Tensor {
         let axis = resolve_axis("take_along", axis, shape.len(), &shape)?;
         let others = [&shape, &wanted].map(|shape| apart_from(axis, shape));
         if shape.len() != wanted.len() || broadcast("take_along", [&others[0][..], &others[1]]).is_err() {
-            let cause = format!("cannot pick from shape {shape} along axis {axis} by indices of shape {wanted}");
+            let cause =
+                format!("cannot pick from shape {shape} along axis {axis} by indices of shape {wanted}");
             let help = "give the indices the same rank, with `unsqueeze`, and other axes that broadcast";
             return Err(Error::new("take_along", cause, help));
         }
-        replayed!([axis as u64], [self, indices], |[x, indices]| x.taken_along(axis, &positions(indices, shape[axis])).or_panic())
+        replayed!([axis as u64], [self, indices], |[x, indices]| x
+            .taken_along(axis, &positions(indices, shape[axis]))
+            .or_panic())
     }
 
     /// A copy after `copy[i, indices[i, j, k], k] += updates[i, j, k]`, for axis 1. Repeated indices add up.
@@ -97,16 +101,27 @@ impl Tensor {
     ///
     /// # Errors
     /// If the shapes do not fit, the axis or an index is out of range, or an integer overflows.
-    pub fn try_scatter_add(&self, axis: impl Index, indices: impl Indices, updates: &Tensor) -> Result<Tensor> {
-        self.checked_scatter_add(axis.signed(), &indices.to_tensor()?, updates).map_err(|error| error.named("scatter_add"))
+    pub fn try_scatter_add(
+        &self,
+        axis: impl Index,
+        indices: impl Indices,
+        updates: &Tensor,
+    ) -> Result<Tensor> {
+        self.checked_scatter_add(axis.signed(), &indices.to_tensor()?, updates)
+            .map_err(|error| error.named("scatter_add"))
     }
 
     fn checked_scatter_add(&self, axis: i64, indices: &Tensor, updates: &Tensor) -> Result<Tensor> {
         let [shape, named, added] = [self, indices, updates].map(Tensor::shape);
         let axis = resolve_axis("scatter_add", axis, shape.len(), &shape)?;
         let stretches = named.iter().zip(&added[..]).all(|(&own, &len)| own == len || own == 1);
-        if [named.len(), added.len()] != [shape.len(); 2] || !stretches || apart_from(axis, &shape) != apart_from(axis, &added) {
-            let cause = format!("cannot add updates of shape {added} into shape {shape} along axis {axis}, at indices of shape {named}");
+        if [named.len(), added.len()] != [shape.len(); 2]
+            || !stretches
+            || apart_from(axis, &shape) != apart_from(axis, &added)
+        {
+            let cause = format!(
+                "cannot add updates of shape {added} into shape {shape} along axis {axis}, at indices of shape {named}"
+            );
             let help = "give all three one rank, the updates the same other axes, and indices that stretch to the updates";
             return Err(Error::new("scatter_add", cause, help));
         }
@@ -139,10 +154,19 @@ impl Tensor {
         let (shape, covered) = (self.shape(), mask.shape());
         let Some(entry) = shape.strip_prefix(&covered[..]).filter(|_| !covered.is_empty()) else {
             let cause = format!("a mask of shape {covered} does not cover the first axes of shape {shape}");
-            return Err(Error::new("masked", cause, "give it the shape of one or more first axes; `broadcast_to` can help"));
+            return Err(Error::new(
+                "masked",
+                cause,
+                "give it the shape of one or more first axes; `broadcast_to` can help",
+            ));
         };
-        let mask = known("masked", mask, "keep the shape with `select(mask, t, 0)`, or call `masked` outside `compile`")?;
-        let positions = with_element!(mask.kind().stored(), T => mask.with_values("masked", where_not_zero::<T>))??;
+        let mask = known(
+            "masked",
+            mask,
+            "keep the shape with `select(mask, t, 0)`, or call `masked` outside `compile`",
+        )?;
+        let positions =
+            with_element!(mask.kind().stored(), T => mask.with_values("masked", where_not_zero::<T>))??;
         bind(Op::Take { axis: 0 }, &[&self.with_shape(Shape::joined(&[covered.size()], entry))?, &positions])
     }
 
@@ -174,7 +198,11 @@ impl Tensor {
             labels.iter().fold((0, -1), |(least, most), &label| (label.min(least), label.max(most)))
         })?;
         if least < 0 {
-            return Err(Error::new("bincount", format!("cannot count {least}"), "number what is counted from 0"));
+            return Err(Error::new(
+                "bincount",
+                format!("cannot count {least}"),
+                "number what is counted from 0",
+            ));
         }
         let len = usize::try_from(most.saturating_add(1)).unwrap_or(usize::MAX).max(min_length);
         labels.with_values("bincount", |labels: &[i64]| {

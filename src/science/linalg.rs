@@ -21,7 +21,11 @@ fn side_of(op: &'static str, a: &Tensor) -> Result<usize> {
         (_, [m, n]) if m == n => Ok(n),
         _ => {
             let cause = format!("needs square matrices, but got shape {}", a.shape());
-            Err(Error::new(op, cause, "make the last two axes equal; `lstsq`, `qr` and `svd` take any matrix"))
+            Err(Error::new(
+                op,
+                cause,
+                "make the last two axes equal; `lstsq`, `qr` and `svd` take any matrix",
+            ))
         }
     }
 }
@@ -36,7 +40,12 @@ struct System {
 
 impl System {
     /// `solve` gives matrices. They become vectors if `b` is one.
-    fn solved(op: &'static str, a: &Tensor, b: &Tensor, solve: impl FnOnce(System) -> Result<Tensor>) -> Result<Tensor> {
+    fn solved(
+        op: &'static str,
+        a: &Tensor,
+        b: &Tensor,
+        solve: impl FnOnce(System) -> Result<Tensor>,
+    ) -> Result<Tensor> {
         let refuse = |why: String, help: &str| {
             Error::new(op, format!("cannot solve shape {} for shape {}\n  {why}", a.shape(), b.shape()), help)
         };
@@ -44,21 +53,26 @@ impl System {
         let columns = if is_vector { b.unsqueeze(1) } else { b.clone() };
         let (other, [rows, _]) = columns.matrices(op)?;
         if rows != m {
-            let help = "give a vector, or a column for each right side; a batch of vectors needs `unsqueeze(-1)`";
+            let help =
+                "give a vector, or a column for each right side; a batch of vectors needs `unsqueeze(-1)`";
             return Err(refuse(format!("{m} equations meet right sides of {rows}"), help));
         }
-        let batch = broadcast(op, [&outer[..], &other])
-            .map_err(|_| refuse("their leading axes differ".into(), "only a missing axis or a length of 1 stretches"))?;
+        let batch = broadcast(op, [&outer[..], &other]).map_err(|_| {
+            refuse("their leading axes differ".into(), "only a missing axis or a length of 1 stretches")
+        })?;
         let kind = Kind::join_all([a.kind(), b.kind()]).float();
-        let system = System { a: a.to_kind(kind)?.into_owned(), b: columns.to_kind(kind)?.into_owned(), batch };
+        let system =
+            System { a: a.to_kind(kind)?.into_owned(), b: columns.to_kind(kind)?.into_owned(), batch };
         let x = solve(system).map_err(|error| error.named(op))?;
         Ok(if is_vector { x.squeeze(-1) } else { x })
     }
 
     /// `op` of `a`, `b` and `factors`, each stretched to the whole batch.
     fn bind(&self, op: MatrixOp, factors: Option<&Tensor>) -> Result<Tensor> {
-        let stretched = |t: &Tensor| t.stretched(op.name(), &Shape::joined(&self.batch, &t.shape()[t.rank() - 2..]));
-        let args = [&self.a, &self.b].into_iter().chain(factors).map(stretched).collect::<Result<Vec<_>>>()?;
+        let stretched =
+            |t: &Tensor| t.stretched(op.name(), &Shape::joined(&self.batch, &t.shape()[t.rank() - 2..]));
+        let args =
+            [&self.a, &self.b].into_iter().chain(factors).map(stretched).collect::<Result<Vec<_>>>()?;
         bind(Op::Matrix(op), &args.iter().collect::<Vec<_>>())
     }
 }
@@ -125,7 +139,9 @@ impl Tensor {
     /// If the shapes do not fit, or there is a 0 on a diagonal.
     pub fn try_solve_lower(&self, b: &Tensor) -> Result<Tensor> {
         side_of("solve_lower", self)?;
-        System::solved("solve_lower", self, b, |system| system.bind(MatrixOp::SolveTriangular { lower: true }, None))
+        System::solved("solve_lower", self, b, |system| {
+            system.bind(MatrixOp::SolveTriangular { lower: true }, None)
+        })
     }
 
     /// [`solve`](Tensor::solve) for its upper triangle. The rest is not read.
@@ -156,7 +172,9 @@ impl Tensor {
     /// If the shapes do not fit, or there is a 0 on a diagonal.
     pub fn try_solve_upper(&self, b: &Tensor) -> Result<Tensor> {
         side_of("solve_upper", self)?;
-        System::solved("solve_upper", self, b, |system| system.bind(MatrixOp::SolveTriangular { lower: false }, None))
+        System::solved("solve_upper", self, b, |system| {
+            system.bind(MatrixOp::SolveTriangular { lower: false }, None)
+        })
     }
 
     /// Of the `x` that bring `self.matmul(x)` nearest to `b`, the shortest. It is the
@@ -175,7 +193,8 @@ impl Tensor {
     #[doc(alias("least_squares", "polyfit"))]
     #[track_caller]
     pub fn lstsq(&self, b: &Tensor) -> Tensor {
-        System::solved("lstsq", self, b, |System { a, b, .. }| a.try_pseudo_inverse()?.try_matmul(&b)).or_panic()
+        System::solved("lstsq", self, b, |System { a, b, .. }| a.try_pseudo_inverse()?.try_matmul(&b))
+            .or_panic()
     }
 
     /// The Moore-Penrose inverse of each matrix. Singular values count as 0 up to the largest, times the type's machine

@@ -143,7 +143,8 @@ impl Tensor {
         let (keep, axes) = (axes.kept(), AxisSet::resolve(op, axes, &shape).or_panic());
         let count = axes.count_in(&shape);
         if !(0.0..=1.0).contains(&q) {
-            Error::new(op, format!("{q} is no share"), "give a `q` from 0 to 1; divide a percentile by 100").raise();
+            Error::new(op, format!("{q} is no share"), "give a `q` from 0 to 1; divide a percentile by 100")
+                .raise();
         } else if count == 0 {
             let cause = format!("an empty axis of shape {shape} has no {op}");
             Error::new(op, cause, "check for an empty tensor first, or name another axis").raise();
@@ -153,7 +154,9 @@ impl Tensor {
             order.sort_by_key(|&axis| axes.has(axis));
             let rows = x.permute(order).with_shape(Shape::joined(&axes.reduce(&shape, keep), &[count]));
             let (sorted, place) = (rows.or_panic().sort(-1), q * (count - 1) as f64);
-            let at = |place: usize| sorted.viewed(AxisMap::pick(&sorted.shape(), sorted.rank() - 1, place)).or_panic();
+            let at = |place: usize| {
+                sorted.viewed(AxisMap::pick(&sorted.shape(), sorted.rank() - 1, place)).or_panic()
+            };
             let (below, last) = (at(place as usize), at(count - 1).detach());
             let between = match place.fract() {
                 0.0 => below,

@@ -14,7 +14,8 @@ pub(crate) use axes::{AxisSet, resolve_axis, resolve_index};
 pub(crate) use axis_map::{AxisMap, MappedAxis};
 pub(crate) use descent::{broadcast, frame};
 pub(crate) use layout::{
-    Layout, Strides, column_major, dense_strides, merged, offset_of, offsets, reshaped_strides, row_major, separates,
+    Layout, Strides, column_major, dense_strides, merged, offset_of, offsets, reshaped_strides, row_major,
+    separates,
 };
 
 use crate::error::{Error, Result};

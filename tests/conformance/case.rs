@@ -72,7 +72,8 @@ impl Case {
             atol: json.get("atol").map_or(atol, float),
         };
         let op = text(&json["op"]).to_owned();
-        let output_type = if op == "argmax" || op == "argmin" { DType::I64 } else { dtype };
+        let gives_indices = op == "argmax" || op == "argmin" || json["output"]["dtype"] == "i64";
+        let output_type = if gives_indices { DType::I64 } else { dtype };
         let given = |field: &str| json.get(field).filter(|value| !value.is_null());
         let gradient = |value: &Value| (!value.is_null()).then(|| expected(value, dtype));
         let case = Case {
@@ -80,7 +81,9 @@ impl Case {
             op,
             attrs: json["attrs"].clone(),
             dtype,
-            inputs: list(&json["inputs"], |input| tensor(input, dtype)),
+            inputs: list(&json["inputs"], |input| {
+                tensor(input, if input["dtype"] == "i64" { DType::I64 } else { dtype })
+            }),
             output: (json["error"] != true).then(|| expected(&json["output"], output_type)),
             cotangent: given("cotangent").map(|value| tensor(value, dtype)),
             grads: given("grads").map_or(Vec::new(), |grads| list(grads, gradient)),

@@ -2,6 +2,7 @@
 
 mod case;
 mod operations;
+mod science;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -38,6 +39,12 @@ fn output(case: &Case, inputs: &[Tensor], mode: Mode) -> Tensor {
 
 fn check(case: &Case, way: Representation, mode: Mode) -> Result<(), String> {
     let inputs: Vec<Tensor> = case.inputs.iter().map(|input| way.of(input)).collect();
+    if mode != Mode::Eager && case.output.is_some() && science::SHAPED_BY_VALUES.contains(&&*case.op) {
+        return match caught(|| output(case, &inputs, Mode::Compiled)) {
+            Err(message) if message.contains("depends on values") && message.contains("\n  help: ") => Ok(()),
+            _ => Err("`compile` should refuse it, with the fix".into()),
+        };
+    }
     match (caught(|| output(case, &inputs, mode)), &case.output) {
         (Ok(got), Some(want)) => want.fault(&got).map_or(Ok(()), Err)?,
         (Ok(got), None) => return Err(format!("it should be refused, but gave shape {}", got.shape())),
@@ -46,7 +53,13 @@ fn check(case: &Case, way: Representation, mode: Mode) -> Result<(), String> {
         (Err(message), _) => return Err(format!("it panicked: {message}")),
     }
     let Some(cotangent) = case.cotangent.as_ref().map(|cotangent| way.of(cotangent)) else { return Ok(()) };
-    let slopes = |inputs: &[Tensor]| gradient_of(|inputs| output(case, inputs, mode) * &cotangent, inputs);
+    let is_label = |k: usize| inputs[k].dtype() == DType::I64;
+    let slopes = |given: &[Tensor]| {
+        let typed = |floats: &[Tensor]| {
+            Vec::from_fn(given.len(), |k| if is_label(k) { &given[k] } else { &floats[k] }.clone())
+        };
+        gradient_of(|floats| output(case, &typed(floats), mode) * &cotangent, &cast_theta(given, case.dtype))
+    };
     let found =
         caught(|| if mode == Mode::CompiledGradient { compile(slopes)(&inputs) } else { slopes(&inputs) })?;
     let fault =
@@ -97,7 +110,7 @@ fn every_case_passes_in_every_representation_eager_and_compiled() {
     let folder = given.clone().unwrap_or_else(|| own_folder().join("cases"));
     let count = run_folder(&folder).unwrap_or_else(|report| panic!("{report}"));
     println!("{count} cases passed");
-    assert!(given.is_some() || count == 1222, "{count} cases were found, not 1,222");
+    assert!(given.is_some() || count == 1805, "{count} cases were found, not 1,805");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::case::{Case, float, integer, length, list, text};
 
-fn pair(value: &Value) -> [usize; 2] {
+pub fn pair(value: &Value) -> [usize; 2] {
     list(value, length).try_into().expect("a pair has two lengths")
 }
 
@@ -133,7 +133,8 @@ pub fn apply(case: &Case, inputs: &[Tensor], is_compiled: bool) -> Tensor {
         ("kl_loss", [_, ys]) => kl_loss(given)(ys, ys)(inputs),
         ("descend", [xs, ys, theta @ ..]) => descend(attrs, xs, ys, theta, is_compiled),
 
-        (op, _) => panic!("unknown operation {op} of {} inputs", inputs.len()),
+        (op, _) => crate::science::apply(case, inputs)
+            .unwrap_or_else(|| panic!("unknown operation {op} of {} inputs", inputs.len())),
     }
 }
 

@@ -7,10 +7,10 @@ use little_tensor::prelude::*;
 
 use crate::support::{Dice, cases, within};
 
-type Function = fn(&Tensor) -> Tensor;
+pub type Function = fn(&Tensor) -> Tensor;
 
 /// Every magnitude, the range where networks work, and the edges of both float types.
-fn arguments() -> Vec<f64> {
+pub fn arguments() -> Vec<f64> {
     let mut dice = Dice(0);
     let mut sizes = vec![0.0, 1.0, f64::INFINITY, f64::NAN, f64::MAX, f64::MIN_POSITIVE, 5e-324];
     sizes.extend([f32::MAX, f32::MIN_POSITIVE, 1e-45, 87.3, 88.72, 88.73, 103.9, 104.0].map(f64::from));
@@ -138,7 +138,11 @@ fn the_bits_of_a_result_depend_on_its_own_argument_alone() {
         ("a power", |x| x.pow(1.7)),
         ("a power of 1.5", |x| Tensor::from(1.5).pow(x)),
     ];
-    for ((name, f), dtype) in iproduct!(functions, [DType::F32, DType::F64]) {
+    functions.into_iter().for_each(|(name, f)| depends_on_its_own_argument_alone(name, f));
+}
+
+pub fn depends_on_its_own_argument_alone(name: &str, f: Function) {
+    for dtype in [DType::F32, DType::F64] {
         let x = Tensor::from(arguments()).cast(dtype).slice(..3001);
         let bits = |y: Tensor| y.to_vec::<f64>().into_iter().map(|y| (!y.is_nan()).then_some(y.to_bits()));
         let among_others: Vec<_> = bits(f(&x)).collect();

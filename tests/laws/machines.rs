@@ -12,6 +12,7 @@ use crate::support::{about, same};
 fn laws_hold_at(level: &str) {
     let child = Command::new(env::current_exe().unwrap())
         .args(["sizes::", "accuracy::", "random::", "oracle::", "operations::f32", "operations::gradients"])
+        .args(["science::order", "science::functions", "science::factorisations::eigen"])
         .args(["spread::", "long_sums::long_f32", "machines::the_level"])
         .env("LITTLE_TENSOR_SIMD", level)
         .output()

@@ -11,6 +11,7 @@ mod operations;
 mod oracle;
 mod programs;
 mod random;
+mod science;
 mod sizes;
 mod spread;
 mod support;

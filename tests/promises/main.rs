@@ -21,6 +21,7 @@ mod loops;
 mod networks;
 mod printing;
 mod purity;
+mod science;
 mod settings;
 mod tensors;
 mod threads;

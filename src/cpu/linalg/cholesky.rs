@@ -1,8 +1,8 @@
 //! The Cholesky factor. `faer` factorises the blocks on the diagonal, and threads share the work between those.
 
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
-use faer::linalg::matmul::triangular::{BlockStructure, matmul as triangular_matmul};
 use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{BlockStructure, matmul as triangular_matmul};
 use faer::{Accum, MatMut, MatRef, Par};
 
 use super::matrix::{Real, fill, in_bands, with_stack};
@@ -22,7 +22,9 @@ fn by_halves<T: Real>(mut a: MatMut<'_, T>) -> Done {
     let n = a.nrows();
     if n <= BLOCK {
         let needed = cholesky_in_place_scratch::<T>(n, Par::Seq, Default::default());
-        let done = with_stack(needed, |stack| cholesky_in_place(a.as_mut(), Default::default(), Par::Seq, stack, Default::default()));
+        let done = with_stack(needed, |stack| {
+            cholesky_in_place(a.as_mut(), Default::default(), Par::Seq, stack, Default::default())
+        });
         done?.map_err(|_| Fault::Indefinite)?;
         // `faer` may leave anything above the diagonal.
         (1..n).for_each(|j| a.as_mut().col_mut(j).get_mut(..j).fill(T::default()));
@@ -41,11 +43,27 @@ fn by_halves<T: Real>(mut a: MatMut<'_, T>) -> Done {
 fn subtract_squares<T: Real>(a: MatMut<'_, T>, rows: MatRef<'_, T>) {
     let half = a.nrows() / 2;
     let ((first, _, square, last), (top, bottom)) = (a.split_at_mut(half, half), rows.split_at_row(half));
-    let ((left, right), (top_left, top_right)) = (square.split_at_col_mut(half / 2), top.split_at_row(half / 2));
-    let parts = [(first, top, None), (left, bottom, Some(top_left)), (right, bottom, Some(top_right)), (last, bottom, None)];
+    let ((left, right), (top_left, top_right)) =
+        (square.split_at_col_mut(half / 2), top.split_at_row(half / 2));
+    let parts = [
+        (first, top, None),
+        (left, bottom, Some(top_left)),
+        (right, bottom, Some(top_right)),
+        (last, bottom, None),
+    ];
     let (whole, minus) = (BlockStructure::Rectangular, T::from(-1i8));
     for_each_of(parts, |(part, rows, others)| match others {
         Some(others) => matmul(part, Accum::Add, rows, others.transpose(), minus, Par::Seq),
-        None => triangular_matmul(part, BlockStructure::TriangularLower, Accum::Add, rows, whole, rows.transpose(), whole, minus, Par::Seq),
+        None => triangular_matmul(
+            part,
+            BlockStructure::TriangularLower,
+            Accum::Add,
+            rows,
+            whole,
+            rows.transpose(),
+            whole,
+            minus,
+            Par::Seq,
+        ),
     });
 }

@@ -23,13 +23,20 @@ pub(super) fn factorise<T: Real>(a: MatRef<'_, T>, to: MatMut<'_, T>) {
     let n = a.ncols();
     let ((mut factors, mut last), mut swaps) = (to.split_at_row_mut(n), Swaps::from_iter(0..n));
     fill(factors.as_mut(), |i, j| a[(i, j)]);
-    if n <= SMALL { eliminate(factors, &mut swaps) } else { by_halves(factors, &mut swaps) }
+    if n <= SMALL {
+        eliminate(factors, &mut swaps)
+    } else {
+        by_halves(factors, &mut swaps)
+    }
     swaps.into_iter().enumerate().for_each(|(k, row)| last[(0, k)] = T::rounded(row as f64));
 }
 
 fn by_halves<T: Real>(a: MatMut<'_, T>, swaps: &mut [usize]) {
     if a.ncols() <= PANEL {
-        return vectorised(#[inline(always)] || eliminate(a, swaps));
+        return vectorised(
+            #[inline(always)]
+            || eliminate(a, swaps),
+        );
     }
     let half = (a.ncols() / 2).next_multiple_of(PANEL);
     let ((mut left, mut right), (early, late)) = (a.split_at_col_mut(half), swaps.split_at_mut(half));
@@ -61,7 +68,8 @@ fn eliminate<T: Real>(mut a: MatMut<'_, T>, swaps: &mut [usize]) {
             }
         }
         for j in 0..later.ncols() {
-            let (&mut top, rest) = column(later.as_mut(), j)[k..].split_first_mut().expect("it is no wider than high");
+            let (&mut top, rest) =
+                column(later.as_mut(), j)[k..].split_first_mut().expect("it is no wider than high");
             for (x, &factor) in rest.iter_mut().zip(&*factors) {
                 *x -= factor * top;
             }
@@ -80,7 +88,8 @@ fn swap_rows<T>(mut a: MatMut<'_, T>, pairs: impl Iterator<Item = (usize, usize)
 /// Replaces `b` by the `x` with `a x = b`, or with `aᵀ x = b`.
 pub(super) fn solve<T: Real>(factors: MatRef<'_, T>, transposed: bool, b: MatMut<'_, T>) {
     let n = factors.ncols();
-    let (both, swaps) = (factors.get(..n, ..), Swaps::from_iter((0..n).map(|k| factors[(n, k)].wide() as usize)));
+    let (both, swaps) =
+        (factors.get(..n, ..), Swaps::from_iter((0..n).map(|k| factors[(n, k)].wide() as usize)));
     let (both, swaps) = (if transposed { both.transpose() } else { both }, swaps.iter().copied().enumerate());
     in_bands(b, n, |_, mut band| {
         if !transposed {

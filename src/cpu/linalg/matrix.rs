@@ -87,16 +87,26 @@ pub(super) fn with_stack<R>(needed: StackReq, work: impl FnOnce(&mut MemStack) -
     let mut buffer = Buffer::new(DType::I64, needed.unaligned_bytes_required().div_ceil(8))?;
     let words = buffer.values_mut::<i64>();
     // SAFETY: these are the buffer's own bytes, and `faer` stores only floats and indices in them.
-    let bytes = unsafe { std::slice::from_raw_parts_mut(words.as_mut_ptr().cast::<MaybeUninit<u8>>(), size_of_val(words)) };
+    let bytes = unsafe {
+        std::slice::from_raw_parts_mut(words.as_mut_ptr().cast::<MaybeUninit<u8>>(), size_of_val(words))
+    };
     Ok(work(MemStack::new(bytes)))
 }
 
 /// Calls `work` on bands of columns, each with the place of its first. A number takes `depth` multiplications.
 #[inline]
-pub(super) fn in_bands<T: Real>(matrix: MatMut<'_, T>, depth: usize, work: impl Fn(usize, MatMut<'_, T>) + Sync) {
+pub(super) fn in_bands<T: Real>(
+    matrix: MatMut<'_, T>,
+    depth: usize,
+    work: impl Fn(usize, MatMut<'_, T>) + Sync,
+) {
     // Each band reads all that it is multiplied by, so bands are few and wide.
     let (rows, cols) = matrix.shape();
-    let bands = if cols < 16 { 1 } else { parts_for([rows, cols, depth.div_ceil(2)]).min(1 << (cols / 192).max(2).ilog2()) };
+    let bands = if cols < 16 {
+        1
+    } else {
+        parts_for([rows, cols, depth.div_ceil(2)]).min(1 << (cols / 192).max(2).ilog2())
+    };
     if bands == 1 {
         return work(0, matrix);
     }
@@ -132,7 +142,10 @@ pub(super) fn unit_of<T: Real>(a: MatRef<'_, T>) -> Option<T> {
     let (mut largest, mut most_bits) = (T::default(), 0);
     for col in a.col_iter() {
         let bits = match col.try_as_col_major() {
-            Some(col) => vectorised(#[inline(always)] || most_size_bits(col.as_slice())),
+            Some(col) => vectorised(
+                #[inline(always)]
+                || most_size_bits(col.as_slice()),
+            ),
             None => col.iter().map(|x| x.size_bits()).max().unwrap_or(0),
         };
         if bits > most_bits {

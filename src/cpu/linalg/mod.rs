@@ -63,14 +63,27 @@ unsafe fn run_as<T: Real>(task: &MatrixTask, slots: Pointers<'_>) -> Result<()> 
         let first = slots.start::<T>(access).wrapping_offset(offset_of(index, batch, &access.strides));
         let (rows, cols) = (batch.len(), batch.len() + 1);
         // SAFETY: the caller's promise; and nothing writes to an argument.
-        unsafe { MatRef::from_raw_parts(first, shape[rows], shape[cols], access.strides[rows], access.strides[cols]) }
+        unsafe {
+            MatRef::from_raw_parts(
+                first,
+                shape[rows],
+                shape[cols],
+                access.strides[rows],
+                access.strides[cols],
+            )
+        }
     };
     let faults = Mutex::new(Vec::new());
     for_each(parts, |part| {
         let mut kept = None;
         let fault = share_of(count, part, parts).find_map(|index| {
             // SAFETY: the caller's promise; and each matrix has a result of its own.
-            let to = unsafe { std::slice::from_raw_parts_mut(slots.start::<T>(&task.to.0).add(index * rows * cols), rows * cols) };
+            let to = unsafe {
+                std::slice::from_raw_parts_mut(
+                    slots.start::<T>(&task.to.0).add(index * rows * cols),
+                    rows * cols,
+                )
+            };
             let (a, b) = (matrix(&task.args[0], index), task.args.get(1).map(|b| matrix(b, index)));
             let to = MatMut::from_column_major_slice_mut(to, rows, cols);
             apply(task.op, a, b, to, &mut kept, count == 1).err().map(|fault| (index, fault))
@@ -147,10 +160,16 @@ fn error_of(op: MatrixOp, fault: Fault, mut index: usize, batch: &[usize]) -> Er
     for (place, len) in place.iter_mut().zip(batch).rev() {
         (*place, index) = (index % len, index / len);
     }
-    let which = if batch.is_empty() { "the matrix".into() } else { format!("matrix {place:?} of a batch of shape {batch:?}") };
+    let which = if batch.is_empty() {
+        "the matrix".into()
+    } else {
+        format!("matrix {place:?} of a batch of shape {batch:?}")
+    };
     let (what, help) = match fault {
         Fault::Singular => ("is singular", "use `lstsq`, or add a small multiple of `Tensor::eye`"),
-        Fault::Indefinite => ("is not positive definite", "look for a NaN, or add a small multiple of `Tensor::eye`"),
+        Fault::Indefinite => {
+            ("is not positive definite", "look for a NaN, or add a small multiple of `Tensor::eye`")
+        }
         Fault::Unconverged => ("did not converge", "`cast` it to `F64`"),
         Fault::Other(error) => return error,
     };

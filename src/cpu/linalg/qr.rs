@@ -4,8 +4,10 @@
 //! drops that rest. In a tall `f32` matrix, that is a good part of the data. So the loop is here.
 
 use faer::linalg::householder::{
-    apply_block_householder_on_the_left_in_place_scratch, apply_block_householder_on_the_left_in_place_with_conj,
-    apply_block_householder_transpose_on_the_left_in_place_with_conj, make_householder_in_place, upgrade_householder_factor,
+    apply_block_householder_on_the_left_in_place_scratch,
+    apply_block_householder_on_the_left_in_place_with_conj,
+    apply_block_householder_transpose_on_the_left_in_place_with_conj, make_householder_in_place,
+    upgrade_householder_factor,
 };
 use faer::linalg::matmul::dot::inner_prod;
 use faer::{Conj, MatMut, MatRef, Par};
@@ -32,7 +34,8 @@ impl<T: Real> Reflections<'_, T> {
     /// The triangle that lets `faer` apply all of them at once.
     fn joined(self) -> Result<Matrix<T>> {
         let count = self.taus.len();
-        let mut triangle = Matrix::from_fn(count, count, |i, j| if i == j { self.taus[i] } else { T::default() })?;
+        let mut triangle =
+            Matrix::from_fn(count, count, |i, j| if i == j { self.taus[i] } else { T::default() })?;
         upgrade_householder_factor(triangle.as_mut(), self.vectors, count, 1, Par::Seq);
         Ok(triangle)
     }
@@ -45,10 +48,25 @@ impl<T: Real> Reflections<'_, T> {
         let (vectors, triangle) = (self.vectors, triangle.as_ref());
         first_error(|report| {
             in_bands(to, 2 * count, |_, band| {
-                let needed = apply_block_householder_on_the_left_in_place_scratch::<T>(rows, count, band.ncols());
+                let needed =
+                    apply_block_householder_on_the_left_in_place_scratch::<T>(rows, count, band.ncols());
                 report(with_stack(needed, |stack| match transposed {
-                    true => apply_block_householder_transpose_on_the_left_in_place_with_conj(vectors, triangle, Conj::No, band, Par::Seq, stack),
-                    false => apply_block_householder_on_the_left_in_place_with_conj(vectors, triangle, Conj::No, band, Par::Seq, stack),
+                    true => apply_block_householder_transpose_on_the_left_in_place_with_conj(
+                        vectors,
+                        triangle,
+                        Conj::No,
+                        band,
+                        Par::Seq,
+                        stack,
+                    ),
+                    false => apply_block_householder_on_the_left_in_place_with_conj(
+                        vectors,
+                        triangle,
+                        Conj::No,
+                        band,
+                        Par::Seq,
+                        stack,
+                    ),
                 }))
             })
         })
@@ -58,7 +76,8 @@ impl<T: Real> Reflections<'_, T> {
     pub fn apply(self, mut to: MatMut<'_, T>, is_upper: bool) -> Result<()> {
         (0..self.taus.len()).step_by(BLOCK).rev().try_for_each(|first| {
             let end = self.taus.len().min(first + BLOCK);
-            let block = Reflections { vectors: self.vectors.get(first.., first..end), taus: &self.taus[first..end] };
+            let block =
+                Reflections { vectors: self.vectors.get(first.., first..end), taus: &self.taus[first..end] };
             block.apply_at_once(to.as_mut().get_mut(first.., if is_upper { first } else { 0 }..), false)
         })
     }
@@ -74,7 +93,8 @@ impl<T: Real> Qr<T> {
     /// Of `a` in this unit.
     pub fn of(a: MatRef<'_, T>, unit: T) -> Result<Qr<T>> {
         let ((m, n), scale) = (a.shape(), T::from(true) / unit);
-        let (mut both, mut taus) = (Matrix::from_fn(m, n, |i, j| a[(i, j)] * scale)?, vec![T::default(); m.min(n)]);
+        let (mut both, mut taus) =
+            (Matrix::from_fn(m, n, |i, j| a[(i, j)] * scale)?, vec![T::default(); m.min(n)]);
         reflect(both.as_mut(), &mut taus, &[BLOCK, PANEL])?;
         Ok(Qr { both, taus })
     }

@@ -1,7 +1,9 @@
 //! Eigenvalues and singular values, by `faer`'s divide and conquer, and the pseudo-inverse that rests on them.
 
 use faer::diag::{DiagMut, DiagRef};
-use faer::linalg::evd::{ComputeEigenvectors, SelfAdjointEvdParams, self_adjoint_evd_scratch, tridiagonal_self_adjoint_evd};
+use faer::linalg::evd::{
+    ComputeEigenvectors, SelfAdjointEvdParams, self_adjoint_evd_scratch, tridiagonal_self_adjoint_evd,
+};
 use faer::linalg::matmul::matmul;
 use faer::linalg::svd::{self, ComputeSvdVectors, SvdParams};
 use faer::{Accum, Auto, MatMut, MatRef, Par};
@@ -25,13 +27,16 @@ fn with_threads<R: Send>(is_worth_it: bool, work: impl FnOnce(Par) -> R + Send) 
 /// Gives the vectors, if there is room for them, above the values.
 pub(super) fn eigh<T: Real>(a: MatRef<'_, T>, unit: T, to: MatMut<'_, T>, is_alone: bool) -> Done {
     let (n, rows) = (a.nrows(), to.nrows() - 1);
-    let ((mut vectors, mut last), reduced, mut values) = (to.split_at_row_mut(rows), Tridiagonal::of(a, unit)?, vec![T::default(); n]);
+    let ((mut vectors, mut last), reduced, mut values) =
+        (to.split_at_row_mut(rows), Tridiagonal::of(a, unit)?, vec![T::default(); n]);
     let params = SelfAdjointEvdParams { recursion_threshold: SMALLEST_DIVIDED, ..Auto::<T>::auto() }.into();
     let wanted = if rows > 0 { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No };
     let done = with_threads(is_alone && rows >= 96, |par| {
         with_stack(self_adjoint_evd_scratch::<T>(n, wanted, par, params), |stack| {
-            let [diagonal, beside] = [&reduced.diagonal, &reduced.beside].map(|numbers| DiagRef::from_slice(numbers));
-            let (values, vectors) = (DiagMut::from_slice_mut(&mut values), (rows > 0).then(|| vectors.as_mut()));
+            let [diagonal, beside] =
+                [&reduced.diagonal, &reduced.beside].map(|numbers| DiagRef::from_slice(numbers));
+            let (values, vectors) =
+                (DiagMut::from_slice_mut(&mut values), (rows > 0).then(|| vectors.as_mut()));
             tridiagonal_self_adjoint_evd(diagonal, beside, values, vectors, par, stack, params)
         })
     });
@@ -63,7 +68,12 @@ pub(super) fn svd<T: Real>(a: MatRef<'_, T>, unit: T, to: MatMut<'_, T>, is_alon
 type Sides<'a, T> = Option<(MatMut<'a, T>, MatMut<'a, T>)>;
 
 /// The singular values in this unit.
-fn svd_of_tall<T: Real>(a: MatRef<'_, T>, unit: T, sides: Sides<'_, T>, is_alone: bool) -> Result<Vec<T>, Fault> {
+fn svd_of_tall<T: Real>(
+    a: MatRef<'_, T>,
+    unit: T,
+    sides: Sides<'_, T>,
+    is_alone: bool,
+) -> Result<Vec<T>, Fault> {
     let ((m, n), scale) = (a.shape(), T::from(true) / unit);
     // Past 11 to 6, `faer` would take its own QR first.
     if 2 * m <= 3 * n {
@@ -82,7 +92,8 @@ fn svd_of_tall<T: Real>(a: MatRef<'_, T>, unit: T, sides: Sides<'_, T>, is_alone
 fn svd_by_faer<T: Real>(a: MatRef<'_, T>, sides: Sides<'_, T>, is_alone: bool) -> Result<Vec<T>, Fault> {
     let ((m, n), (u, v)) = (a.shape(), sides.unzip());
     let params = SvdParams { recursion_threshold: SMALLEST_DIVIDED, ..Auto::<T>::auto() }.into();
-    let (wanted, mut values) = (if u.is_some() { ComputeSvdVectors::Thin } else { ComputeSvdVectors::No }, vec![T::default(); n]);
+    let (wanted, mut values) =
+        (if u.is_some() { ComputeSvdVectors::Thin } else { ComputeSvdVectors::No }, vec![T::default(); n]);
     let done = with_threads(is_alone && n >= if u.is_some() { 96 } else { 256 }, |par| {
         with_stack(svd::svd_scratch::<T>(m, n, wanted, wanted, par, params), |stack| {
             svd::svd(a, DiagMut::from_slice_mut(&mut values), u, v, par, stack, params)
@@ -97,7 +108,8 @@ fn choose_signs<T: Real>(vectors: MatMut<'_, T>, first: usize) {
     in_bands(vectors, 16, |_, mut band| {
         for j in 0..band.ncols() {
             let numbers = column(band.as_mut(), j);
-            if numbers[first..].iter().rev().max_by_key(|x| x.size_bits()).is_some_and(|&x| x < T::default()) {
+            if numbers[first..].iter().rev().max_by_key(|x| x.size_bits()).is_some_and(|&x| x < T::default())
+            {
                 numbers.iter_mut().for_each(|x| *x = -*x);
             }
         }
@@ -105,13 +117,22 @@ fn choose_signs<T: Real>(vectors: MatMut<'_, T>, first: usize) {
 }
 
 /// For a matrix that is no wider than high.
-pub(super) fn pseudo_inverse<T: Real>(a: MatRef<'_, T>, unit: T, mut to: MatMut<'_, T>, is_alone: bool) -> Done {
+pub(super) fn pseudo_inverse<T: Real>(
+    a: MatRef<'_, T>,
+    unit: T,
+    mut to: MatMut<'_, T>,
+    is_alone: bool,
+) -> Done {
     let ((m, n), qr) = (a.shape(), Qr::of(a, unit)?);
     let (r, least_share) = (Matrix::from_fn(n, n, qr.r())?, m as f64 * T::EPSILON);
     let mut inverse = Matrix::from_fn(n, n, |i, j| T::from(i == j))?;
-    in_bands(inverse.as_mut(), n / 2, |_, band| Triangle { lower: false, unit: false }.solve(r.as_ref(), band));
+    in_bands(inverse.as_mut(), n / 2, |_, band| {
+        Triangle { lower: false, unit: false }.solve(r.as_ref(), band)
+    });
     // These norms bound the condition number. Where that shows that no singular value is dropped, they are not needed.
-    let size = |t: &Matrix<T>| t.as_ref().col_iter().flat_map(|col| col.iter()).map(|x| x.wide().powi(2)).sum::<f64>().sqrt();
+    let size = |t: &Matrix<T>| {
+        t.as_ref().col_iter().flat_map(|col| col.iter()).map(|x| x.wide().powi(2)).sum::<f64>().sqrt()
+    };
     let is_clear = size(&r) * size(&inverse) * least_share < 1.0;
     if !is_clear {
         let (mut u, mut v) = (Matrix::new(n, n)?, Matrix::new(n, n)?);

@@ -37,7 +37,9 @@ impl<T: Real> Tridiagonal<T> {
     pub fn of(a: MatRef<'_, T>, unit: T) -> Result<Tridiagonal<T>> {
         let (n, zero, scale) = (a.nrows(), T::default(), T::rounded(0.5) / unit);
         let padded = n.next_multiple_of(WIDEST);
-        let number = |i: usize, j: usize| if i.max(j) < n && i + WIDEST > j { a[(i, j)] * scale + a[(j, i)] * scale } else { zero };
+        let number = |i: usize, j: usize| {
+            if i.max(j) < n && i + WIDEST > j { a[(i, j)] * scale + a[(j, i)] * scale } else { zero }
+        };
         let mut worked = Matrix::from_fn(padded, padded, number)?;
         let [mut diagonal, mut beside, mut taus] = [n, n, n - 1].map(|len| vec![zero; len]);
         let [mut u, mut v, mut w] = [(); 3].map(|()| vec![zero; padded]);
@@ -65,7 +67,10 @@ impl<T: Real> Tridiagonal<T> {
             }
             let (product, vector, inverse) = (&product[k + 1..n], &u[k + 1..n], T::from(true) / taus[k]);
             let along = dot(product, vector) * inverse * T::rounded(0.5);
-            w[k + 1..].iter_mut().zip(product.iter().zip(vector)).for_each(|(w, (&p, &u))| *w = (p - along * u) * inverse);
+            w[k + 1..]
+                .iter_mut()
+                .zip(product.iter().zip(vector))
+                .for_each(|(w, (&p, &u))| *w = (p - along * u) * inverse);
             std::mem::swap(&mut u, &mut v);
         }
         Ok(Tridiagonal { diagonal, beside, worked, taus })
@@ -73,7 +78,10 @@ impl<T: Real> Tridiagonal<T> {
 
     /// They turn all rows but the first.
     pub fn reflections(&self) -> Reflections<'_, T> {
-        Reflections { vectors: self.worked.as_ref().get(1..self.diagonal.len(), ..self.taus.len()), taus: &self.taus }
+        Reflections {
+            vectors: self.worked.as_ref().get(1..self.diagonal.len(), ..self.taus.len()),
+            taus: &self.taus,
+        }
     }
 }
 
@@ -89,7 +97,10 @@ impl<T: Real> Pass<'_, T> {
     /// No two calls at once may have the same `part`, and `S` must be in use.
     unsafe fn run<S: Isa>(&self, part: usize, parts: usize, sums: &mut [T]) {
         let (len, width, [u, v, w]) = (self.a.nrows(), Vector::<S, T>::LEN, self.vectors);
-        assert!(len.is_multiple_of(WIDEST) && [u.len(), v.len(), w.len(), sums.len()] == [len; 4], "all is padded alike");
+        assert!(
+            len.is_multiple_of(WIDEST) && [u.len(), v.len(), w.len(), sums.len()] == [len; 4],
+            "all is padded alike"
+        );
         // SAFETY: the caller's promise.
         let simd = unsafe { S::assume() };
         sums[self.first / WIDEST * WIDEST..].fill(T::default());

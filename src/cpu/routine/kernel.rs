@@ -8,8 +8,8 @@ use crate::cpu::product::{self, Multiplier};
 use crate::cpu::sweep::{self, Sweep};
 use crate::cpu::{Pointers, put, random, recurrence, running, sort, with_element};
 use crate::error::Result;
-use crate::ir::task::{Access, IndexTask, MatrixTask, RecurrenceTask, RunningTask, Slots, SortTask, Task};
 use crate::ir::Draw;
+use crate::ir::task::{Access, IndexTask, MatrixTask, RecurrenceTask, RunningTask, Slots, SortTask, Task};
 
 pub(super) enum Kernel {
     Sweep(Sweep),
@@ -51,7 +51,9 @@ impl Kernel {
             Kernel::Running(task) => [task.from.slot, task.to.slot].into(),
             Kernel::Recurrence(task) => [task.from.slot, task.factors.slot, task.to.slot].into(),
             Kernel::Sort(task) => [task.from.slot, task.to.slot].into(),
-            Kernel::Matrix(task) => task.args.iter().chain([&task.to]).map(|(access, _)| access.slot).collect(),
+            Kernel::Matrix(task) => {
+                task.args.iter().chain([&task.to]).map(|(access, _)| access.slot).collect()
+            }
             Kernel::Take(Indexer { task, .. }) | Kernel::Put(task) => {
                 [task.table.slot, task.positions.0.slot, task.selection.slot].into()
             }

@@ -96,14 +96,22 @@ impl Sorter {
     fn positions<T: Keyed>(&mut self, numbers: &[T], positions: &mut [i64]) -> Result<()> {
         let Sorter { how: Sorting { count, descending, .. }, may_share, .. } = *self;
         if count == numbers.len() {
-            order(|place| numbers[place].key(descending).into(), positions, room_for(&mut self.room, count)?, may_share);
+            order(
+                |place| numbers[place].key(descending).into(),
+                positions,
+                room_for(&mut self.room, count)?,
+                may_share,
+            );
             return Ok(());
         }
         self.find_candidates(numbers)?;
         let (candidates, len) = (&self.candidates, self.candidates.len());
         let (places, spare) = room_for(&mut self.room, 2 * len)?.split_at_mut(len);
         order(|place| numbers[candidates[place]].key(descending).into(), places, spare, may_share);
-        positions.iter_mut().zip(places).for_each(|(position, place)| *position = candidates[*place as usize] as i64);
+        positions
+            .iter_mut()
+            .zip(places)
+            .for_each(|(position, place)| *position = candidates[*place as usize] as i64);
         Ok(())
     }
 
@@ -125,7 +133,9 @@ impl Sorter {
             || {
                 firsts.fill(T::Key::LAST);
                 for deal in numbers.chunks_exact(groups) {
-                    for (firsts, deal) in firsts.as_chunks_mut::<STRETCH>().0.iter_mut().zip(deal.as_chunks::<STRETCH>().0) {
+                    for (firsts, deal) in
+                        firsts.as_chunks_mut::<STRETCH>().0.iter_mut().zip(deal.as_chunks::<STRETCH>().0)
+                    {
                         *firsts = std::array::from_fn(|k| firsts[k].min(deal[k].key(descending)));
                     }
                 }
@@ -180,7 +190,9 @@ fn order(key: impl Fn(usize) -> i64, places: &mut [i64], spare: &mut [i64], may_
     let place_of = |held: &i64| held & ((1 << place_bits) - 1);
     if dropped_bits > 0 {
         // Keys that differ only in the bits that made room for the place are still to be told apart.
-        for close in places.chunk_by_mut(|a, b| a >> place_bits == b >> place_bits).filter(|close| close.len() > 1) {
+        for close in
+            places.chunk_by_mut(|a, b| a >> place_bits == b >> place_bits).filter(|close| close.len() > 1)
+        {
             close.sort_unstable_by_key(|held| (key(place_of(held) as usize), *held));
         }
     }

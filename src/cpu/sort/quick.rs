@@ -75,11 +75,16 @@ impl<'a, K: Key> Run<'a, K> {
         let mut low = partition(simd, keys, spare, pivot);
         if low == 0 {
             // The pivot is the least key, and may be most of them. Its copies go to the front, where they belong.
-            done = if pivot == K::LAST { keys.len() } else { partition(simd, keys, spare, pivot + K::from(true)) };
+            done = if pivot == K::LAST {
+                keys.len()
+            } else {
+                partition(simd, keys, spare, pivot + K::from(true))
+            };
             low = done;
             keys[..done].fill(pivot);
         }
-        let ((keys_low, keys_high), (spare_low, spare_high)) = (keys.split_at_mut(low), spare.split_at_mut(low));
+        let ((keys_low, keys_high), (spare_low, spare_high)) =
+            (keys.split_at_mut(low), spare.split_at_mut(low));
         let run = |keys, spare| Run { keys, spare, is_home: !is_home, splits_left: splits_left - 1 };
         Some([run(&mut spare_low[done..], &mut keys_low[done..]), run(spare_high, keys_high)])
     }
@@ -113,7 +118,8 @@ impl<'a, K: Key> Run<'a, K> {
 fn pivot_of<K: Key>(keys: &[K]) -> K {
     let median = |[a, b, c]: [K; 3]| a.min(b).max(a.max(b).min(c));
     let thirds = |keys: &[K]| [0, 1, 2].map(|third| third * (keys.len() / 3)..(third + 1) * (keys.len() / 3));
-    let of_three = |keys: &[K]| median([keys[keys.len() / 6], keys[keys.len() / 2], keys[keys.len() * 5 / 6]]);
+    let of_three =
+        |keys: &[K]| median([keys[keys.len() / 6], keys[keys.len() / 2], keys[keys.len() * 5 / 6]]);
     match keys.len() {
         ..4096 => median(thirds(keys).map(|third| of_three(&keys[third]))),
         len => {

@@ -23,13 +23,20 @@ pub(super) struct Equation {
 
 /// The letters before `...`, and if it is there, those after it.
 fn letters(term: &str) -> Option<(&[u8], Option<&[u8]>)> {
-    let (before, after) = term.split_once("...").map_or((term, None), |(before, after)| (before, Some(after)));
-    let are_letters = before.bytes().chain(after.unwrap_or_default().bytes()).all(|byte| byte.is_ascii_alphabetic());
+    let (before, after) =
+        term.split_once("...").map_or((term, None), |(before, after)| (before, Some(after)));
+    let are_letters =
+        before.bytes().chain(after.unwrap_or_default().bytes()).all(|byte| byte.is_ascii_alphabetic());
     are_letters.then(|| (before.as_bytes(), after.map(str::as_bytes)))
 }
 
 fn spelled(before: &[u8], unnamed: usize, after: Option<&[u8]>) -> Term {
-    before.iter().copied().chain((0..unnamed as Label).rev()).chain(after.unwrap_or_default().iter().copied()).collect()
+    before
+        .iter()
+        .copied()
+        .chain((0..unnamed as Label).rev())
+        .chain(after.unwrap_or_default().iter().copied())
+        .collect()
 }
 
 fn name_of(label: Label) -> String {
@@ -42,10 +49,16 @@ impl Equation {
             Error::new("einsum", format!("cannot apply \"{text}\" to shapes {shapes:?}\n  {why}"), help)
         };
         let letters = |term| {
-            letters(term).ok_or_else(|| refuse(format!("\"{term}\" is no term"), "write a letter for each axis, and `...` at most once"))
+            letters(term).ok_or_else(|| {
+                refuse(
+                    format!("\"{term}\" is no term"),
+                    "write a letter for each axis, and `...` at most once",
+                )
+            })
         };
         let packed = text.replace(' ', "");
-        let (left, right) = packed.split_once("->").map_or((&*packed, None), |(left, right)| (left, Some(right)));
+        let (left, right) =
+            packed.split_once("->").map_or((&*packed, None), |(left, right)| (left, Some(right)));
         if left.split(',').count() != shapes.len() {
             let why = format!("it has {} terms for {} operands", left.split(',').count(), shapes.len());
             return Err(refuse(why, "write a term for each operand, with commas between"));
@@ -63,8 +76,15 @@ impl Equation {
                 let first = shape[labels.iter().position(|&other| other == label).expect("it is there")];
                 let known = &mut lengths[usize::from(label)];
                 if len != first || (len != *known && len != 1 && *known != 1) {
-                    let why = format!("{} has lengths {} and {len}", name_of(label), if len == first { *known } else { first });
-                    return Err(refuse(why, "give a letter one length; only between operands does a 1 stretch"));
+                    let why = format!(
+                        "{} has lengths {} and {len}",
+                        name_of(label),
+                        if len == first { *known } else { first }
+                    );
+                    return Err(refuse(
+                        why,
+                        "give a letter one length; only between operands does a 1 stretch",
+                    ));
                 }
                 *known = if len == 1 { *known } else { len };
             }
@@ -74,11 +94,16 @@ impl Equation {
         let all = || inputs.iter().flatten().copied();
         let output = match right.map(letters).transpose()? {
             Some((_, None)) if most_unnamed > 0 => {
-                return Err(refuse("the result lacks the axes of `...`".into(), "write `...` after `->` too"));
+                return Err(refuse(
+                    "the result lacks the axes of `...`".into(),
+                    "write `...` after `->` too",
+                ));
             }
             Some((before, after)) => spelled(before, most_unnamed, after),
             None => {
-                let is_lone = |label: &Label| label.is_ascii_alphabetic() && all().filter(|other| other == label).count() == 1;
+                let is_lone = |label: &Label| {
+                    label.is_ascii_alphabetic() && all().filter(|other| other == label).count() == 1
+                };
                 spelled(&[], most_unnamed, Some(&all().filter(is_lone).sorted().collect_vec()))
             }
         };

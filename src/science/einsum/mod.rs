@@ -44,7 +44,9 @@ fn try_einsum(equation: &str, operands: &[&Tensor]) -> Result<Tensor> {
     let (kind, result) = (Kind::join_all(operands.iter().map(|t| t.kind())), set_of(output));
     let mut factors = Vec::with_capacity(operands.len());
     for (tensor, labels) in operands.iter().zip(inputs) {
-        factors.push(Factor { tensor: tensor.stored_as(kind)?.into_owned(), labels: labels.clone() }.plain(lengths)?);
+        factors.push(
+            Factor { tensor: tensor.stored_as(kind)?.into_owned(), labels: labels.clone() }.plain(lengths)?,
+        );
     }
     let sets = |factors: &[Factor]| factors.iter().map(|factor| set_of(&factor.labels)).collect_vec();
     let all = sets(&factors);
@@ -73,7 +75,8 @@ fn set_of(labels: &[Label]) -> Labels {
 
 /// The view with the axes `space` of a tensor that has the axes `own`. It repeats along those that it lacks.
 fn map_onto(space: &[Label], own: &[Label], lengths: &[usize; 128]) -> AxisMap {
-    let mapped = |label: &Label| match (own.iter().position(|own| own == label), lengths[usize::from(*label)]) {
+    let mapped = |label: &Label| match (own.iter().position(|own| own == label), lengths[usize::from(*label)])
+    {
         (Some(axis), len) => MappedAxis::along(axis, len, 1),
         (None, len) => MappedAxis::repeat(len),
     };
@@ -84,7 +87,8 @@ impl Factor {
     /// With each label once, and without the axes that only stretch.
     fn plain(self, lengths: &[usize; 128]) -> Result<Factor> {
         let Factor { mut tensor, mut labels } = self;
-        while let Some([a, b]) = (0..labels.len()).array_combinations().find(|&[a, b]| labels[a] == labels[b]) {
+        while let Some([a, b]) = (0..labels.len()).array_combinations().find(|&[a, b]| labels[a] == labels[b])
+        {
             let last = labels.len() - 1;
             tensor = tensor.with_axis_moved(b, last)?.with_axis_moved(a, last)?.diagonal_of("einsum", 0)?;
             labels.remove(b);
@@ -101,21 +105,40 @@ impl Factor {
 
     fn sum_apart_from(&mut self, needed: Labels) -> Result<()> {
         let is_needed = |label: &Label| needed >> label & 1 == 1;
-        self.tensor = self.tensor.fold(Fold::Sum, self.labels.iter().positions(|label| !is_needed(label)).collect(), false)?;
+        self.tensor = self.tensor.fold(
+            Fold::Sum,
+            self.labels.iter().positions(|label| !is_needed(label)).collect(),
+            false,
+        )?;
         self.labels.retain(|label| is_needed(label));
         Ok(())
     }
 
-    fn times(&self, other: &Factor, needed: Labels, Equation { output, lengths, .. }: &Equation) -> Result<Factor> {
+    fn times(
+        &self,
+        other: &Factor,
+        needed: Labels,
+        Equation { output, lengths, .. }: &Equation,
+    ) -> Result<Factor> {
         let (own, others) = (set_of(&self.labels), set_of(&other.labels));
-        let mut space: Term = self.labels.iter().chain(other.labels.iter().filter(|&label| own >> label & 1 == 0)).copied().collect();
+        let mut space: Term = self
+            .labels
+            .iter()
+            .chain(other.labels.iter().filter(|&label| own >> label & 1 == 0))
+            .copied()
+            .collect();
         // As in a batch of matrix products: the shared axes, then the others in the result's order, then the summed ones.
         let has = |set: Labels, label: &Label| set >> label & 1 == 1;
-        space.sort_by_key(|label| (!has(needed, label), !has(own & others, label), output.iter().position(|wanted| wanted == label)));
+        space.sort_by_key(|label| {
+            (!has(needed, label), !has(own & others, label), output.iter().position(|wanted| wanted == label))
+        });
         let labels: Term = space[..needed.count_ones() as usize].into();
         let shape = map_onto(&labels, &labels, lengths).shape();
         checked_size("einsum", &shape)?;
         let maps = [&self.labels, &other.labels, &labels].map(|own| map_onto(&space, own, lengths));
-        Ok(Factor { tensor: bind(Op::Product(Product { shape, maps }.into()), &[&self.tensor, &other.tensor])?, labels })
+        Ok(Factor {
+            tensor: bind(Op::Product(Product { shape, maps }.into()), &[&self.tensor, &other.tensor])?,
+            labels,
+        })
     }
 }

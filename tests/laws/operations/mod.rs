@@ -1,6 +1,7 @@
 //! The laws that hold for every row of the table of operations.
 
 mod sample;
+mod science;
 mod table;
 
 use little_tensor::check::{Representation, try_check_gradient};
@@ -14,7 +15,7 @@ type Function<'a> = &'a dyn Fn(&[Tensor]) -> Tensor;
 
 fn every_row(mut sample: Sample, law: fn(&Row, &mut Sample) -> Verdict) -> Verdict {
     let dice = sample.dice.clone();
-    TABLE.iter().zip(0..).try_for_each(|(row, index)| {
+    TABLE.iter().chain(science::TABLE).zip(0..).try_for_each(|(row, index)| {
         // A row's operands do not depend on those before it, so they stay put while a failure shrinks.
         sample.dice.0 = dice.0 ^ index << 32;
         about(row.name, || law(row, &mut sample))
@@ -123,6 +124,25 @@ fn a_batch_under_ext_equals_its_rows_eager_and_lifted() {
         compiles_to(&extended, &x, &want)
     }
     holds(25, 5, |sample| every_row(sample, law));
+}
+
+#[test]
+fn the_turns_of_a_compiled_scan_equal_a_plain_loop() {
+    fn law(row: &Row, sample: &mut Sample) -> Verdict {
+        let mut x = sample.floats(row);
+        let k = sample.dice.below(x.len());
+        let turns =
+            sample.numbers(row.operands.split(' ').nth(k).unwrap(), &[&[3][..], &x[k].shape()].concat());
+        x[k] = turns.cast(x[k].dtype());
+        let turn = |x: &[Tensor], element: &Tensor| {
+            let mut x = x.to_vec();
+            x[k] = element.clone();
+            (row.f)(&x)
+        };
+        let want = outcome(&|x| x[k].iter().map(|element| turn(x, &element)).collect(), &x);
+        compiles_to(&|x| scan(|(), element| ((), turn(x, element)), &(), &x[k]).1, &x, &want)
+    }
+    holds(4, 11, |sample| every_row(sample, law));
 }
 
 #[test]

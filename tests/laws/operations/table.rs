@@ -15,11 +15,11 @@ pub struct Row<'a> {
     pub derivatives: usize,
 }
 
-const fn float(name: &'static str, operands: &'static str, f: fn(&[Tensor]) -> Tensor) -> Row<'static> {
+pub const fn float(name: &'static str, operands: &'static str, f: fn(&[Tensor]) -> Tensor) -> Row<'static> {
     Row { name, operands, f, keeps_integers: false, derivatives: 2 }
 }
 
-const fn exact(name: &'static str, operands: &'static str, f: fn(&[Tensor]) -> Tensor) -> Row<'static> {
+pub const fn exact(name: &'static str, operands: &'static str, f: fn(&[Tensor]) -> Tensor) -> Row<'static> {
     Row { keeps_integers: true, ..float(name, operands, f) }
 }
 
@@ -32,7 +32,7 @@ fn given(_: &Tensor, theta: &[Tensor]) -> Tensor {
 }
 
 /// Positions as numbers of the type of `like`, which the laws expect of a result.
-fn typed(positions: Tensor, like: &Tensor) -> Tensor {
+pub fn typed(positions: Tensor, like: &Tensor) -> Tensor {
     assert_eq!(positions.dtype(), DType::I64);
     positions.cast(like.dtype())
 }
