@@ -9,6 +9,7 @@ use crate::tensor::Tensor;
 impl Tensor {
     /// The nearest numbers of another element type. Halves round to the even integer, and integers have no gradient.
     ///
+    /// A half float is rounded from the nearest `F32`, and a gradient passes that rounding as if it were none.
     /// To truncate as NumPy's `astype` does, call `map(f64::trunc)` first.
     ///
     /// ```
@@ -16,11 +17,12 @@ impl Tensor {
     ///
     /// assert_eq!(tensor![0.5, 1.5, 2.7].cast(DType::I64), tensor![0, 2, 3]);
     /// assert_eq!(tensor![0.1].cast(DType::F32).to_vec::<f32>(), [0.1]);
+    /// assert_eq!(tensor![257, 0.5].cast(DType::BF16), tensor![256, 0.5]);
     /// ```
     ///
     /// # Panics
     /// If `dtype` is `I64` and a number is NaN, infinite or too large.
-    #[doc(alias("astype", "to", "float", "double", "long"))]
+    #[doc(alias("astype", "to", "float", "double", "long", "half", "bfloat16"))]
     #[track_caller]
     pub fn cast(&self, dtype: DType) -> Tensor {
         self.to_kind(dtype.into()).or_panic().into_owned()

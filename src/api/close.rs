@@ -39,7 +39,7 @@ pub fn closeness(got: &impl Operand, want: &impl Operand, tolerance: Option<f64>
         let cause = format!("got shape {}, but wanted shape {}", got.shape(), want.shape());
         return Err(Error::new(OP, cause, "shapes are compared exactly, without broadcasting"));
     }
-    let dtypes = [got.dtype(), want.dtype()];
+    let dtypes = [got.dtype().widened(), want.dtype().widened()];
     let (rtol, atol) = match tolerance {
         Some(tolerance) => (tolerance, tolerance),
         None if dtypes == [DType::I64; 2] => (0.0, 0.0),

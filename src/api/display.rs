@@ -31,7 +31,7 @@ fn gather(t: &Tensor, edge: usize, numbers: &mut Vec<Scalar>) {
 
 /// The shortest text that reads back as the same number.
 fn exact(number: Scalar, scientific: bool) -> String {
-    match (number.as_integer(), number.kind.stored(), number.to_f64()) {
+    match (number.as_integer(), number.kind.widened().stored(), number.to_f64()) {
         (Some(whole), ..) => whole.to_string(),
         (_, DType::F32, x) if scientific => format!("{:e}", x as f32),
         (_, DType::F32, x) => (x as f32).to_string(),

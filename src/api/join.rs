@@ -11,7 +11,7 @@ use crate::tensor::{Nested, Tensor};
 
 /// The parts in the one element type that they combine to.
 fn alike(parts: &[Tensor]) -> Result<Vec<Cow<'_, Tensor>>> {
-    let kind = Kind::join_all(parts.iter().map(Tensor::kind)).dtype().into();
+    let kind = Kind::join_moved(parts.iter().map(Tensor::kind)).dtype().into();
     parts.iter().map(|part| part.settled().to_kind(kind)).collect()
 }
 

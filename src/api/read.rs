@@ -64,7 +64,7 @@ impl Tensor {
         self.with_values("to_vec", copy).flatten().or_panic()
     }
 
-    /// Applies a function of plain numbers to each of its numbers. `F32` stays `F32`; anything else gives `F64`.
+    /// Applies a function of plain numbers to each of its numbers. `F32` and half floats give `F32`; anything else gives `F64`.
     ///
     /// ```
     /// use little_tensor::prelude::*;
@@ -86,7 +86,8 @@ impl Tensor {
             };
             t.with_values("map", fill).flatten()
         }
-        if self.dtype() == DType::F32 { mapped::<f32>(self, f) } else { mapped::<f64>(self, f) }.or_panic()
+        if self.dtype().widened() == DType::F32 { mapped::<f32>(self, f) } else { mapped::<f64>(self, f) }
+            .or_panic()
     }
 
     /// The same value, cut off from every gradient.

@@ -137,7 +137,11 @@ impl Tensor {
     }
 
     pub(crate) fn fold(&self, how: Fold, axes: AxisSet, keep: bool) -> Result<Tensor> {
-        if axes.is_empty() { Ok(self.clone()) } else { bind(Op::Reduce { how, axes, keep }, &[self]) }
+        if axes.is_empty() {
+            Ok(self.to_kind(self.kind().widened())?.into_owned())
+        } else {
+            bind(Op::Reduce { how, axes, keep }, &[self])
+        }
     }
 
     fn position_of(&self, op: &'static str, how: Fold, axis: i64) -> Result<Tensor> {

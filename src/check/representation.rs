@@ -4,6 +4,7 @@ use quickcheck::{Arbitrary, Gen};
 
 use crate::api::{Slice, step};
 use crate::cpu::with_element;
+use crate::ir::DType;
 use crate::tensor::Tensor;
 
 /// Lies around and between the numbers of a view, so that a kernel which strays gives a wrong answer.
@@ -76,7 +77,7 @@ impl Representation {
 
 /// A copy that fills a buffer of its own.
 fn packed(t: &Tensor) -> Tensor {
-    with_element!(t.dtype(), T => Tensor::from_vec(t.shape(), t.to_vec::<T>()))
+    with_element!(t.dtype(), T => Tensor::from_vec(t.shape(), t.to_vec::<T>()), half => packed(&t.cast(DType::F32)).cast(half))
 }
 
 impl Arbitrary for Representation {

@@ -6,9 +6,10 @@
 use itertools::Itertools;
 use smallvec::SmallVec;
 
+use super::widen::{cast, run, widen};
 use crate::ir::task::Slots;
-use crate::ir::task::{Access, Mode, ProductTask, SweepTask, Task, Term};
-use crate::ir::{DType, Func, Scalar};
+use crate::ir::task::{Access, Mode, ProductTask, SweepTask, Task};
+use crate::ir::{DType, Scalar};
 use crate::shape::Shape;
 
 /// The most numbers that are added in turn into one `f32`.
@@ -85,20 +86,5 @@ fn additions(task: &Task) -> SmallVec<(usize, usize), 2> {
 /// Points `product` at the slot `wide`, and at wide copies of its operands. It gives the tasks that make those.
 fn widen_product(product: &mut ProductTask, wide: usize, slots: &mut Slots) -> [Task; 2] {
     (product.to.slot, product.to.dtype) = (wide, DType::F64);
-    product.operands.each_mut().map(|operand| {
-        let (first, last) = operand.reach(&product.space);
-        let (len, from) = (last.abs_diff(first) + 1, run(operand.slot, DType::F32, first));
-        (operand.slot, operand.dtype) = (slots.add(DType::F64, len), DType::F64);
-        operand.offset -= first;
-        cast(len, from, run(operand.slot, DType::F64, 0), Mode::Store)
-    })
-}
-
-fn run(slot: usize, dtype: DType, offset: isize) -> Access {
-    Access { slot, dtype, offset, strides: [1].into() }
-}
-
-fn cast(len: usize, from: Access, to: Access, mode: Mode) -> Task {
-    let terms = vec![Term::Load(from), Term::Apply(Func::Cast(to.dtype.into()), [0].into())];
-    Task::Sweep(SweepTask::new(Shape::of(&[len]), terms, to, mode))
+    product.operands.each_mut().map(|operand| widen(operand, &product.space, DType::F64, slots))
 }

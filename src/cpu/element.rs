@@ -1,4 +1,6 @@
-//! The three Rust types that buffers hold.
+//! The Rust types that buffers hold.
+
+use half::{bf16, f16};
 
 use crate::ir::{DType, Kind, Scalar};
 
@@ -7,9 +9,11 @@ mod sealed {
     impl Sealed for f32 {}
     impl Sealed for f64 {}
     impl Sealed for i64 {}
+    impl Sealed for half::bf16 {}
+    impl Sealed for half::f16 {}
 }
 
-/// A Rust type that a tensor can hold: `f32`, `f64` or `i64`.
+/// A Rust type that a tensor can hold: `f32`, `f64`, `i64`, or the `half` crate's `bf16` or `f16`.
 pub trait Element: sealed::Sealed + bytemuck::Pod + Default + PartialOrd + Send + Sync {
     /// The matching element type.
     const DTYPE: DType;
@@ -41,6 +45,25 @@ macro_rules! floats {
 }
 floats!(f32: F32, f64: F64);
 
+macro_rules! halves {
+    ($($half:ty: $dtype:ident),*) => {$(
+        impl Element for $half {
+            const DTYPE: DType = DType::$dtype;
+
+            #[inline]
+            fn to_scalar(self) -> Scalar {
+                Scalar::float(Kind::$dtype, self.to_f32().into())
+            }
+
+            #[inline]
+            fn from_scalar(number: Scalar) -> Self {
+                <$half>::from_f32(f32::from_scalar(number))
+            }
+        }
+    )*};
+}
+halves!(bf16: BF16, f16: F16);
+
 impl Element for i64 {
     const DTYPE: DType = DType::I64;
 
@@ -55,9 +78,18 @@ impl Element for i64 {
     }
 }
 
-/// Evaluates `$body` with `$T` as the Rust type of `$dtype`.
+/// Evaluates `$body` with `$T` as the Rust type of `$dtype`. Half floats may have a way of their own.
 macro_rules! with_element {
     ($dtype:expr, $T:ident => $body:expr) => {
+        $crate::cpu::with_element!($dtype, $T => $body, half => if half == $crate::ir::DType::BF16 {
+            type $T = half::bf16;
+            $body
+        } else {
+            type $T = half::f16;
+            $body
+        })
+    };
+    ($dtype:expr, $T:ident => $body:expr, $half:ident => $otherwise:expr) => {
         match $dtype {
             $crate::ir::DType::F32 => {
                 type $T = f32;
@@ -71,6 +103,7 @@ macro_rules! with_element {
                 type $T = i64;
                 $body
             }
+            $half @ ($crate::ir::DType::BF16 | $crate::ir::DType::F16) => $otherwise,
         }
     };
 }

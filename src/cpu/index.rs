@@ -7,6 +7,7 @@ use super::drift::LONGEST_SUM;
 use super::memory::LINE;
 use super::threads::{for_each, parts_for, share_of};
 use super::vector::prefetch;
+use super::widen::Widens;
 use super::{Element, Pointers};
 use crate::ir::DType;
 use crate::ir::task::IndexTask;
@@ -52,11 +53,11 @@ impl Indexer {
     /// # Safety
     /// Each slot must hold all that the task accesses.
     #[inline(always)]
-    unsafe fn each_run<T>(
+    unsafe fn each_run<T, Selected>(
         &self,
         slots: Pointers<'_>,
         entries: Range<usize>,
-        visit: impl Fn(*mut T, *mut T, usize),
+        visit: impl Fn(*mut T, *mut Selected, usize),
     ) {
         let IndexTask { shape, axis, table, positions: (positions, count), selection } = &self.task;
         let (count, length, spacing, runs, run_len) =
@@ -66,7 +67,8 @@ impl Indexer {
         let position = |index: usize| unsafe { *first.offset(index as isize * apart) } as isize;
         let (mut outer, mut start) =
             if entries.start == 0 { (0, 0) } else { (entries.start / count, entries.start % count) };
-        let mut selected = slots.start::<T>(selection).wrapping_add(entries.start * runs.len() * run_len);
+        let mut selected =
+            slots.start::<Selected>(selection).wrapping_add(entries.start * runs.len() * run_len);
         let mut left = entries.len();
         while left > 0 {
             let (origin, end) =
@@ -99,11 +101,10 @@ impl Indexer {
     /// # Safety
     /// Each slot must hold all that the task accesses.
     pub unsafe fn take<T: Element>(&self, slots: Pointers<'_>) {
-        let (entries, len, step) = (self.before.len() * self.task.positions.1, self.run_len, self.run_step);
-        let parts = parts_for([entries, self.runs.len(), len + 4, 8]).min(entries);
-        // SAFETY: the caller's promise; positions are in range, and each entry has its own place in the selection.
-        for_each(parts, |part| unsafe {
-            self.each_run::<T>(slots, share_of(entries, part, parts), |from, to, len| match (len, step) {
+        let step = self.run_step;
+        // SAFETY: the caller's promise, and a run lies within its slot.
+        unsafe {
+            self.take_with::<T, T>(slots, |from, to, len| match (len, step) {
                 (1, _) => *to = *from,
                 // A call to `memcpy` costs more than this.
                 (4..=8, 1) => {
@@ -113,7 +114,33 @@ impl Indexer {
                 (9.., 1) => to.copy_from_nonoverlapping(from, len),
                 _ => (0..len).for_each(|i| *to.add(i) = *from.offset(i as isize * step)),
             });
-        });
+        }
+    }
+
+    /// # Safety
+    /// As for `take`.
+    pub unsafe fn take_widened<Half: Widens<f32>>(&self, slots: Pointers<'_>) {
+        let step = self.run_step;
+        // SAFETY: the caller's promise, and a run lies within its slot.
+        unsafe {
+            self.take_with::<Half, f32>(slots, |from, to, len| {
+                (0..len).for_each(|i| *to.add(i) = from.offset(i as isize * step).read().widened())
+            });
+        }
+    }
+
+    /// # Safety
+    /// As for `take`.
+    #[inline(always)]
+    unsafe fn take_with<T, Selected>(
+        &self,
+        slots: Pointers<'_>,
+        copy: impl Fn(*mut T, *mut Selected, usize) + Sync,
+    ) {
+        let entries = self.before.len() * self.task.positions.1;
+        let parts = parts_for([entries, self.runs.len(), self.run_len + 4, 8]).min(entries);
+        // SAFETY: the caller's promise; positions are in range, and each entry has its own place in the selection.
+        for_each(parts, |part| unsafe { self.each_run(slots, share_of(entries, part, parts), &copy) });
     }
 
     /// # Safety
@@ -132,7 +159,7 @@ impl Indexer {
             let outer = share_of(self.before.len(), part, parts);
             match &crowds {
                 Some(crowds) if !crowds.positions.is_empty() => self.put_crowded(slots, outer, crowds),
-                _ => self.each_run::<T>(slots, outer.start * count..outer.end * count, |to, from, len| {
+                _ => self.each_run::<T, T>(slots, outer.start * count..outer.end * count, |to, from, len| {
                     add_into(from_raw_parts_mut(to, len), from_raw_parts(from, len));
                 }),
             }

@@ -20,6 +20,7 @@ pub(crate) mod short;
 mod sweep;
 mod threads;
 mod vector;
+mod widen;
 
 use std::sync::OnceLock;
 

@@ -26,7 +26,8 @@ pub(crate) fn map(
     len: usize,
     args: &[Option<Datum<&Buffer>>; 3],
 ) -> Result<Buffer> {
-    let is_fit = dtype != DType::I64 && len > 0 && !matches!(func, Func::Cast(_) | Func::Whole);
+    let is_fit =
+        matches!(dtype, DType::F32 | DType::F64) && len > 0 && !matches!(func, Func::Cast(_) | Func::Whole);
     assert!(is_fit, "the short way is for functions from floats to floats that cannot fail");
     let (result, mut words) = (Buffer::new(dtype, len)?, [0u64; 4]);
     let (mut bases, mut operands, words) = ([result.start(); 4], Operands::default(), words.as_mut_ptr());
@@ -59,7 +60,7 @@ pub(crate) fn map(
 #[inline]
 pub(crate) fn fold(how: Fold, buffer: &Buffer, offset: usize, len: usize) -> Scalar {
     let (dtype, mut result) = (buffer.dtype(), [0u64]);
-    assert!(dtype != DType::I64 && len > 0, "the short way is for one float or more");
+    assert!(matches!(dtype, DType::F32 | DType::F64) && len > 0, "the short way is for one float or more");
     let bases = [result.as_mut_ptr().cast(), start_of(buffer, offset, len, dtype)];
     let mut operands = Operands::default();
     operands.all[1] = Strided { base: 1, offset: 0, row: 0, col: 1 };

@@ -7,7 +7,7 @@ pub use jacobian::{hessian_of, jacobian_of};
 use std::borrow::Cow;
 
 use crate::error::{Error, OrPanic, Result};
-use crate::gradient::{Trail, push_forward, results_and_gradient};
+use crate::gradient::{Trail, learnable, push_forward, results_and_gradient};
 use crate::ir::DType;
 use crate::tensor::Tensor;
 use crate::tree::{Misfit, Path, Piece, Tree, lent_leaves, misfit, refilled};
@@ -139,16 +139,7 @@ fn is_float(tensor: &Tensor) -> bool {
 fn floats(op: &'static str, tree: &impl Tree) -> Result<Vec<Tensor>> {
     let mut leaves = Vec::new();
     tree.walk(&Path::ROOT, &mut |path, piece| match piece {
-        Piece::Leaf(leaf) if is_float(leaf) => leaves.push(leaf.settled().to_float().map(Cow::into_owned)),
-        Piece::Leaf(_) => {
-            let cause =
-                format!("{} holds integers, which have no derivative", Misfit::leaf(&path.to_string()));
-            leaves.push(Err(Error::new(
-                op,
-                cause,
-                "`cast` it to F32 or F64, or capture it if it is to stay fixed",
-            )));
-        }
+        Piece::Leaf(leaf) => leaves.push(learnable(op, leaf, || Misfit::leaf(&path.to_string()))),
         Piece::KeyWord(word) => leaves.push(Ok(word.clone())),
         Piece::Plain(_) | Piece::Text(_) => {}
     });
@@ -161,7 +152,7 @@ fn or_zeros<T: Tree>(tree: &T, derivatives: Vec<Option<Tensor>>) -> Result<T> {
     tree.walk(&Path::ROOT, &mut |_, piece| {
         let Some(leaf) = piece.tensor() else { return };
         leaves.push(match (derivatives.next().flatten(), piece) {
-            (Some(derivative), _) => derivative.to_kind(leaf.kind()).map(Cow::into_owned),
+            (Some(derivative), _) => derivative.to_kind(leaf.kind().widened()).map(Cow::into_owned),
             (None, Piece::KeyWord(word)) => Ok(word.clone()),
             (None, _) => leaf.zero_gradient(),
         });

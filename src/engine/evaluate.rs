@@ -36,8 +36,8 @@ fn without_plan(op: &Op, args: &[&Tensor]) -> Result<Option<Tensor>> {
         }
         (Op::Reshape(shape), Some(flat)) => reshaped_strides(&flat.layout.shape, &flat.layout.strides, shape)
             .map(|strides| flat.with_layout(0, Arc::new(Layout::new((**shape).clone(), strides)))),
-        (Op::Place(placement), _) if args.len() > 8 => {
-            with_element!(args[0].dtype(), T => place_elements::<T>(placement, args)?)
+        (Op::Place(placement), _) if args.len() > 8 && !args.iter().any(|arg| arg.dtype().is_half()) => {
+            with_element!(args[0].dtype(), T => place_elements::<T>(placement, args)?, _half => None)
         }
         _ => None,
     })

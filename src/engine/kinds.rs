@@ -17,7 +17,7 @@ pub(super) fn promoted<'a>(op: &Op, args: &[&'a Tensor]) -> Option<Result<SmallV
         Op::Map(func) => {
             let joined = Kind::join_all(args.iter().map(|arg| arg.kind()));
             let kind = if func.takes_integers() { joined } else { joined.float() };
-            let differ = args.iter().any(|arg| arg.kind().stored() != kind.stored());
+            let differ = args.iter().any(|arg| arg.kind().widened().stored() != kind.stored());
             differ.then(|| args.iter().map(|arg| arg.stored_as(kind)).collect())
         }
         // A plain integer is held as one only until a map has decided its type.
@@ -43,11 +43,12 @@ impl Tensor {
         bind(Op::Map(Func::Cast(kind)), &[self])
     }
 
-    /// Itself, held as `kind` is. A plain float stays plain beside `F64`.
+    /// Itself, held as `kind` is. A plain float stays plain beside `F64`, and a half float is left
+    /// for the kernel to widen.
     #[inline]
     pub(crate) fn stored_as(&self, kind: Kind) -> Result<Cow<'_, Tensor>> {
         let own = self.kind();
-        if own.stored() == kind.stored() && own != Kind::PlainInteger {
+        if own.widened().stored() == kind.stored() && own != Kind::PlainInteger {
             Ok(Cow::Borrowed(self))
         } else {
             self.to_kind(kind)

@@ -42,7 +42,7 @@ fn as_short(tensor: &Tensor) -> Option<&Flat> {
     let is_short = |flat: &&Flat| {
         flat.layout.is_row_major
             && (1..=short::SHORT).contains(&flat.layout.size)
-            && flat.buffer.dtype() != DType::I64
+            && matches!(flat.buffer.dtype(), DType::F32 | DType::F64)
     };
     tensor.packed_if_possible().filter(is_short)
 }

@@ -47,7 +47,7 @@ impl CustomRule {
             let help = "give a gradient its argument's shape; `sum` over any axis that was broadcast";
             return Err(Error::new("custom_gradient", cause, help).built_at(self.built_at));
         }
-        Ok(gradient.to_kind(args[k].kind())?.into_owned())
+        Ok(gradient.to_kind(args[k].kind().widened())?.into_owned())
     }
 
     /// `value` under this rule. It came from `f`, or else from `forwards`, with the function's own arguments detached.

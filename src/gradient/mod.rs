@@ -31,7 +31,7 @@ use crate::tensor::Tensor;
 /// ```
 ///
 /// # Panics
-/// If a parameter is `I64`, or `f` takes numbers out of a tensor that depends on one.
+/// If a parameter is `I64` or a half float, or `f` takes numbers out of a tensor that depends on one.
 #[doc(alias("gradient-of", "grad", "backward", "autograd", "∇"))]
 #[track_caller]
 pub fn gradient_of(f: impl FnOnce(&[Tensor]) -> Tensor, theta: &[Tensor]) -> Vec<Tensor> {
@@ -85,19 +85,20 @@ impl Tensor {
 
 /// The members of `theta` as floats.
 pub(crate) fn parameters(op: &'static str, theta: &[Tensor]) -> Result<Vec<Tensor>> {
-    let float = |(index, parameter): (usize, &Tensor)| {
-        if parameter.dtype() == DType::I64 {
-            let cause = format!(
-                "parameter {index}, of shape {}, holds integers, which have no gradient",
-                parameter.shape()
-            );
-            return Err(Error::new(
-                op,
-                cause,
-                "`cast` it to F32 or F64, or capture it if it is not to be learned",
-            ));
-        }
-        Ok(parameter.settled().to_float()?.into_owned())
+    theta.iter().enumerate().map(|(index, t)| parameter(op, index, t)).collect()
+}
+
+pub(crate) fn parameter(op: &'static str, index: usize, t: &Tensor) -> Result<Tensor> {
+    learnable(op, t, || format!("parameter {index}, of shape {},", t.shape()))
+}
+
+/// `t` as floats that can take a small step. `name` is what a refusal calls it.
+pub(crate) fn learnable(op: &'static str, t: &Tensor, name: impl Fn() -> String) -> Result<Tensor> {
+    let fault = match t.dtype() {
+        DType::F32 | DType::F64 => return Ok(t.settled().to_float()?.into_owned()),
+        DType::I64 => "holds integers, which have no gradient".to_owned(),
+        half @ (DType::BF16 | DType::F16) => format!("holds {half}, which is too coarse to learn in"),
     };
-    theta.iter().enumerate().map(float).collect()
+    let help = "`cast` it to F32 or F64, or capture it if it is not to be learned";
+    Err(Error::new(op, format!("{} {fault}", name()), help))
 }

@@ -17,7 +17,7 @@ use crate::tensor::{Held, Share, Tensor};
 pub(super) fn share_of(op: &Op, k: usize, args: &[Held], y: &Held, z: &Tensor) -> Result<Option<Share>> {
     let (shape, arg) = (args[k].shape(), |k: usize| args[k].value());
     let whole = match op {
-        Op::Map(Func::Cast(_)) => z.to_kind(args[k].kind())?.into_owned(),
+        Op::Map(Func::Cast(_)) => z.to_kind(args[k].kind().widened())?.into_owned(),
         Op::Map(func) => match times_slope(func, k, args.len(), arg, || y.value(), z)? {
             Some(stretched) => summed_to(stretched, shape)?,
             None => return Ok(None),

@@ -27,7 +27,7 @@ pub(crate) fn push_forward(
     Ok(results.iter().map(Tensor::settled).map(apart).collect())
 }
 
-/// A tangent has the shape and the type of its value.
+/// A tangent has the shape and the type of its value, but is never a half float.
 pub(crate) fn with_tangent(tape: &Arc<GradientTape>, value: Tensor, tangent: Option<Tensor>) -> Tensor {
     match tangent {
         Some(tangent) => tape.dual(value, Slope::Tangent(tangent, tangent_of)),
@@ -49,7 +49,7 @@ fn tangent_of(op: &Op, args: &[&Tensor], tangents: &[Option<&Tensor>], y: &Tenso
             total = Some(if let Some(sum) = total { sum.try_add(part)? } else { part });
         }
     }
-    total.map(|total| total.to_kind(y.kind())?.stretched("jvp", &y.lent_shape())).transpose()
+    total.map(|total| total.to_kind(y.kind().widened())?.stretched("jvp", &y.lent_shape())).transpose()
 }
 
 /// What the tangent of argument `k` adds to that of the result `y`.

@@ -20,6 +20,8 @@ enum Data {
     F32(Vec<Float<f32>>),
     F64(Vec<Float<f64>>),
     I64(Vec<i64>),
+    BF16(Vec<Float<f32>>),
+    F16(Vec<Float<f32>>),
 }
 
 /// JSON would write `null` for a number that is not finite, so formats for people get a word.
@@ -98,6 +100,8 @@ impl Serialize for Tensor {
             DType::F32 => floats(self).map(Data::F32),
             DType::F64 => floats(self).map(Data::F64),
             DType::I64 => self.with_values("serialize", <[i64]>::to_vec).map(Data::I64),
+            DType::BF16 => floats(self).map(Data::BF16),
+            DType::F16 => floats(self).map(Data::F16),
         };
         Stored { shape: self.shape().to_vec(), data: data.map_err(ser::Error::custom)? }.serialize(serializer)
     }
@@ -118,7 +122,10 @@ impl Serialize for Tensor {
 impl<'de> Deserialize<'de> for Tensor {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Tensor, D::Error> {
         let Stored { shape, data } = Stored::deserialize(deserializer)?;
+        let halves = |numbers, dtype| Tensor::try_from_vec(&shape, bare::<f32>(numbers))?.try_cast(dtype);
         let tensor = match data {
+            Data::BF16(numbers) => halves(numbers, DType::BF16),
+            Data::F16(numbers) => halves(numbers, DType::F16),
             Data::F32(numbers) => Tensor::try_from_vec(shape, bare(numbers)),
             Data::F64(numbers) => Tensor::try_from_vec(shape, bare(numbers)),
             Data::I64(numbers) => Tensor::try_from_vec(shape, numbers),

@@ -35,8 +35,8 @@ pub(super) fn read(mut source: Source, dtype: Option<DType>) -> Outcome<Tensor> 
 /// Writes floats as they are, and integers as bytes or, if they must be, as 32 bits.
 pub(super) fn write(out: &mut dyn Write, t: &Tensor) -> Outcome<()> {
     if t.dtype() != DType::I64 {
-        write_header(out, t, Stored::of(t.dtype()))?;
-        return values::write(out, t, t.dtype(), Endian::Big);
+        write_header(out, t, Stored::of(t.dtype().widened()))?;
+        return values::write(out, t, t.dtype().widened(), Endian::Big);
     }
     t.with_values("save", |values: &[i64]| {
         if values.iter().all(|&value| u8::try_from(value).is_ok()) {

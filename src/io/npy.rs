@@ -99,8 +99,10 @@ fn number_type(header: &str) -> Outcome<(Stored, Endian)> {
 }
 
 pub(super) fn write(out: &mut dyn Write, t: &Tensor) -> Outcome<()> {
+    // NumPy has no such type, and `F32` holds each of its numbers.
+    let dtype = if t.dtype() == DType::BF16 { DType::F32 } else { t.dtype() };
     let (code, _) =
-        TYPES.iter().find(|(_, stored)| *stored == Stored::of(t.dtype())).expect("all three are listed");
+        TYPES.iter().find(|(_, stored)| *stored == Stored::of(dtype)).expect("the others are listed");
     let shape = t.shape().iter().join(", ") + if t.rank() == 1 { "," } else { "" };
     let entries = format!("{{'descr': '<{code}', 'fortran_order': False, 'shape': ({shape}), }}");
     // The numbers start at a multiple of 64 bytes, after the version, the length and a line end.
@@ -108,5 +110,5 @@ pub(super) fn write(out: &mut dyn Write, t: &Tensor) -> Outcome<()> {
     let len = (lead + entries.len() + 1).next_multiple_of(64) - lead;
     out.write_all(&[&MAGIC[..], &[1, 0], &(len as u16).to_le_bytes()].concat())?;
     writeln!(out, "{entries:0$}", len - 1)?;
-    values::write(out, t, t.dtype(), Endian::Little)
+    values::write(out, t, dtype, Endian::Little)
 }

@@ -103,7 +103,7 @@ pub(super) fn write(path: &Path, tensors: &OrdMap<String, Tensor>, metadata: &Me
     let (mut header, mut position) = (Map::new(), 0);
     for &(name, t) in &tensors {
         let &(dtype, _) =
-            TYPES.iter().find(|(_, stored)| *stored == Stored::of(t.dtype())).expect("all three are listed");
+            TYPES.iter().find(|(_, stored)| *stored == Stored::of(t.dtype())).expect("each type is listed");
         let info =
             TensorInfo { dtype, shape: t.shape().to_vec(), data_offsets: (position, position + t.bytes()) };
         header.insert(name.clone(), json!(info));

@@ -12,7 +12,7 @@ use crate::tensor::Tensor;
 
 /// How many numbers are converted at a time: few enough to stay in the cache.
 const BATCH: usize = 16 << 10;
-/// Every element type holds each integer up to this.
+/// Every element type but the half floats holds each integer up to this.
 pub(super) const ALWAYS_EXACT: i64 = 1 << f32::MANTISSA_DIGITS;
 
 /// A type of number in a file.
@@ -67,6 +67,8 @@ impl Stored {
             DType::F32 => Stored::F32,
             DType::F64 => Stored::F64,
             DType::I64 => Stored::I64,
+            DType::BF16 => Stored::BF16,
+            DType::F16 => Stored::F16,
         }
     }
 }
@@ -111,7 +113,7 @@ fn fill<T: Element>(reader: &mut dyn Read, stored: Stored, endian: Endian, out: 
             Stored::I32 => convert(bytes, out, |x| from_integer(i32::from_le_bytes(x))),
             Stored::U64 => convert(bytes, out, |x| from_integer(u64::from_le_bytes(x))),
             Stored::I64 => convert(bytes, out, |x| from_integer(i64::from_le_bytes(x))),
-            Stored::F16 => convert(bytes, out, |x| from_float(half(u16::from_le_bytes(x)).into())),
+            Stored::F16 => convert(bytes, out, |x| from_float(half::f16::from_le_bytes(x).to_f32().into())),
             Stored::BF16 => convert(bytes, out, |[a, b]| from_float(f32::from_le_bytes([0, 0, a, b]).into())),
             Stored::F32 => convert(bytes, out, |x| from_float(f32::from_le_bytes(x).into())),
             Stored::F64 => convert(bytes, out, |x| from_float(f64::from_le_bytes(x))),
@@ -137,23 +139,11 @@ fn swap_bytes(bytes: &mut [u8], width: usize) {
     }
 }
 
-/// The value of an IEEE half-precision number.
-fn half(bits: u16) -> f32 {
-    let (sign, exponent, fraction) =
-        (u32::from(bits >> 15), u32::from(bits >> 10) & 31, u32::from(bits) & 1023);
-    let magnitude = match exponent {
-        0 => (fraction as f32 / (1 << 24) as f32).to_bits(),
-        31 => f32::INFINITY.to_bits() | fraction << 13,
-        _ => (exponent + 127 - 15) << 23 | fraction << 13,
-    };
-    f32::from_bits(sign << 31 | magnitude)
-}
-
 /// As with `try_cast`, an integer never rounds.
 #[inline]
 pub(super) fn from_integer<T: Element>(whole: impl Into<i128>) -> Outcome<T> {
     let whole: i128 = whole.into();
-    if T::DTYPE == DType::I64 || whole.unsigned_abs() <= ALWAYS_EXACT as u128 {
+    if T::DTYPE == DType::I64 || (!T::DTYPE.is_half() && whole.unsigned_abs() <= ALWAYS_EXACT as u128) {
         let whole = i64::try_from(whole).map_err(|_| inexact(T::DTYPE, whole))?;
         return Ok(T::from_scalar(Scalar::integer(Kind::I64, whole)));
     }

@@ -15,15 +15,19 @@ impl Op {
         let (kind, shape) = match self {
             Op::Map(Func::Cast(kind)) => (*kind, shape.clone()),
             Op::Map(func) => (joined(), broadcast(func.name(), args.iter().map(|arg| &arg.shape[..]))?),
-            Op::Reduce { axes, keep, .. } => (*kind, axes.reduce(shape, *keep)),
+            Op::Reduce { axes, keep, .. } => (kind.widened(), axes.reduce(shape, *keep)),
             Op::Arg { axis, .. } => (Kind::I64, around(*axis, 1, &[])),
-            Op::Cumsum { .. } | Op::Detach | Op::Custom(_) => (*kind, shape.clone()),
+            Op::Cumsum { .. } => (kind.widened(), shape.clone()),
+            Op::Detach | Op::Custom(_) => (*kind, shape.clone()),
             Op::View(map) => (*kind, map.shape()),
             Op::Reshape(shape) => (*kind, Shape::clone(shape)),
+            Op::Place(placement) if placement.disjoint => {
+                (Kind::join_moved(args.iter().map(|arg| arg.kind)), placement.shape.clone())
+            }
             Op::Place(placement) => (joined(), placement.shape.clone()),
             Op::Product(product) => (joined(), product.shape.clone()),
-            Op::Take { axis } => (*kind, around(*axis, 1, &args[1].shape)),
-            Op::Put { axis, len } => (*kind, around(*axis, args[1].shape.len(), &[*len])),
+            Op::Take { axis } => (kind.widened(), around(*axis, 1, &args[1].shape)),
+            Op::Put { axis, len } => (kind.widened(), around(*axis, args[1].shape.len(), &[*len])),
             Op::Draw(draw) => (draw.dtype.into(), draw.shape.clone()),
         };
         checked_size(self.name(), &shape)?;

@@ -21,6 +21,7 @@ pub(crate) use types::{Kind, Type, nearest_integer};
 use crate::shape::{AxisMap, AxisSet, Shape};
 
 /// A primitive operation. Its arguments are stored in one element type, indices and keys aside.
+/// A half float may stand wherever `F32` does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     /// A function of numbers, over arguments that broadcast.

@@ -1,4 +1,7 @@
 //! What a back end is asked to do, as plain data: loops over numbered buffers, called slots.
+//!
+//! Half floats are only stored. A sweep casts them to and from `F32`, or copies them; a product in `F32` may have them
+//! as operands; and a take widens a table of them into a selection of `F32`.
 
 use std::sync::Arc;
 

@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use half::{bf16, f16};
+use itertools::Itertools;
+
 use crate::shape::Shape;
 
 /// The type of a tensor's elements.
@@ -13,15 +16,31 @@ pub enum DType {
     F64,
     /// Whole numbers, for indices and labels.
     I64,
+    /// Storage in two bytes, with the range of `F32` and under three digits. Whatever is computed from it is `F32`.
+    BF16,
+    /// IEEE half precision: storage like `BF16`, with a digit more, and no number past 65,504.
+    F16,
 }
 
 impl DType {
     #[inline]
     pub(crate) fn bytes(self) -> usize {
         match self {
+            DType::BF16 | DType::F16 => 2,
             DType::F32 => 4,
             DType::F64 | DType::I64 => 8,
         }
+    }
+
+    #[inline]
+    pub(crate) fn is_half(self) -> bool {
+        matches!(self, DType::BF16 | DType::F16)
+    }
+
+    /// The type that a kernel reads it as.
+    #[inline]
+    pub(crate) fn widened(self) -> DType {
+        if self.is_half() { DType::F32 } else { self }
     }
 }
 
@@ -31,17 +50,22 @@ impl fmt::Display for DType {
             DType::F32 => "f32",
             DType::F64 => "f64",
             DType::I64 => "i64",
+            DType::BF16 => "bf16",
+            DType::F16 => "f16",
         })
     }
 }
 
-/// An element type, or a plain Rust number that has not adopted one yet. Two kinds combine to the later.
+/// An element type, or a plain Rust number that has not adopted one yet. Two kinds combine to the later,
+/// where a half float counts as `F32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 // A whole word, because a byte that is stored and then loaded with its padding stalls the processor.
 #[repr(u64)]
 pub(crate) enum Kind {
     PlainInteger,
     I64,
+    BF16,
+    F16,
     PlainFloat,
     F32,
     F64,
@@ -52,11 +76,17 @@ impl Kind {
     pub fn join(self, other: Kind) -> Kind {
         match (self, other) {
             (Kind::I64, Kind::PlainFloat) | (Kind::PlainFloat, Kind::I64) => Kind::F64,
-            _ => self.join_floats(other),
+            _ => self.widened().join_floats(other.widened()),
         }
     }
 
-    /// `join`, where neither is `I64`.
+    /// The kind that it is computed with.
+    #[inline]
+    pub fn widened(self) -> Kind {
+        if matches!(self, Kind::BF16 | Kind::F16) { Kind::F32 } else { self }
+    }
+
+    /// `join`, where neither is `I64` or a half float.
     #[inline(always)]
     pub fn join_floats(self, other: Kind) -> Kind {
         if (self as u64) < other as u64 { other } else { self }
@@ -67,7 +97,7 @@ impl Kind {
     pub fn join_all(kinds: impl IntoIterator<Item = Kind>) -> Kind {
         let (mut latest, mut any_i64) = (Kind::PlainInteger, false);
         for kind in kinds {
-            (latest, any_i64) = (latest.max(kind), any_i64 || kind == Kind::I64);
+            (latest, any_i64) = (latest.max(kind.widened()), any_i64 || kind == Kind::I64);
         }
         match latest {
             Kind::PlainInteger => Kind::PlainFloat,
@@ -76,11 +106,21 @@ impl Kind {
         }
     }
 
+    /// `join_all` for numbers that are only moved, so that half floats of one kind stay as they are.
+    pub fn join_moved(kinds: impl Iterator<Item = Kind> + Clone) -> Kind {
+        match kinds.clone().all_equal_value() {
+            Ok(half @ (Kind::BF16 | Kind::F16)) => half,
+            _ => Kind::join_all(kinds),
+        }
+    }
+
     /// How the number is held. A plain integer is held exactly, in case it meets `I64`.
     #[inline]
     pub fn stored(self) -> DType {
         match self {
             Kind::PlainInteger | Kind::I64 => DType::I64,
+            Kind::BF16 => DType::BF16,
+            Kind::F16 => DType::F16,
             Kind::F32 => DType::F32,
             Kind::PlainFloat | Kind::F64 => DType::F64,
         }
@@ -98,7 +138,7 @@ impl Kind {
         match self {
             Kind::PlainInteger => Kind::PlainFloat,
             Kind::I64 => Kind::F64,
-            kind => kind,
+            kind => kind.widened(),
         }
     }
 }
@@ -110,6 +150,8 @@ impl From<DType> for Kind {
             DType::F32 => Kind::F32,
             DType::F64 => Kind::F64,
             DType::I64 => Kind::I64,
+            DType::BF16 => Kind::BF16,
+            DType::F16 => Kind::F16,
         }
     }
 }
@@ -139,6 +181,7 @@ pub struct Scalar {
 impl Scalar {
     pub(crate) const ZERO: Scalar = Scalar { kind: Kind::F64, bits: 0 };
 
+    /// For a half float, `value` must be one already.
     #[inline]
     pub(crate) fn float(kind: Kind, value: f64) -> Scalar {
         let value = if kind == Kind::F32 { value as f32 as f64 } else { value };
@@ -154,7 +197,9 @@ impl Scalar {
     pub(crate) fn of(dtype: DType, value: f64) -> Scalar {
         match dtype {
             DType::I64 => Scalar::integer(Kind::I64, value as i64),
-            _ => Scalar::float(dtype.into(), value),
+            DType::F32 | DType::F64 => Scalar::float(dtype.into(), value),
+            DType::BF16 => Scalar::float(Kind::BF16, bf16::from_f32(value as f32).into()),
+            DType::F16 => Scalar::float(Kind::F16, f16::from_f32(value as f32).into()),
         }
     }
 
@@ -163,6 +208,7 @@ impl Scalar {
         (self.kind.stored() == DType::I64).then_some(self.bits as i64)
     }
 
+    /// Its value, if it is a float that needs no widening.
     #[inline(always)]
     pub(crate) fn as_float(self) -> Option<f64> {
         (self.kind as u64 >= Kind::PlainFloat as u64).then_some(f64::from_bits(self.bits))
@@ -180,7 +226,10 @@ impl Scalar {
             (Some(whole), DType::I64) => Some(Scalar::integer(kind, whole)),
             (None, DType::I64) => nearest_integer(self.to_f64()).map(|whole| Scalar::integer(kind, whole)),
             (Some(whole), DType::F32) => Some(Scalar::float(kind, (whole as f32).into())),
-            _ => Some(Scalar::float(kind, self.to_f64())),
+            (_, DType::F32 | DType::F64) => Some(Scalar::float(kind, self.to_f64())),
+            (whole, half @ (DType::BF16 | DType::F16)) => {
+                Some(Scalar::of(half, whole.map_or(self.to_f64(), |whole| (whole as f32).into())))
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! All that a back end may take for granted about its work. A failure here is a fault of the planner.
 
-use super::task::{LoopTask, SweepTask, Task, Term, Work};
+use super::task::{LoopTask, Mode, SweepTask, Task, Term, Work, Write};
 use super::{DType, Func};
 use crate::shape::row_major;
 
@@ -46,21 +46,23 @@ impl Work {
 }
 
 fn verify_task(task: &Task) {
-    let have_one_type = || task.footprint().windows(2).all(|pair| pair[0].0.dtype == pair[1].0.dtype);
     match task {
         Task::Sweep(sweep) => verify_terms(sweep),
         Task::Product(product) => {
-            assert!(have_one_type() && product.to.dtype != DType::I64, "a product is of one float type")
+            let operands = product.operands.iter().map(|operand| operand.dtype.widened());
+            let mut read = operands.chain(product.bias.iter().map(|bias| bias.dtype));
+            let dtype = product.to.dtype;
+            assert!(read.all(|own| own == dtype) && dtype != DType::I64, "a product is of one float type")
         }
-        Task::Running(_) => {}
+        Task::Running(running) => assert!(!running.from.dtype.is_half(), "half floats are widened first"),
         Task::Take(index) | Task::Put(index) => {
             assert!(
-                index.positions.0.dtype == DType::I64 && index.table.dtype == index.selection.dtype,
+                index.positions.0.dtype == DType::I64 && index.table.dtype.widened() == index.selection.dtype,
                 "positions are integers"
             );
             let is_put = matches!(task, Task::Put(_));
             assert!(
-                !is_put || index.table.strides == row_major(&index.shape),
+                !is_put || (index.table.strides == row_major(&index.shape) && !index.table.dtype.is_half()),
                 "entries are put into a row-major table"
             );
         }
@@ -89,6 +91,15 @@ fn verify_terms(sweep: &SweepTask) {
             sweep.whole_rows || !matches!(term, Term::Across(..)),
             "a row is folded where a tile holds all of it"
         );
+        if let Some(&arg) = args.first() {
+            let (from, to) = (types[arg], types[types.len() - 1]);
+            let is_cast = from != to && [from, to].contains(&DType::F32);
+            assert!(is_cast || !(from.is_half() || to.is_half()), "a half float is cast to or from f32");
+        }
+    }
+    for Write { term, to, mode } in &sweep.writes {
+        let is_copy = *mode == Mode::Store && types[*term] == to.dtype;
+        assert!(is_copy || !(to.dtype.is_half() || types[*term].is_half()), "a half float is only stored");
     }
 }
 

@@ -52,6 +52,23 @@ impl Lazy {
         Lazy { shape: args[0].shape.clone(), dtype, terms }
     }
 
+    /// The same numbers, as `F32` if they are half floats.
+    pub fn widened(self) -> Lazy {
+        if self.dtype.is_half() { self.cast(DType::F32) } else { self }
+    }
+
+    pub fn cast(self, dtype: DType) -> Lazy {
+        if self.dtype == dtype { self } else { Lazy::apply(Func::Cast(dtype.into()), dtype, &[self]) }
+    }
+
+    /// The stored half floats, if it does no more than widen them.
+    pub fn as_halves(&self) -> Option<&Access> {
+        match &self.terms[..] {
+            [Term::Load(halves), Term::Apply(Func::Cast(_), _)] if halves.dtype.is_half() => Some(halves),
+            _ => None,
+        }
+    }
+
     pub fn root(&self) -> &Term {
         &self.terms[self.terms.len() - 1]
     }

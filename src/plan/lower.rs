@@ -101,6 +101,7 @@ fn is_worth_recomputing(value: &Lazy) -> bool {
     let size = value.shape.size();
     let is_light = || value.loads().filter(|load| load.met_in(&value.shape) > size / 4).count() == 1;
     is_comparison
+        || value.as_halves().is_some()
         || value.expands_to(1 << 14)
         || (size >= 1 << 17 && steps().sum::<usize>() == 1 && is_light())
 }
@@ -108,7 +109,14 @@ fn is_worth_recomputing(value: &Lazy) -> bool {
 impl Lowering {
     fn step(&mut self, op: &Op, mut args: Args, ty: &Type) -> Lazy {
         let (shape, dtype) = (&ty.shape, ty.kind.stored());
+        if !dtype.is_half() {
+            args = args.into_iter().map(Lazy::widened).collect();
+        }
         match op {
+            Op::Map(Func::Cast(_)) if dtype.is_half() || args[0].dtype == dtype => {
+                let value = self.unless_long(args.remove(0));
+                value.cast(dtype.widened()).cast(dtype)
+            }
             Op::Map(func) => self.map(func, args, shape, dtype),
             Op::Reduce { how, axes, keep } => self.reduce(*how, *axes, *keep, args.remove(0)),
             Op::Arg { how, axis } => self.running(*how, *axis, args.remove(0), ty),
@@ -124,7 +132,7 @@ impl Lowering {
                 let (positions, table) = (self.positions(args.remove(1)), args.remove(0));
                 let (selection, table_shape) =
                     (self.fresh(dtype, shape, row_major(shape)), table.shape.clone());
-                let table = self.access(table);
+                let table = self.operand(table);
                 let task = IndexTask {
                     shape: table_shape,
                     axis: *axis,
@@ -190,6 +198,16 @@ impl Lowering {
         to
     }
 
+    /// `access`, for a kernel that widens half floats as it reads them.
+    fn operand(&mut self, value: Lazy) -> Access {
+        value.as_halves().cloned().unwrap_or_else(|| self.access(value))
+    }
+
+    fn unless_long(&mut self, value: Lazy) -> Lazy {
+        let is_long = value.terms.len() > MOST_TERMS || value.loads().count() > MOST_LOADS;
+        if is_long { self.stored(value) } else { value }
+    }
+
     /// The value as one term: a load, or a number.
     fn stored(&mut self, value: Lazy) -> Lazy {
         if value.terms.len() == 1 { value } else { Lazy::load(value.shape.clone(), self.access(value)) }
@@ -217,7 +235,7 @@ impl Lowering {
     }
 
     fn view(&mut self, value: Lazy, map: &AxisMap) -> Lazy {
-        if map.overlaps() { self.stored(value) } else { value }.viewed(map)
+        if map.overlaps() && value.as_halves().is_none() { self.stored(value) } else { value }.viewed(map)
     }
 
     fn map(&mut self, func: &Func, args: Args, shape: &Shape, dtype: DType) -> Lazy {
@@ -232,8 +250,7 @@ impl Lowering {
         let ready = |arg: Lazy| {
             // A repeated argument is computed once, unless storing it would take far more room than its sources.
             let is_repeated = arg.compact_shape().size() < varies.count_in(shape) && !arg.expands_to(1 << 24);
-            let is_long = arg.terms.len() > MOST_TERMS || arg.loads().count() > MOST_LOADS;
-            if is_repeated || is_long { self.stored(arg) } else { arg }
+            if is_repeated && arg.as_halves().is_none() { self.stored(arg) } else { self.unless_long(arg) }
         };
         Lazy::apply(func.clone(), dtype, &args.into_iter().map(ready).collect::<Args>())
     }
@@ -271,7 +288,7 @@ impl Lowering {
     fn fold(&mut self, value: Lazy, to: Access, mode: Mode) {
         let is_sum = matches!(mode, Mode::AddInto | Mode::Fold(Fold::Sum)) && value.dtype != DType::I64;
         if is_sum && let Some((summand, pair)) = as_product(&value, |axis| to.strides[axis] != 0) {
-            let (operands, add_into) = (pair.map(|operand| self.access(operand)), mode == Mode::AddInto);
+            let (operands, add_into) = (pair.map(|operand| self.operand(operand)), mode == Mode::AddInto);
             let task = ProductTask {
                 space: value.shape,
                 summand,

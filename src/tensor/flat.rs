@@ -87,12 +87,13 @@ impl Flat {
     pub(crate) fn for_each(&self, mut visit: impl FnMut(&Tensor)) {
         let indices = 0..self.layout.shape[0];
         if self.layout.shape.len() == 1 {
-            return with_element!(self.buffer.dtype(), T => {
+            with_element!(self.buffer.dtype(), T => {
                 let number = self.numbers::<T>();
                 for index in indices {
                     visit(&number(index));
                 }
-            });
+                return;
+            }, _half => {});
         }
         let (mut element, start) = (self.first(), self.starts());
         for index in indices {
@@ -107,12 +108,13 @@ impl Flat {
         if [self, other].iter().all(|flat| flat.layout.shape.len() == 1)
             && self.buffer.dtype() == other.buffer.dtype()
         {
-            return with_element!(self.buffer.dtype(), T => {
+            with_element!(self.buffer.dtype(), T => {
                 let (left, right) = (self.numbers::<T>(), other.numbers::<T>());
                 for index in indices {
                     visit(&left(index), &right(index));
                 }
-            });
+                return;
+            }, _half => {});
         }
         let ([mut left, mut right], starts) =
             ([self.first(), other.first()], [self.starts(), other.starts()]);

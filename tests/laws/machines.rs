@@ -12,7 +12,7 @@ use crate::support::{about, same};
 fn laws_hold_at(level: &str) {
     let child = Command::new(env::current_exe().unwrap())
         .args(["sizes::", "accuracy::", "random::", "oracle::", "operations::f32", "operations::gradients"])
-        .args(["spread::", "long_sums::long_f32", "machines::the_level"])
+        .args(["spread::", "halves::", "long_sums::long_f32", "machines::the_level"])
         .env("LITTLE_TENSOR_SIMD", level)
         .output()
         .unwrap();

@@ -4,6 +4,7 @@ mod accuracy;
 mod algebra;
 mod checks;
 mod descent;
+mod halves;
 mod interop;
 mod long_sums;
 mod machines;

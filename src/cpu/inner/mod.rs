@@ -75,7 +75,7 @@ pub(super) type InnerLoop = unsafe fn(Tile<'_>, usize, usize) -> bool;
 pub(super) fn chain(dtype: DType) -> Option<InnerLoop> {
     with_isa!(S => match dtype {
         _ if const { S::IS_SCALAR } => None,
-        DType::I64 => None,
+        DType::I64 | DType::BF16 | DType::F16 => None,
         DType::F32 => Some(chain::run::<S, f32>),
         DType::F64 => Some(chain::run::<S, f64>),
     })
@@ -116,6 +116,8 @@ impl Action {
             // Moving the bits of an integer as a float changes none of them.
             (Action::Copy, DType::F64 | DType::I64) => moves::copy::<S, f64>,
             (Action::Apply(Func::Cast(kind)), _) => scalars::cast::<S>(dtype, kind.stored()),
+            // Half floats are only cast or copied.
+            (_, DType::BF16 | DType::F16) => scalars::cast::<S>(dtype, dtype),
             (_, DType::I64) => scalars::integer::<S>(self),
             (_, DType::F32) => vectors::float::<S, f32>(self),
             (_, DType::F64) => vectors::float::<S, f64>(self),

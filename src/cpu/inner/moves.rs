@@ -5,6 +5,7 @@ use fearless_simd::prelude::*;
 use super::sparse::Sparse;
 use super::{Tile, vectors};
 use crate::cpu::vector::{Float, Isa, Vector, load, store, transpose};
+use crate::cpu::widen::Widens;
 
 /// # Safety
 /// The contract of all inner loops.
@@ -82,4 +83,33 @@ unsafe fn gather<S: Isa, T: Float>(
             }
         }
     }
+}
+
+/// Copies half floats as `f32`.
+///
+/// # Safety
+/// The contract of all inner loops.
+pub(super) unsafe fn widen<S: Isa, Half: Widens<f32>>(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
+    // SAFETY: inner loops are made only for the instruction set in use.
+    let simd = unsafe { S::assume() };
+    simd.vectorize(
+        #[inline(always)]
+        // SAFETY: only elements of the tile are touched.
+        || unsafe {
+            let (to, to_row, to_col) = tile.operand::<f32>(0);
+            let (from, from_row, from_col) = tile.operand::<Half>(1);
+            let width = S::f32s::LEN;
+            let whole = if to_col == 1 && from_col == 1 { cols / width * width } else { 0 };
+            for row in 0..rows as isize {
+                let (to, from) = (to.offset(row * to_row), from.offset(row * from_row));
+                for col in (0..whole).step_by(width) {
+                    store(to.add(col), Half::load(simd, from.add(col)));
+                }
+                for col in whole as isize..cols as isize {
+                    *to.offset(col * to_col) = from.offset(col * from_col).read().widened();
+                }
+            }
+        },
+    );
+    true
 }

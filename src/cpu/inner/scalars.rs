@@ -2,9 +2,10 @@
 //! The compiler turns the contiguous case into vector instructions where it can.
 
 use fearless_simd::Fallback;
+use half::{bf16, f16};
 use itertools::iproduct;
 
-use super::{Action, InnerLoop, Tile};
+use super::{Action, InnerLoop, Tile, moves};
 use crate::cpu::vector::Isa;
 use crate::cpu::{Element, integer_error, random::mix};
 use crate::error::Error;
@@ -68,6 +69,14 @@ pub(super) fn cast<S: Isa>(from: DType, to: DType) -> InnerLoop {
         (DType::F64, DType::I64) => inner_loop!(f64 => i64, |[x]| round(x)),
         (DType::F32, DType::F32) | (DType::F64, DType::F64) | (DType::I64, DType::I64) => {
             Action::Copy.inner_loop(from)
+        }
+        (DType::BF16, DType::F32) => moves::widen::<S, bf16>,
+        (DType::F16, DType::F32) => moves::widen::<S, f16>,
+        (DType::F32, DType::BF16) => inner_loop!(f32 => bf16, |[x]| (bf16::from_f32(x), false)),
+        (DType::F32, DType::F16) => inner_loop!(f32 => f16, |[x]| (f16::from_f32(x), false)),
+        (DType::BF16, DType::BF16) | (DType::F16, DType::F16) => inner_loop!(f16 => f16, |[x]| (x, false)),
+        (DType::BF16 | DType::F16, _) | (_, DType::BF16 | DType::F16) => {
+            unreachable!("a half float is cast to or from f32")
         }
     }
 }

@@ -8,7 +8,9 @@ use fearless_simd::prelude::*;
 use super::groups::{BIAS, LEFT, OUT, Offsets, RIGHT, each};
 use super::tile::{self, Panels};
 use super::{Multiplier, Share};
-use crate::cpu::vector::{Float, Isa, Vector, has_many_registers, load, store, transpose};
+use crate::cpu::vector::{Float, Isa, Vector, has_many_registers, load, store, transpose, with_isa};
+use crate::cpu::widen::Widens;
+use crate::ir::DType;
 
 /// How many rows are located at a time. Every height of tile divides it.
 pub(super) const ROWS_AT_ONCE: usize = 48;
@@ -51,7 +53,7 @@ unsafe fn run_share<S: Isa, T: Float, const DISTANCE: bool>(
             let mut batches = product.batch.walk(share.batch.start);
             for _ in share.batch.clone() {
                 let batch = batches.step();
-                let bases = each(|i| bases[i].cast::<T>().wrapping_offset(batch[i]));
+                let bases = each(|i| bases[i].wrapping_offset(batch[i] * product.bytes[i]).cast::<T>());
                 let mut vectors = cut(&share.vectors, share.vectors.start, product.block);
                 while !vectors.is_empty() {
                     let mut depth = cut(&share.depth, share.depth.start, product.depth.block);
@@ -91,11 +93,13 @@ unsafe fn run_block<S: Isa, T: Float, const DISTANCE: bool>(
 ) {
     let (columns, panel, width) = (&product.columns, product.panel, Vector::<S, T>::LEN);
     let stretch = product.depth.stretch(depth);
-    let start = |k: usize| bases[k].wrapping_offset(stretch.start[k]).cast_const();
+    let start = |k: usize| bases[k].wrapping_byte_offset(stretch.start[k] * product.bytes[k]).cast_const();
     let (left, right) = (start(LEFT), start(RIGHT));
     let (right, panel_step) = if product.packs[RIGHT] {
         // SAFETY: scratch memory has room for a block.
-        unsafe { pack_right::<S, T>(simd, product, right, stretch.offsets, vectors.clone(), scratch) };
+        unsafe {
+            (product.pack_right)(product, right.cast(), stretch.offsets, vectors.clone(), scratch.cast())
+        };
         (scratch.cast_const(), panel * width * depth.len())
     } else {
         (right.wrapping_offset(columns.vectors[vectors.start].at[RIGHT]), panel * width)
@@ -173,19 +177,32 @@ unsafe fn pack_left<S: Isa, T: Float>(
     rows.iter_mut().zip(0..).for_each(|(row, place)| row[LEFT] = place);
 }
 
+pub(super) type PackRight = unsafe fn(&Multiplier, *const u8, &[[isize; 2]], Range<usize>, *mut u8);
+
+/// `pack_right`, for an operand that is stored as `dtype`.
+pub(super) fn packer(dtype: DType) -> PackRight {
+    with_isa!(S => match dtype {
+        DType::F32 => pack_right::<S, f32, f32>,
+        DType::F64 => pack_right::<S, f64, f64>,
+        DType::BF16 => pack_right::<S, f32, half::bf16>,
+        DType::F16 => pack_right::<S, f32, half::f16>,
+        DType::I64 => unreachable!("products of integers are sweeps"),
+    })
+}
+
 /// Copies a block of the right operand, panel by panel, in the order in which tiles read it.
 ///
 /// # Safety
 /// The block must be readable, and one more vector; `to` must have room for it.
-#[inline(never)]
-unsafe fn pack_right<S: Isa, T: Float>(
-    simd: S,
+unsafe fn pack_right<S: Isa, T: Float, Stored: Widens<T>>(
     product: &Multiplier,
-    right: *const T,
+    right: *const u8,
     offsets: &[[isize; 2]],
     vectors: Range<usize>,
-    to: *mut T,
+    to: *mut u8,
 ) {
+    // SAFETY: packers are made only for the instruction set in use.
+    let (simd, right, to) = (unsafe { S::assume() }, right.cast::<Stored>(), to.cast::<T>());
     simd.vectorize(
         #[inline(always)]
         // SAFETY: the caller's promise.
@@ -199,7 +216,7 @@ unsafe fn pack_right<S: Isa, T: Float>(
                         for (k, offset) in offsets.iter().enumerate() {
                             for (i, vector) in panel.iter().enumerate() {
                                 let numbers: Vector<S, T> =
-                                    load(simd, right.offset(vector.at[RIGHT] + offset[RIGHT]));
+                                    Stored::load(simd, right.offset(vector.at[RIGHT] + offset[RIGHT]));
                                 store(to.add((p * len + first + k) * step + i * width), numbers);
                             }
                         }
@@ -221,7 +238,7 @@ unsafe fn pack_right<S: Isa, T: Float>(
                     if run > 2 {
                         transpose::<S, Vector<S, T>>(
                             #[inline(always)]
-                            |lane| load(simd, from.offset(lanes[lane][RIGHT])),
+                            |lane| Stored::load(simd, from.offset(lanes[lane][RIGHT])),
                             #[inline(always)]
                             |ahead, numbers| {
                                 if ahead < run {
@@ -231,10 +248,9 @@ unsafe fn pack_right<S: Isa, T: Float>(
                         );
                         k += run;
                     } else {
-                        lanes
-                            .iter()
-                            .enumerate()
-                            .for_each(|(lane, at)| *to.add(k * step + lane) = *from.offset(at[RIGHT]));
+                        lanes.iter().enumerate().for_each(|(lane, at)| {
+                            *to.add(k * step + lane) = from.offset(at[RIGHT]).read().widened()
+                        });
                         k += 1;
                     }
                 }

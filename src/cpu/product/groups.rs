@@ -176,11 +176,12 @@ pub(super) struct Groups<'a> {
 }
 
 impl<'a> Groups<'a> {
-    /// Either operand can supply the vectors. This tries both.
+    /// Either operand can supply the vectors, and this tries both. Half floats must, as only they are widened.
     pub fn cheapest(task: &'a ProductTask, width: usize) -> Groups<'a> {
         let [a, b] = &task.operands;
         let (straight, swapped) = (Groups::new(task, a, b), Groups::new(task, b, a));
-        if swapped.cost(width) < straight.cost(width) { swapped } else { straight }
+        let is_cheaper = !b.dtype.is_half() && swapped.cost(width) < straight.cost(width);
+        if a.dtype.is_half() || is_cheaper { swapped } else { straight }
     }
 
     fn new(task: &'a ProductTask, left: &'a Access, right: &'a Access) -> Groups<'a> {

@@ -21,7 +21,7 @@ use crate::ir::task::{Access, Mode, ProductTask, Summand, SweepTask, Term};
 use crate::ir::{DType, Fold};
 use crate::shape::Shape;
 use crate::shape::separates;
-use blocks::{ROWS_AT_ONCE, Variants};
+use blocks::{PackRight, ROWS_AT_ONCE, Variants};
 use groups::{BIAS, Columns, Group, Groups, LEFT, OUT, Offsets, RIGHT, each};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,7 +58,9 @@ pub(super) struct Multiplier {
     add_into: bool,
     split: Split,
     parts: usize,
-    element_bytes: usize,
+    /// Those of one number, in each of the four.
+    bytes: Offsets,
+    pack_right: PackRight,
     run_share: unsafe fn(&Multiplier, &Share, [*mut u8; 4], *mut u8),
 }
 
@@ -131,7 +133,7 @@ pub(super) fn plan(task: &ProductTask, slots: &mut Slots) -> (Multiplier, Vec<Sw
         (DType::F32, Summand::SquaredDifference) => Variants::of::<S, f32, true>(),
         (DType::F64, Summand::Product) => Variants::of::<S, f64, false>(),
         (DType::F64, Summand::SquaredDifference) => Variants::of::<S, f64, true>(),
-        (DType::I64, _) => unreachable!("products of integers are sweeps"),
+        (DType::I64 | DType::BF16 | DType::F16, _) => unreachable!("a product is computed in full floats"),
     });
     let groups = Groups::cheapest(task, variants.width);
     let Some(strides) = groups.gathered_result(task) else {
@@ -178,12 +180,15 @@ fn plan_groups(
         parts_for(work),
         slots,
     );
+    let right = accesses[RIGHT].dtype;
     let far_apart =
         |operand: usize| depth.innermost_stride(operand).unsigned_abs() * dtype.bytes() >= 16 * LINE;
     // Steps that lie far apart, above all by a power of two, would evict each other from the cache.
     let packs = [
         far_apart(LEFT) && depth_block > 64 && vectors >= 2 * panel,
-        !columns.is_right_one_run || (far_apart(RIGHT) && depth_block > 32 && rows.len > ROWS_AT_ONCE),
+        right.is_half()
+            || !columns.is_right_one_run
+            || (far_apart(RIGHT) && depth_block > 32 && rows.len > ROWS_AT_ONCE),
     ];
     let packed = [packs[LEFT].then_some(ROWS_AT_ONCE), packs[RIGHT].then_some(panel * width)];
     let mut product = Multiplier {
@@ -203,7 +208,8 @@ fn plan_groups(
         rectify: task.rectify,
         add_into: task.add_into,
         depth: Depth::new(&depth, depth_block, packed),
-        element_bytes: dtype.bytes(),
+        bytes: accesses.map(|access| access.dtype.bytes() as isize),
+        pack_right: blocks::packer(right),
         batch,
         rows,
         columns,
@@ -281,7 +287,7 @@ impl Multiplier {
     /// A packed block of the right operand, and then some packed rows of the left.
     pub fn scratch_bytes(&self) -> usize {
         let left = if self.packs[LEFT] { ROWS_AT_ONCE * self.depth.block } else { 0 };
-        (self.packed_right_len() + left) * self.element_bytes
+        (self.packed_right_len() + left) * self.bytes[OUT] as usize
     }
 
     fn share(&self, part: usize) -> Share {
@@ -314,8 +320,7 @@ impl Multiplier {
             if let Split::Depth { spacing } = self.split {
                 start[OUT] += (part * spacing) as isize;
             }
-            let bytes = self.element_bytes as isize;
-            let bases = each(|i| slots.get(self.slots[i]).wrapping_offset(start[i] * bytes));
+            let bases = each(|i| slots.get(self.slots[i]).wrapping_offset(start[i] * self.bytes[i]));
             // SAFETY: the caller's promise; and no two parts write to one element.
             unsafe { (self.run_share)(self, &self.share(part), bases, scratch) }
         };

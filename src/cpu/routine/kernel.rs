@@ -6,7 +6,8 @@ use super::turns::Turns;
 use crate::cpu::index::Indexer;
 use crate::cpu::product::{self, Multiplier};
 use crate::cpu::sweep::{self, Sweep};
-use crate::cpu::{Pointers, random, running, with_element};
+use crate::cpu::widen::widen;
+use crate::cpu::{Pointers, random, running};
 use crate::error::Result;
 use crate::ir::task::{Access, RunningTask, Slots, Task};
 use crate::ir::{DType, Draw};
@@ -24,7 +25,13 @@ pub(super) enum Kernel {
 pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kernel>) {
     match task {
         Task::Sweep(task) => kernels.extend(sweep::plan(task, slots).into_iter().map(Kernel::Sweep)),
-        Task::Product(task) => {
+        Task::Product(mut task) => {
+            // A product widens one operand as it goes.
+            if task.operands.iter().all(|operand| operand.dtype.is_half()) {
+                let smaller = task.operands.iter_mut().min_by_key(|operand| operand.met_in(&task.space));
+                let copy = widen(smaller.expect("there are two"), &task.space, DType::F32, slots);
+                push_kernels(copy, slots, kernels);
+            }
             let (product, finish) = product::plan(&task, slots);
             kernels.push(Kernel::Product(Box::new(product)));
             kernels.extend(finish.into_iter().map(Kernel::Sweep));
@@ -81,13 +88,16 @@ impl Kernel {
                 Kernel::Product(product) => return product.run(slots, scratch),
                 Kernel::Running(task) => return running::run(task, slots),
                 Kernel::Loop(turns) => return turns.run(slots, scratch),
-                Kernel::Take(indexer) => {
-                    with_element!(indexer.task().table.dtype, T => indexer.take::<T>(slots))
-                }
+                Kernel::Take(indexer) => match indexer.task().table.dtype {
+                    DType::F32 => indexer.take::<f32>(slots),
+                    DType::F64 | DType::I64 => indexer.take::<i64>(slots),
+                    DType::BF16 => indexer.take_widened::<half::bf16>(slots),
+                    DType::F16 => indexer.take_widened::<half::f16>(slots),
+                },
                 Kernel::Put(indexer) => match indexer.task().table.dtype {
                     DType::F32 => indexer.put::<f32>(slots),
                     DType::F64 => indexer.put::<f64>(slots),
-                    DType::I64 => unreachable!("only gradients are put, and they are floats"),
+                    DType::I64 | DType::BF16 | DType::F16 => unreachable!("only gradients are put"),
                 },
                 Kernel::Draw(draw, key, to) => random::run(draw, key, to, slots),
             }

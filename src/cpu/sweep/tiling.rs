@@ -150,7 +150,7 @@ fn tile_size(task: &SweepTask) -> [usize; 2] {
     let (row_axis, is_alone) = (task.space.len() - 2, is_one_pass(task));
     // So few tiles are alive at once that larger ones fit the cache too.
     let is_light = task.accesses().count() <= 2 && wide_terms(task).count() <= 6;
-    let bytes = task.writes[0].to.dtype.bytes();
+    let bytes = task.writes[0].to.dtype.widened().bytes();
     let budget = match leaping(task) {
         Some(_) if is_alone => LARGE_TILE / 2,
         None if is_alone => LARGE_TILE,
@@ -198,7 +198,7 @@ fn choose_split(task: &SweepTask, loops: &[Walk]) -> (usize, usize) {
         true => wide_terms(task).map(cost).sum::<usize>(),
         false => task.terms.iter().map(cost).sum::<usize>() + task.writes.len(),
     } + 8 * usize::from(leaping(task).is_some());
-    let wanted = parts_for([size, each, task.writes[0].to.dtype.bytes() / 4]);
+    let wanted = parts_for([size, each, task.writes[0].to.dtype.bytes().div_ceil(4)]);
     if wanted == 1 {
         return (0, 1);
     }
