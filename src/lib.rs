@@ -41,7 +41,7 @@
 //! | Take one apart | [`Tensor::view`], [`Tensor::tref`], [`Tensor::slice`], [`Tensor::take`], [`Tensor::item`], [`Tensor::to_vec`] |
 //! | Rearrange | [`Tensor::reshape`], [`Tensor::permute`], [`Tensor::concat`], [`Tensor::stack`], [`Tensor::pad`], [`Tensor::updated`] |
 //! | Compute | `+`, `-`, `*`, `/`, [`select`], [`Tensor::sum`], [`dot`], [`correlate`], [`Tensor::matmul`] |
-//! | Compute a network | [`Tensor::softmax`], [`Tensor::gelu`], [`Tensor::conv2d`], [`Tensor::max_pool2d`], [`Tensor::layer_norm`] |
+//! | Compute a network | [`Tensor::softmax`], [`Tensor::gelu`], [`Tensor::conv2d`], [`Tensor::max_pool2d`], [`Tensor::layer_norm`], [`Tensor::attention`] |
 //! | Differentiate | [`gradient_of`], [`value_and_gradient_of`], [`detach`], [`prim1`], [`custom_gradient`], [`nabla`] |
 //! | Differentiate in both directions | [`jvp`], [`vjp`], [`jacobian_of`], [`hessian_of`] |
 //! | Loop | [`scan`], [`repeat_while`], [`tmap_tree`] |
@@ -50,6 +50,7 @@
 //! | Describe a model | [`line()`], [`plane`], [`relu`], [`recu`], [`Block`], [`stack_blocks`], [`init_theta`] |
 //! | Say how wrong it is | [`l2_loss`], [`softmax_cross_entropy_loss`], [`sampling_obj`], [`epoch_obj`], [`accuracy`] |
 //! | Train it | [`gradient_descent`], [`adam_gradient_descent`], [`Descent::fit`], [`Descent::revisions`], [`Schedule`], [`grid_search`] |
+//! | Fine-tune it | [`Descent::fit_batches`], [`Descent::freezing`], [`Descent::except`], [`Descent::clipped`], [`Descent::step`], [`Block::theta_from`] |
 //! | Test | `==`, [`assert_close!`] |
 //!
 //! # Element types
@@ -61,6 +62,7 @@
 //! | A tensor and a Rust number | The tensor's type, except that `I64` with a float gives `F64` |
 //! | `F32` and `F64` | `F64` |
 //! | `I64` and a float type | That float type |
+//! | `BF16` or `F16`, which are only storage | As for `F32` |
 //! | `I64` under `/`, `mean`, `exp` and their kin | `F64` |
 //!
 //! To train in `F32`, give the data that type and call [`cast_theta`]. Nothing then widens.
@@ -138,6 +140,7 @@ pub mod prelude {
     pub use crate::ir::DType;
     pub use crate::learn::vocabulary::*;
     pub use crate::loops::{repeat_while, scan, tmap_tree};
+    pub use crate::nn::{Attention, Convolution, CrossEntropy, rotary_angles};
     pub use crate::shape::keep;
     pub use crate::tensor::Tensor;
     pub use crate::tree::Tree;

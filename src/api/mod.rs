@@ -30,7 +30,7 @@ pub(crate) use join::nest;
 pub use key::Key;
 pub(crate) use key::check_rate;
 pub use operand::{Number, Operand};
-pub(crate) use products::{ProductAxis, contract};
+pub(crate) use products::{ProductAxis, bind_in_one_type, contract};
 pub(crate) use read::room_for;
 pub use reshape::Lengths;
 pub use slice::{Slice, Slices, step};

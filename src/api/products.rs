@@ -42,7 +42,7 @@ fn named(op: &'static str, operands: [&Tensor; 2], describe: impl Fn() -> Result
     }
 }
 
-fn bind_in_one_type(op: &'static str, product: Op, operands: [&Tensor; 2]) -> Result<Tensor> {
+pub(crate) fn bind_in_one_type(op: &'static str, product: Op, operands: [&Tensor; 2]) -> Result<Tensor> {
     let kind = Kind::join_all(operands.map(Tensor::kind));
     let (a, b) = (operands[0].stored_as(kind)?, operands[1].stored_as(kind)?);
     bind(product, &[&a, &b]).map_err(|error| error.named(op))

@@ -71,7 +71,8 @@ pub(super) fn impure(what: &str) -> Error {
     Error::new(
         "compile",
         format!("the function reads something that changes: recorded again, it had {what}"),
-        "what it captures is fixed when it is recorded, so pass what changes as an argument; `compile_tree` takes keys too",
+        "what it captures is fixed when it is recorded, so pass what changes as an argument: \
+         `compile_tree` takes keys too, and `fit_batches` gives a descent its batches",
     )
 }
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use im::OrdMap;
+use serde_json::json;
 
 use super::fault::{Fault, Outcome, on_file, quoted};
 use super::format::Format;
@@ -16,6 +17,8 @@ const VERSION_KEY: &str = "little-tensor.format";
 const VERSION: &str = "1";
 /// The kind of descent that made a checkpoint. It may be absent.
 const DESCENT_KEY: &str = "little-tensor.descent";
+/// The names of theta's members, as a JSON list. It may be absent.
+const NAMES_KEY: &str = "little-tensor.names";
 /// Before a tensor's name, marks a scalar that has not adopted an element type. Read back as `F64`, it
 /// would widen the `F32` tensors that it meets.
 const PLAIN_KEY: &str = "little-tensor.plain.";
@@ -36,7 +39,7 @@ const PLAIN_KEY: &str = "little-tensor.plain.";
 /// If the name is that of another format, or the file cannot be written. An older file is then left whole.
 pub fn save_theta(path: impl AsRef<Path>, theta: &[Tensor]) -> Result<()> {
     let named = theta.iter().enumerate().map(|(index, t)| (format!("theta.{index}"), t.clone()));
-    on_file("save_theta", path, |path| write(path, &named.collect(), None))
+    on_file("save_theta", path, |path| write(path, &named.collect(), Metadata::new()))
 }
 
 /// The parameters that [`save_theta`] saved, or those of a checkpoint, with the same types and bits.
@@ -65,7 +68,7 @@ pub fn load_theta(path: impl AsRef<Path>) -> Result<Vec<Tensor>> {
     })
 }
 
-/// Saves the whole state of a descent: theta, its accompaniments, the revision's number and any history.
+/// Saves the whole state of a descent: theta, its accompaniments, the revision's number, and any names and history.
 ///
 /// ```
 /// use little_tensor::{io, prelude::*};
@@ -81,7 +84,9 @@ pub fn load_theta(path: impl AsRef<Path>) -> Result<Vec<Tensor>> {
 /// # Errors
 /// As [`save_theta`].
 pub fn save_checkpoint(path: impl AsRef<Path>, revision: &Revision) -> Result<()> {
-    on_file("save_checkpoint", path, |path| write(path, &revision.to_named(), revision.kind.as_deref()))
+    let kind = revision.kind.iter().map(|kind| (DESCENT_KEY.to_owned(), kind.to_string()));
+    let names = revision.names.iter().map(|names| (NAMES_KEY.to_owned(), json!(**names).to_string()));
+    on_file("save_checkpoint", path, |path| write(path, &revision.to_named(), kind.chain(names).collect()))
 }
 
 /// The revision that [`save_checkpoint`] saved. A run [resumed](crate::Descent::resume) from it gives the same
@@ -104,8 +109,10 @@ pub fn save_checkpoint(path: impl AsRef<Path>, revision: &Revision) -> Result<()
 /// As [`load_theta`], or if the file holds theta alone.
 pub fn load_checkpoint(path: impl AsRef<Path>) -> Result<Revision> {
     on_file("load_checkpoint", path, |path| {
-        let (named, descent) = read(path)?;
-        Ok(Revision::from_named(&named, descent)?)
+        let (named, metadata) = read(path)?;
+        let names = metadata.get(NAMES_KEY).map(|names| serde_json::from_str(names)).transpose();
+        let names = names.map_err(|error| Fault::damaged(format!("its names are no list ({error})")))?;
+        Ok(Revision::from_named(&named, metadata.get(DESCENT_KEY).map(String::as_str), names)?)
     })
 }
 
@@ -120,10 +127,9 @@ fn check_name(path: &Path) -> Outcome<()> {
     }
 }
 
-fn write(path: &Path, named: &OrdMap<String, Tensor>, descent: Option<&str>) -> Outcome<()> {
+fn write(path: &Path, named: &OrdMap<String, Tensor>, mut metadata: Metadata) -> Outcome<()> {
     check_name(path)?;
-    let mut metadata = Metadata::from([(VERSION_KEY.to_owned(), VERSION.to_owned())]);
-    metadata.extend(descent.map(|kind| (DESCENT_KEY.to_owned(), kind.to_owned())));
+    metadata.insert(VERSION_KEY.to_owned(), VERSION.to_owned());
     for (name, t) in named {
         // The digits are kept, because the tensor is saved as `F64`, which may round them.
         let plain = match t.visible("save")? {
@@ -138,8 +144,7 @@ fn write(path: &Path, named: &OrdMap<String, Tensor>, descent: Option<&str>) -> 
     safetensors::write(path, named, &metadata)
 }
 
-/// The tensors, and the kind of descent if the file names one.
-fn read(path: &Path) -> Outcome<(OrdMap<String, Tensor>, Option<String>)> {
+fn read(path: &Path) -> Outcome<(OrdMap<String, Tensor>, Metadata)> {
     check_name(path)?;
     let (named, metadata) = safetensors::read(path, None)?;
     let version = metadata.get(VERSION_KEY).ok_or_else(|| {
@@ -163,5 +168,5 @@ fn read(path: &Path) -> Outcome<(OrdMap<String, Tensor>, Option<String>)> {
         };
         Ok((name, Tensor::Scalar(number)))
     };
-    Ok((named.into_iter().map(restore).collect::<Outcome<_>>()?, metadata.get(DESCENT_KEY).cloned()))
+    Ok((named.into_iter().map(restore).collect::<Outcome<_>>()?, metadata))
 }

@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::batches::Expectant;
+use super::course::is_learning;
 use super::init::Parameter;
+use super::names::{Part, check_unique};
 use super::revision::Outcome;
 use crate::api::Key;
 use crate::error::{Combinator, Error};
@@ -22,6 +24,12 @@ type Layer = dyn Fn(&Tensor, &[Tensor], Option<&Key>) -> (Tensor, Statistics) + 
 pub struct Block {
     layer: Arc<Layer>,
     shapes: Vec<Parameter>,
+    /// What it is called in the block around it, in place of its position.
+    pub(super) name: Option<String>,
+    /// The layers that it is made of, whose parameters follow each other in theta.
+    pub(super) parts: Vec<Part>,
+    /// It has a layer that behaves otherwise in training.
+    has_training: bool,
     origin: Combinator,
 }
 
@@ -61,7 +69,7 @@ pub fn training_block(
     training: impl Fn(&Tensor, &[Tensor], &Key) -> (Tensor, Vec<(usize, Tensor)>) + Send + Sync + 'static,
     shapes: impl IntoIterator<Item = Parameter>,
 ) -> Block {
-    Block::of(shapes.into_iter().collect(), move |t, theta, key| {
+    let block = Block::of(shapes.into_iter().collect(), move |t, theta, key| {
         let Some(key) = key else { return (inference(t, theta), Vec::new()) };
         let (result, statistics) = training(t, theta, key);
         if let Some((index, _)) = statistics.iter().find(|(index, _)| *index >= theta.len()) {
@@ -69,7 +77,8 @@ pub fn training_block(
             Error::new("training_block", cause, "count from the block's own first parameter").raise();
         }
         (result, statistics)
-    })
+    });
+    Block { has_training: true, ..block }
 }
 
 /// Runs a block for each call, each on its own part of theta and with its own key.
@@ -91,16 +100,31 @@ impl Pass<'_> {
     }
 }
 
-/// `wire` must run the blocks in order.
+/// `wire` must run the blocks in order. A block that has no name gets `unnamed` of its position.
 #[track_caller]
-fn combined(blocks: Vec<Block>, wire: fn(&[Block], &Tensor, &mut Pass<'_>) -> Tensor) -> Block {
-    Block::of(blocks.iter().flat_map(|block| block.shapes.clone()).collect(), move |t, theta, key| {
-        let mut pass = Pass { theta, key, blocks_run: 0, parameters_used: 0, statistics: Vec::new() };
-        (wire(&blocks, t, &mut pass), pass.statistics)
-    })
+fn combined(
+    blocks: Vec<Block>,
+    unnamed: fn(usize) -> String,
+    wire: fn(&[Block], &Tensor, &mut Pass<'_>) -> Tensor,
+) -> Block {
+    let parts_of = |(index, block): (usize, &Block)| {
+        let name = block.name.clone().unwrap_or_else(|| unnamed(index));
+        block.parts.iter().map(|part| part.within(&name)).collect::<Vec<_>>()
+    };
+    let parts = blocks.iter().enumerate().flat_map(parts_of).collect();
+    let has_training = blocks.iter().any(|block| block.has_training);
+    let whole =
+        Block::of(blocks.iter().flat_map(|block| block.shapes.clone()).collect(), move |t, theta, key| {
+            let mut pass = Pass { theta, key, blocks_run: 0, parameters_used: 0, statistics: Vec::new() };
+            (wire(&blocks, t, &mut pass), pass.statistics)
+        });
+    let whole = Block { parts, has_training, ..whole };
+    check_unique("block", &whole.names());
+    whole
 }
 
 /// One block after another. Their parameters follow each other in theta.
+/// A block that has no name is called by its position.
 ///
 /// ```
 /// use little_tensor::prelude::*;
@@ -112,12 +136,15 @@ fn combined(blocks: Vec<Block>, wire: fn(&[Block], &Tensor, &mut Pass<'_>) -> Te
 #[doc(alias("stack-blocks", "Sequential"))]
 #[track_caller]
 pub fn stack_blocks(blocks: impl IntoIterator<Item = Block>) -> Block {
-    combined(blocks.into_iter().collect(), |blocks, t, pass| {
-        blocks.iter().fold(t.clone(), |t, block| pass.run(block, &t))
-    })
+    combined(
+        blocks.into_iter().collect(),
+        |index| index.to_string(),
+        |blocks, t, pass| blocks.iter().fold(t.clone(), |t, block| pass.run(block, &t)),
+    )
 }
 
 /// Two blocks side by side on one input, with their results added. The parameters of `main` come first.
+/// Unless they have names, the two are called `main` and `shortcut`.
 ///
 /// ```
 /// use little_tensor::prelude::*;
@@ -128,10 +155,13 @@ pub fn stack_blocks(blocks: impl IntoIterator<Item = Block>) -> Block {
 #[doc(alias = "skip-block")]
 #[track_caller]
 pub fn skip_block(main: Block, shortcut: Block) -> Block {
-    combined(vec![main, shortcut], |blocks, t, pass| pass.run(&blocks[0], t) + pass.run(&blocks[1], t))
+    let unnamed = |index: usize| ["main", "shortcut"][index].to_owned();
+    combined(vec![main, shortcut], unnamed, |blocks, t, pass| {
+        pass.run(&blocks[0], t) + pass.run(&blocks[1], t)
+    })
 }
 
-/// A block with its input added to its result.
+/// A block with its input added to its result. Its parameters keep their names.
 ///
 /// ```
 /// use little_tensor::prelude::*;
@@ -140,7 +170,7 @@ pub fn skip_block(main: Block, shortcut: Block) -> Block {
 /// ```
 #[track_caller]
 pub fn residual_block(main: Block) -> Block {
-    skip_block(main, stack_blocks([]))
+    combined(vec![main], |_| String::new(), |blocks, t, pass| pass.run(&blocks[0], t) + t)
 }
 
 impl Block {
@@ -165,7 +195,8 @@ impl Block {
         shapes: Vec<Parameter>,
         layer: impl Fn(&Tensor, &[Tensor], Option<&Key>) -> (Tensor, Statistics) + Send + Sync + 'static,
     ) -> Block {
-        Block { layer: Arc::new(layer), shapes, origin: Combinator::here("block") }
+        let (parts, origin) = (vec![Part::unnamed(shapes.len())], Combinator::here("block"));
+        Block { layer: Arc::new(layer), shapes, name: None, parts, has_training: false, origin }
     }
 
     /// The shape of each of its parameters, with how it starts. Running statistics are among them.
@@ -191,11 +222,37 @@ impl Block {
     /// ```
     ///
     /// # Panics
-    /// The target panics unless theta has the block's shapes.
+    /// The target panics unless theta has the block's shapes. It also panics if a descent would train a block with
+    /// dropout or batch norm through it: that takes [`training`](Block::training), or [`at_inference`](Block::at_inference).
     #[doc(alias("block-fn", "eval"))]
     pub fn target(&self) -> impl Fn(&Tensor, &[Tensor]) -> Tensor + Clone + Send + Sync + use<> {
         let block = self.clone();
-        move |t, theta| block.call(t, theta, None).0
+        move |t, theta| {
+            if block.has_training && theta.iter().any(is_learning) {
+                let cause = "a descent is training through `target()`, which skips dropout and batch norm's statistics";
+                let help = "train through `net.training(loss)`, or call `at_inference()` on the net to skip them on purpose";
+                block.origin.call(&[t.shape()], || Error::new("block", cause, help).raise());
+            }
+            block.call(t, theta, None).0
+        }
+    }
+
+    /// The same block, which behaves in training as it does at inference. A pretrained body often should.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let (net, xs) = (dropout_block(0.5).at_inference(), tensor![[1, 2]]);
+    /// assert_eq!(sampling_obj(net.training(l2_loss), &xs, &xs, 1)(&[], &Key::new(1)).loss, tensor![0]);
+    /// ```
+    #[must_use]
+    pub fn at_inference(&self) -> Block {
+        let layer = self.layer.clone();
+        Block {
+            layer: Arc::new(move |t, theta, _| layer(t, theta, None)),
+            has_training: false,
+            ..self.clone()
+        }
     }
 
     /// The block in training, judged by a loss such as [`l2_loss`](crate::l2_loss).
@@ -230,7 +287,8 @@ impl Block {
         })
     }
 
-    fn check(&self, theta: &[Tensor]) {
+    #[track_caller]
+    pub(super) fn check(&self, theta: &[Tensor]) {
         let misfit = theta.iter().zip(&self.shapes).position(|(given, own)| !given.has_shape(own.shape()));
         let cause = match misfit {
             _ if theta.len() != self.shapes.len() => {

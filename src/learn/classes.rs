@@ -1,9 +1,8 @@
 //! Telling class numbers from rows with a number for each class, since one taken for the other scores well.
 
-use crate::api::select;
 use crate::error::{Error, Result};
 use crate::ir::DType;
-use crate::shape::keep;
+use crate::shape::{Shape, keep};
 use crate::tensor::Tensor;
 
 /// The true class of each row of `ys`, which is where its one largest number is.
@@ -24,11 +23,9 @@ pub(crate) fn marked_classes(op: &'static str, ys: &Tensor) -> Result<Tensor> {
     Ok(ys.argmax(-1))
 }
 
-/// 1 if `ys` are whole numbers from 0, and some row does not add up to 1 as probabilities do. Otherwise 0.
-///
-/// It is a tensor, so that it can be recorded where the ys are not known yet.
-pub(super) fn are_class_numbers(ys: &Tensor) -> Tensor {
-    // The cast would refuse NaN and the infinities.
-    let nearest = select(ys.abs().less(1 << 24), ys, 0).cast(DType::I64);
-    ys.equal(nearest).min(..) * ys.min(..).equal(0) * ys.sum(-1).not_equal(1).max(..)
+/// The class number of each row of `scores`, if that is what `ys` are by their shape: one for each row, or a column.
+pub(super) fn labels_for(scores: &Tensor, ys: &Tensor) -> Option<Tensor> {
+    let shape = scores.shape();
+    let (2.., rows) = shape.split_last()? else { return None };
+    (ys.has_shape(rows) || ys.has_shape(&Shape::joined(rows, &[1]))).then(|| ys.detach().reshape(rows))
 }

@@ -1,12 +1,14 @@
 //! Gradient descent, from three small functions: inflate, deflate and update.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::course::{Course, while_learning};
 use super::revision::Outcome;
-use crate::error::{Combinator, Error, OrPanic, Result};
-use crate::gradient::{parameters, results_and_gradient};
+use crate::error::{Combinator, OrPanic};
+use crate::gradient::results_and_gradient;
 use crate::tensor::Tensor;
 
 /// A parameter with its accompaniments, such as its velocity.
@@ -41,16 +43,27 @@ pub fn smooth(decay: f64, average: &Tensor, g: &Tensor) -> Tensor {
 #[doc(alias = "Optimizer")]
 #[derive(Clone)]
 pub struct Descent<'a> {
-    rule: Arc<dyn Rule + Send + Sync + 'a>,
-    /// What its accompaniments mean. Checkpoints hold this name, so it must never change.
-    pub(super) kind: &'static str,
-    pub(super) width: usize,
+    pub(super) rule: Rule<'a>,
+    /// Parameters, by index, that follow another descent. The last that names one decides.
+    pub(super) exceptions: Vec<(BTreeSet<usize>, Descent<'a>)>,
+    pub(super) frozen: BTreeSet<usize>,
+    pub(super) longest_gradient: Option<f64>,
+    pub(super) names: Option<Arc<[String]>>,
     pub(super) is_compiled: bool,
     pub(super) origin: Combinator,
 }
 
+/// How one parameter is revised.
+#[derive(Clone)]
+pub(super) struct Rule<'a> {
+    pub functions: Arc<dyn AnyWidth + Send + Sync + 'a>,
+    /// What its accompaniments mean. Checkpoints hold this name, so it must never change.
+    pub kind: &'static str,
+    pub width: usize,
+}
+
 /// The three functions, with the number of accompaniments erased.
-trait Rule {
+pub(super) trait AnyWidth {
     fn inflate(&self, parameter: &Tensor) -> Inflated;
     fn deflate(&self, inflated: &[Tensor]) -> Tensor;
     fn update(&self, inflated: &[Tensor], g: &Tensor, revision: &Tensor) -> Inflated;
@@ -58,7 +71,7 @@ trait Rule {
 
 struct Functions<I, D, U, const N: usize>(I, D, U);
 
-impl<I, D, U, const N: usize> Rule for Functions<I, D, U, N>
+impl<I, D, U, const N: usize> AnyWidth for Functions<I, D, U, N>
 where
     I: Fn(&Tensor) -> [Tensor; N],
     D: Fn(&[Tensor; N]) -> Tensor,
@@ -113,11 +126,13 @@ pub fn scheduled_gradient_descent<'a, const N: usize>(
     update: impl Fn(&[Tensor; N], &Tensor, &Tensor) -> [Tensor; N] + Send + Sync + 'a,
 ) -> Descent<'a> {
     const { assert!(N > 0, "an inflated parameter holds at least the parameter") };
-    let rule = Arc::new(Functions(inflate, deflate, update));
+    let functions = Arc::new(Functions(inflate, deflate, update));
     Descent {
-        rule,
-        kind: "gradient_descent",
-        width: N,
+        rule: Rule { functions, kind: "gradient_descent", width: N },
+        exceptions: Vec::new(),
+        frozen: BTreeSet::new(),
+        longest_gradient: None,
+        names: None,
         is_compiled: false,
         origin: Combinator::here("descent"),
     }
@@ -141,72 +156,28 @@ impl<'a> Descent<'a> {
     }
 
     pub(super) fn of_kind(self, kind: &'static str) -> Descent<'a> {
-        Descent { kind, ..self }
+        Descent { rule: Rule { kind, ..self.rule }, ..self }
     }
+}
 
-    /// All parameters with their accompaniments, in one list.
-    pub(super) fn inflate(&self, theta: &[Tensor]) -> Vec<Tensor> {
-        theta.iter().flat_map(|parameter| self.rule.inflate(parameter)).collect()
-    }
-
-    pub(super) fn deflate(&self, state: &[Tensor]) -> Vec<Tensor> {
-        state.chunks(self.width).map(|inflated| self.rule.deflate(inflated)).collect()
-    }
-
+impl Course<'_> {
     /// One revision: the next state, followed by the loss of this one.
-    ///
-    /// A parameter that no gradient reaches stays as it is, with its accompaniments.
-    pub(super) fn step(
+    pub fn step(
         &self,
         obj: impl FnOnce(&[Tensor]) -> Outcome,
         state: &[Tensor],
         revision: &Tensor,
     ) -> Vec<Tensor> {
-        let (theta, mut places) =
-            (parameters("gradient_descent", &self.deflate(state)).or_panic(), Vec::new());
-        let judge = |theta: &[Tensor]| {
-            let Outcome { loss, statistics } = obj(theta);
-            if let Some((place, _)) = statistics.iter().find(|(place, _)| *place >= theta.len()) {
-                let cause = format!(
-                    "the objective gave a statistic for parameter {place}, but theta has {}",
-                    theta.len()
-                );
-                Error::new("gradient_descent", cause, "give each statistic its index in theta").raise();
-            }
+        let mut places = Vec::new();
+        let judge = |learning: &[Tensor]| {
+            let Outcome { loss, statistics } = while_learning(learning, || obj(&self.with_frozen(learning)));
             places.extend(statistics.iter().map(|(place, _)| *place));
             [loss].into_iter().chain(statistics.into_iter().map(|(_, value)| value)).collect()
         };
-        let (results, gradients) = results_and_gradient(judge, &theta).or_panic();
-        let mut next = Vec::with_capacity(state.len() + 1);
-        for (index, (inflated, g)) in state.chunks(self.width).zip(&gradients).enumerate() {
-            let revised = match (places.iter().position(|&place| place == index), g) {
-                (Some(k), _) => self.rule.inflate(&results[k + 1]),
-                (None, Some(g)) => self.rule.update(inflated, g, revision),
-                (None, None) => inflated.into(),
-            };
-            next.extend(
-                revised
-                    .into_iter()
-                    .zip(inflated)
-                    .map(|(new, old)| self.kept_like(new, old, index).or_panic()),
-            );
-        }
+        let (results, gradients) = results_and_gradient(judge, &self.learning(state).or_panic()).or_panic();
+        let statistics: Vec<_> = places.into_iter().zip(results[1..].iter().cloned()).collect();
+        let mut next = self.updated(state, gradients, &statistics, revision).or_panic();
         next.push(results[0].sum(..));
         next
-    }
-
-    /// Training keeps theta's shapes and types.
-    fn kept_like(&self, new: Tensor, old: &Tensor, index: usize) -> Result<Tensor> {
-        // An accompaniment may start as a plain 0, and take its shape and type from the first gradient.
-        if old.is_plain_number() && (self.width > 1 || new.is_scalar()) {
-            return Ok(if new.is_scalar() { new.to_kind(old.kind().float())?.into_owned() } else { new });
-        }
-        if !new.has_shape(&old.shape()) {
-            let cause =
-                format!("a revision turned shape {} of parameter {index} into {}", old.shape(), new.shape());
-            let help = "make `update` give each tensor the shape that it had";
-            return Err(Error::new("gradient_descent", cause, help));
-        }
-        Ok(if new.kind() == old.kind() { new } else { new.to_kind(old.kind())?.into_owned() })
     }
 }

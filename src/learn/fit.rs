@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::descent::Descent;
 use super::revision::{Outcome, Revision};
-use super::revisions::{Position, Revisions};
+use super::revisions::{Lessons, Position, Revisions};
 use crate::api::Key;
 use crate::error::{Error, OrPanic};
 use crate::tensor::Tensor;
@@ -61,13 +61,8 @@ impl fmt::Debug for Divergence {
 
 impl std::error::Error for Divergence {}
 
-/// The index of the first parameter that holds a NaN or an infinity, either of which gives NaN times 0.
-fn first_not_finite(theta: &[Tensor]) -> Option<usize> {
-    theta.iter().position(|parameter| (parameter.visible("fit").or_panic() * 0.0).sum(..).item().is_nan())
-}
-
 impl Revisions<'_> {
-    /// Makes `revs` more revisions, and gives the last.
+    /// Makes `revs` more revisions, or as many as it has batches for, and gives the last.
     ///
     /// ```
     /// use little_tensor::prelude::*;
@@ -105,19 +100,25 @@ impl Revisions<'_> {
 
     /// Revises up to revision `goal`, of a run that stops at `end`, and shows `seen` each loss.
     /// `sound` is the last place at which theta was seen to be finite, or the start.
+    /// It gives false if the batches ran out first.
     pub(super) fn advance_soundly(
         &mut self,
         sound: &mut Position,
         goal: usize,
         end: usize,
         mut seen: impl FnMut(f64),
-    ) -> Result<(), Divergence> {
+    ) -> Result<bool, Divergence> {
+        // A batch is gone once it has been used, so there is no going back over it.
+        let checked_every = if let Lessons::Stream(_) = self.lessons { 1 } else { CHECKED_EVERY };
         while self.at.number < goal {
-            let due = sound.number.saturating_add(CHECKED_EVERY).min(end);
-            self.advance(due.min(goal) - self.at.number, |loss| {
+            let due = sound.number.saturating_add(checked_every).min(end);
+            let is_acceptable = |loss: f64| {
                 seen(loss);
                 loss.is_finite()
-            });
+            };
+            if !self.advance(due.min(goal) - self.at.number, is_acceptable) {
+                return Ok(false);
+            }
             if !self.at.loss.is_finite() || (self.at.number == due && self.unsound_parameter().is_some()) {
                 return Err(self.divergence_since(sound.clone()));
             }
@@ -125,40 +126,50 @@ impl Revisions<'_> {
                 *sound = self.at.clone();
             }
         }
-        Ok(())
+        Ok(true)
     }
 
-    fn unsound_parameter(&self) -> Option<usize> {
-        first_not_finite(&self.descent.deflate(&self.at.state))
+    /// The name of the first parameter that has learned a NaN or an infinity.
+    fn unsound_parameter(&self) -> Option<String> {
+        let theta = self.course.deflate(&self.at.state);
+        let is_unsound = |&index: &usize| !theta[index].visible("fit").or_panic().is_all_finite();
+        self.course.places().find(is_unsound).map(|index| self.course.name_of(index))
     }
 
     fn unsound_start(&self) -> Option<Divergence> {
         let cause = format!("parameter {} of the starting theta is not finite", self.unsound_parameter()?);
         let report = Error::new("fit", cause, "start from finite numbers, such as those of `init_theta`");
-        Some(Divergence { revision: self.at.number + 1, theta: self.descent.deflate(&self.at.state), report })
+        Some(Divergence { revision: self.at.number + 1, theta: self.course.deflate(&self.at.state), report })
     }
 
     /// Goes back to `sound` after a fault, and over the same ground one revision at a time.
     fn divergence_since(&mut self, sound: Position) -> Divergence {
-        let (noticed, fault) = (self.at.number, fault_of(self.at.loss, self.unsound_parameter()));
-        let mut theta = self.descent.deflate(&sound.state);
+        let (noticed, loss, parameter) = (self.at.number, self.at.loss, self.unsound_parameter());
+        let mut theta = self.course.deflate(&sound.state);
         let last_sound = theta.clone();
         self.at = sound;
         if let Some(divergence) = self.unsound_start() {
             return divergence;
         }
+        if let Lessons::Stream(_) = self.lessons {
+            let report =
+                report(noticed, loss, parameter, "look for NaN in that batch, or try a smaller alpha");
+            return Divergence { revision: noticed, theta, report };
+        }
         while self.at.number < noticed {
             self.advance(1, |_| true);
             let (Position { number: revision, loss, .. }, parameter) = (&self.at, self.unsound_parameter());
             if !loss.is_finite() || parameter.is_some() {
+                let help = "the steps are probably too long: try a smaller alpha, or scale the data down";
                 return Divergence {
                     revision: *revision,
                     theta,
-                    report: report(*revision, *loss, parameter),
+                    report: report(*revision, *loss, parameter, help),
                 };
             }
-            theta = self.descent.deflate(&self.at.state);
+            theta = self.course.deflate(&self.at.state);
         }
+        let fault = fault_of(loss, parameter);
         let cause =
             format!("{fault} at revision {noticed}, but not when the run went over the same ground again");
         let help = "the objective reads something that changes, such as its next batch: look for NaN there";
@@ -166,14 +177,15 @@ impl Revisions<'_> {
     }
 }
 
-fn fault_of(loss: f64, parameter: Option<usize>) -> String {
+fn fault_of(loss: f64, parameter: Option<String>) -> String {
     match parameter {
-        Some(index) if loss.is_finite() => format!("parameter {index} is no longer finite"),
+        Some(name) if loss.is_finite() => format!("parameter {name} is no longer finite"),
         _ => format!("the loss is {loss}"),
     }
 }
 
-fn report(revision: usize, loss: f64, parameter: Option<usize>) -> Error {
+/// `later` is the help for any revision but the first.
+fn report(revision: usize, loss: f64, parameter: Option<String>, later: &str) -> Error {
     let help = match (revision, loss.is_finite()) {
         (1, false) => {
             "nothing was revised yet, so look for NaN in the data, or a log, root or division of 0 in the objective"
@@ -181,7 +193,7 @@ fn report(revision: usize, loss: f64, parameter: Option<usize>) -> Error {
         (1, true) => {
             "look for a point where the objective has no finite slope, such as the root of 0, and check the rate"
         }
-        _ => "the steps are probably too long: try a smaller alpha, or scale the data down",
+        _ => later,
     };
     Error::new("fit", format!("{} at revision {revision}", fault_of(loss, parameter)), help)
 }
@@ -198,7 +210,7 @@ impl Descent<'_> {
     /// ```
     ///
     /// # Panics
-    /// If a parameter is `I64`, or the loss or theta stops being finite.
+    /// If a parameter that is not frozen is `I64` or a half float, or the loss or theta stops being finite.
     #[doc(alias("train", "minimize"))]
     #[track_caller]
     pub fn fit(&self, obj: impl Fn(&[Tensor]) -> Tensor, theta: &[Tensor], revs: usize) -> Vec<Tensor> {

@@ -1,21 +1,26 @@
 //! Losses. Each takes a target, then a data set, and then theta.
+//!
+//! Where a row of predictions has two numbers or more, its y may be a class number, which stands for a one-hot row.
 
 use std::sync::Arc;
 
-use super::classes::are_class_numbers;
+use super::classes::labels_for;
 use crate::api::{select, shape_from_rank};
 use crate::error::{Combinator, Error, OrPanic};
-use crate::nn::same_shapes;
+use crate::ir::DType;
+use crate::nn::{GIVE_EACH_CLASS, same_shapes, unless_class_numbers};
 use crate::tensor::Tensor;
 
 /// A loss that has its target and its data, and waits for theta.
 pub type Objective<'a> = Box<dyn Fn(&[Tensor]) -> Tensor + Send + Sync + 'a>;
 
+/// `of_rows` judges rows of predictions against rows of ys, and `of_labels` against a class number for each row.
 #[track_caller]
 fn loss<'a>(
     op: &'static str,
     target: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'a,
     of_rows: impl Fn(&Tensor, &Tensor) -> Tensor + Copy + Send + Sync + 'a,
+    of_labels: impl Fn(&Tensor, &Tensor) -> Option<Tensor> + Copy + Send + Sync + 'a,
 ) -> impl Fn(&Tensor, &Tensor) -> Objective<'a> + Clone {
     let (target, loss) = (Arc::new(target), Combinator::here(op));
     move |xs, ys| {
@@ -23,45 +28,41 @@ fn loss<'a>(
         Box::new(move |theta| {
             loss.call(&[xs.shape(), ys.shape()], || {
                 let predictions = target(&xs, theta);
-                same_shapes(op, &predictions, &ys).or_panic();
-                shape_from_rank(op, &ys, 1);
-                of_rows(&predictions, &ys)
+                labels_for(&predictions, &ys)
+                    .and_then(|labels| of_labels(&predictions, &labels))
+                    .unwrap_or_else(|| {
+                        same_shapes(op, &predictions, &ys).or_panic();
+                        shape_from_rank(op, &ys, 1);
+                        of_rows(&predictions, &ys)
+                    })
             })
         })
     }
 }
 
-const GIVE_EACH_CLASS: &str =
-    "give the model an output for each class, even for two, and make the ys with `one_hot`";
+/// The one-hot rows that `labels` stand for.
+fn rows_like(predictions: &Tensor, labels: &Tensor) -> Tensor {
+    Tensor::one_hot_as(labels, predictions.shape()[predictions.rank() - 1], predictions.dtype().widened())
+}
 
-/// A loss whose ys hold a probability for each class. On class numbers it would reward a wrong model.
+/// A loss whose ys hold a probability for each class, or stand for such rows.
 #[track_caller]
 fn class_loss<'a>(
     op: &'static str,
     target: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'a,
     of_rows: fn(&Tensor, &Tensor) -> Tensor,
 ) -> impl Fn(&Tensor, &Tensor) -> Objective<'a> + Clone {
-    loss(op, target, move |predictions, ys| {
-        let (losses, shape) = (of_rows(predictions, ys), ys.shape());
-        if ys.size() == 0 || !matches!(*shape, [_] | [.., 1]) {
-            return losses;
-        }
-        let is_mistaken = are_class_numbers(&ys.detach());
-        match is_mistaken.visible(op) {
-            Ok(is_mistaken) if *is_mistaken == 0 => losses,
-            Ok(_) => {
-                let cause = format!(
-                    "the ys, of shape {shape}, hold class numbers, and not a probability for each class"
-                );
-                Error::new(op, cause, GIVE_EACH_CLASS).raise()
-            }
-            // A recording has no numbers to refuse yet, but a loss of NaN stops a descent.
-            Err(_) => select(is_mistaken.cast(losses.dtype()), f64::NAN, 1) * losses,
-        }
-    })
+    loss(
+        op,
+        target,
+        move |predictions, ys| unless_class_numbers(op, ys, of_rows(predictions, ys)).or_panic(),
+        move |predictions, labels| Some(of_rows(predictions, &rows_like(predictions, labels))),
+    )
 }
 
 /// The sum of squared errors, `sum(sqr(ys - predictions))`, of each innermost row.
+///
+/// As with every loss, a class number may stand for a one-hot row of ys. Here it must be `I64`.
 ///
 /// ```
 /// use little_tensor::prelude::*;
@@ -71,13 +72,17 @@ fn class_loss<'a>(
 /// ```
 ///
 /// # Panics
-/// Like every loss's, its objective panics if the predictions and the ys are scalars, or differ in shape.
+/// Like every loss's, its objective panics if the predictions and the ys are scalars or do not fit, or if a class
+/// number is out of range.
 #[doc(alias("l2-loss", "mse_loss"))]
 #[track_caller]
 pub fn l2_loss<'a>(
     target: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'a,
 ) -> impl Fn(&Tensor, &Tensor) -> Objective<'a> + Clone {
-    loss("l2_loss", target, |predictions, ys| (predictions - ys).sqr().sum(-1))
+    let of_rows = |predictions: &Tensor, ys: &Tensor| (predictions - ys).sqr().sum(-1);
+    loss("l2_loss", target, of_rows, move |predictions, labels| {
+        (labels.dtype() == DType::I64).then(|| of_rows(predictions, &rows_like(predictions, labels)))
+    })
 }
 
 /// The book's cross-entropy of probabilities: `-dot(ys, log(predictions))`, over the number of classes.
@@ -92,8 +97,7 @@ pub fn l2_loss<'a>(
 /// ```
 ///
 /// # Panics
-/// Its objective panics if the ys are a vector or a column of class numbers: whole numbers from 0, and not one-hot.
-/// Where they are an input of a compiled function, the loss is NaN instead.
+/// Its objective panics if the ys are class numbers, but there is only one prediction for each.
 #[doc(alias = "cross-entropy-loss")]
 #[track_caller]
 pub fn cross_entropy_loss<'a>(
@@ -130,11 +134,12 @@ pub fn kl_loss<'a>(
 }
 
 /// [`Tensor::softmax_cross_entropy`] of each row, for a target that gives scores and not probabilities.
+/// The ys are class numbers, or rows of probabilities.
 ///
 /// ```
 /// use little_tensor::prelude::*;
 ///
-/// let obj = softmax_cross_entropy_loss(linear)(&tensor![[1]], &Tensor::one_hot([1], 2));
+/// let obj = softmax_cross_entropy_loss(linear)(&tensor![[1]], &tensor![1]);
 /// assert_close!(obj(&[tensor![[1000], [0]], tensor![0, 0]]), tensor![1000]);
 /// ```
 ///
@@ -145,12 +150,13 @@ pub fn softmax_cross_entropy_loss<'a>(
     target: impl Fn(&Tensor, &[Tensor]) -> Tensor + Send + Sync + 'a,
 ) -> impl Fn(&Tensor, &Tensor) -> Objective<'a> + Clone {
     const OP: &str = "softmax_cross_entropy_loss";
-    class_loss(OP, target, |scores, ys| {
+    let of_rows = |scores: &Tensor, ys: &Tensor| {
         if scores.shape().last() == Some(&1) {
             let cause =
                 format!("rows of one score, in shape {}, have a loss of 0 whatever it is", scores.shape());
             Error::new(OP, cause, GIVE_EACH_CLASS).raise();
         }
-        scores.softmax_cross_entropy(ys)
-    })
+        unless_class_numbers(OP, ys, scores.softmax_cross_entropy(ys)).or_panic()
+    };
+    loss(OP, target, of_rows, |scores, labels| Some(scores.cross_entropy(labels)))
 }

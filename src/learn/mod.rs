@@ -3,18 +3,24 @@
 mod batches;
 mod blocks;
 mod classes;
+mod course;
 mod descent;
 mod fit;
+mod groups;
 mod init;
 mod layer_blocks;
 mod losses;
+mod names;
 mod optimisers;
+mod own_loop;
 #[cfg(feature = "progress")]
 mod progress;
 mod revision;
 mod revisions;
 mod schedule;
 mod score;
+mod sequence_blocks;
+mod stream;
 mod stretch;
 mod targets;
 
@@ -41,5 +47,7 @@ pub(crate) mod vocabulary {
     pub use super::optimisers::*;
     pub use super::schedule::{cosine_schedule, exponential_schedule, step_schedule, warmup_schedule};
     pub use super::score::{accuracy, grid_search, model};
+    pub use super::sequence_blocks::*;
+    pub use super::stream::prefetch;
     pub use super::targets::*;
 }

@@ -77,7 +77,7 @@ impl Drop for Meter {
 impl<'a> Revisions<'a> {
     /// The next `revs` revisions, with a bar on standard error that shows the recent mean loss and the time left.
     ///
-    /// Off a terminal it prints nothing. Either way the revisions have the same bits as without it.
+    /// It ends sooner if its batches do. Off a terminal it prints nothing. Either way the revisions have the same bits as without it.
     ///
     /// ```
     /// use little_tensor::prelude::*;
@@ -94,6 +94,7 @@ impl<'a> Revisions<'a> {
     /// theta within 256 revisions or at the last. [`Progress::try_run`] gives an error instead.
     #[doc(alias("tqdm", "progress_bar"))]
     pub fn with_progress(self, revs: usize) -> Progress<'a> {
+        let revs = self.size_hint().1.map_or(revs, |batches| batches.min(revs));
         Progress { sound: self.at.clone(), revisions: self, left: revs, meter: Meter::on_terminal(revs) }
     }
 }
@@ -129,11 +130,12 @@ impl Progress<'_> {
         self.revisions.try_run(0)
     }
 
-    fn advance(&mut self, revs: usize) -> Result<(), Divergence> {
+    /// It gives false if the batches ran out first.
+    fn advance(&mut self, revs: usize) -> Result<bool, Divergence> {
         let Progress { revisions, left, sound, meter } = self;
         let [goal, end] = [revs, *left].map(|revs| revisions.at.number.saturating_add(revs));
-        let mut outcome = Ok(());
-        while outcome.is_ok() && revisions.at.number < goal {
+        let mut outcome = Ok(true);
+        while matches!(outcome, Ok(true)) && revisions.at.number < goal {
             let (started, stretch) = (Instant::now(), meter.as_ref().map_or(revs, |meter| meter.stretch));
             let count = |loss: f64| meter.iter_mut().for_each(|meter| meter.count(loss));
             outcome = revisions.advance_soundly(
@@ -147,7 +149,7 @@ impl Progress<'_> {
             }
         }
         *left -= revs;
-        if outcome.is_err() || *left == 0 {
+        if !matches!(outcome, Ok(true)) || *left == 0 {
             // The bar ends its line before anything else is printed.
             (*left, *meter) = (0, None);
         }
@@ -167,13 +169,15 @@ impl Iterator for Progress<'_> {
     fn nth(&mut self, skipped: usize) -> Option<Revision> {
         let is_reached = skipped < self.left;
         let revs = if is_reached { skipped + 1 } else { self.left };
-        self.advance(revs).map_err(|divergence| divergence.report).or_panic();
-        is_reached.then(|| self.revisions.revision())
+        let had_batches = self.advance(revs).map_err(|divergence| divergence.report).or_panic();
+        (is_reached && had_batches).then(|| self.revisions.revision())
     }
 
     #[track_caller]
     fn last(mut self) -> Option<Revision> {
-        self.nth(self.left.checked_sub(1)?)
+        let before = self.revisions.at.number;
+        self.advance(self.left).map_err(|divergence| divergence.report).or_panic();
+        (self.revisions.at.number > before).then(|| self.revisions.revision())
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -1,6 +1,5 @@
 //! What an objective gives, and what a descent has reached.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::tensor::Tensor;
@@ -27,11 +26,12 @@ pub struct Revision {
     pub(super) number: usize,
     pub(super) loss: f64,
     pub(super) theta: Vec<Tensor>,
-    /// Each parameter with its accompaniments.
+    /// Each parameter that learns, with its accompaniments.
     pub(super) state: Arc<Vec<Tensor>>,
     pub(super) history: Option<im::Vector<f64>>,
     /// The kind of descent that made it. A checkpoint need not say.
-    pub(crate) kind: Option<Cow<'static, str>>,
+    pub(crate) kind: Option<Arc<str>>,
+    pub(crate) names: Option<Arc<[String]>>,
 }
 
 impl Revision {
@@ -45,6 +45,22 @@ impl Revision {
     /// ```
     pub fn theta(&self) -> &[Tensor] {
         &self.theta
+    }
+
+    /// Theta by the names that [`Descent::with_names`](crate::Descent::with_names) gave it, or else by position.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// let layer = linear_block(2, 1);
+    /// let at = naked_gradient_descent(0.1).with_names(layer.names()).start(&init_theta(layer.shapes(), &Key::new(1)));
+    /// assert_eq!(at.named()["bias"], tensor![0]);
+    /// ```
+    pub fn named(&self) -> im::OrdMap<String, Tensor> {
+        let name = |index: usize| {
+            self.names.as_ref().map_or_else(|| index.to_string(), |names| names[index].clone())
+        };
+        self.theta.iter().enumerate().map(|(index, t)| (name(index), t.clone())).collect()
     }
 
     /// The loss whose gradient this revision followed: that of the theta before it. With no revision yet, it is NaN.
@@ -100,14 +116,16 @@ impl Revision {
 
     pub(crate) fn from_named(
         named: &im::OrdMap<String, Tensor>,
-        kind: Option<String>,
+        kind: Option<&str>,
+        names: Option<Vec<String>>,
     ) -> crate::error::Result<Revision> {
         let listed =
             |name: &str| (0..).map_while(|k| named.get(&format!("{name}.{k}")).cloned()).collect::<Vec<_>>();
         let scalar = |name: &str| named.get(name).filter(|t| t.is_scalar()).map(Tensor::item);
         let history = named.get("history").map(|losses| losses.to_vec::<f64>().into());
         let (theta, state) = (listed("theta"), Arc::new(listed("state")));
-        let is_whole = named.len() == 2 + theta.len() + state.len() + usize::from(history.is_some());
+        let is_whole = named.len() == 2 + theta.len() + state.len() + usize::from(history.is_some())
+            && names.as_ref().is_none_or(|names| names.len() == theta.len());
         match (scalar("revision"), scalar("loss")) {
             (Some(number), Some(loss)) if is_whole && (0.0..2f64.powi(53)).contains(&number) => {
                 Ok(Revision {
@@ -116,7 +134,8 @@ impl Revision {
                     theta,
                     state,
                     history,
-                    kind: kind.map(Cow::Owned),
+                    kind: kind.map(Arc::from),
+                    names: names.map(Arc::from),
                 })
             }
             _ => Err(crate::error::Error::new(

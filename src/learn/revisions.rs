@@ -4,17 +4,39 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::course::Course;
 use super::descent::Descent;
 use super::revision::{Outcome, Revision};
 use super::stretch::{LONGEST, stretch};
 use crate::api::Key;
 use crate::compile::{Listed, Programs};
-use crate::error::{Error, OrPanic};
-use crate::gradient::parameters;
+use crate::error::{Error, OrPanic, Result};
 use crate::ir::{Kind, Scalar};
 use crate::tensor::Tensor;
+use crate::tree::Outline;
 
-type KeyedObjective<'a> = dyn Fn(&[Tensor], &Key) -> Outcome + 'a;
+/// An objective of theta, the leaves of a batch, and a key.
+type OnLeaves<'a> = dyn Fn(&[Tensor], &[Tensor], &Key) -> Outcome + 'a;
+
+/// What a revision learns from.
+pub(super) struct Lesson<'a> {
+    pub obj: Box<OnLeaves<'a>>,
+    pub leaves: Vec<Tensor>,
+    pub outline: Outline,
+}
+
+pub(super) enum Lessons<'a> {
+    /// The same for every revision, so a run can go back and make one again.
+    Same(Lesson<'a>),
+    Stream(Box<dyn Iterator<Item = Lesson<'a>> + 'a>),
+}
+
+impl<'a> Lessons<'a> {
+    fn keyed<O: Into<Outcome>>(obj: impl Fn(&[Tensor], &Key) -> O + 'a) -> Lessons<'a> {
+        let obj = Box::new(move |theta: &[Tensor], _: &[Tensor], key: &Key| obj(theta, key).into());
+        Lessons::Same(Lesson { obj, leaves: Vec::new(), outline: Outline::new() })
+    }
+}
 
 /// Where a run has got to. It is cheap to copy, so a run can go back to it.
 #[derive(Clone)]
@@ -25,13 +47,28 @@ pub(super) struct Position {
     history: Option<im::Vector<f64>>,
 }
 
-/// An endless iterator that makes one [`Revision`] at each step. See [`Descent::revisions`].
+impl Position {
+    /// Counts one more revision.
+    pub fn note(&mut self, loss: f64) {
+        (self.number, self.loss) = (self.number + 1, loss);
+        self.history.iter_mut().for_each(|history| history.push_back(loss));
+    }
+
+    pub fn revision(self, course: &Course<'_>) -> Revision {
+        let Position { number, loss, state, history } = self;
+        let (kind, names) = (Some(course.kind.clone()), course.names.clone());
+        Revision { number, loss, theta: course.deflate(&state), state, history, kind, names }
+    }
+}
+
+/// An iterator that makes one [`Revision`] at each step. It is endless, unless it has batches that end.
+/// See [`Descent::revisions`].
 pub struct Revisions<'a> {
-    pub(super) descent: Descent<'a>,
-    obj: Box<KeyedObjective<'a>>,
+    pub(super) course: Course<'a>,
+    pub(super) lessons: Lessons<'a>,
     key: Key,
-    /// By whether the state is traced.
-    programs: Programs<bool>,
+    /// By whether the state is traced, and the structure of the batch.
+    programs: Programs<(bool, Outline)>,
     pub(super) at: Position,
 }
 
@@ -47,7 +84,7 @@ impl<'a> Descent<'a> {
     /// ```
     ///
     /// # Panics
-    /// If a parameter is `I64`.
+    /// If a parameter that is not frozen is `I64` or a half float.
     #[track_caller]
     pub fn revisions(&self, obj: impl Fn(&[Tensor]) -> Tensor + 'a, theta: &[Tensor]) -> Revisions<'a> {
         self.revisions_keyed(move |theta, _| obj(theta), theta, &Key::new(0))
@@ -64,7 +101,7 @@ impl<'a> Descent<'a> {
     /// ```
     ///
     /// # Panics
-    /// If a parameter is `I64`.
+    /// If a parameter that is not frozen is `I64` or a half float.
     #[track_caller]
     pub fn revisions_keyed<O: Into<Outcome>>(
         &self,
@@ -72,8 +109,7 @@ impl<'a> Descent<'a> {
         theta: &[Tensor],
         key: &Key,
     ) -> Revisions<'a> {
-        let state = Arc::new(self.inflate(&parameters("gradient_descent", theta).or_panic()));
-        self.starting_at(Position { number: 0, loss: f64::NAN, state, history: None }, obj, key)
+        Revisions::new(self.starting(theta).or_panic(), Lessons::keyed(obj), key)
     }
 
     /// The revisions that follow `from`. With the same descent and objective, they have the same bits as an unbroken run.
@@ -88,7 +124,7 @@ impl<'a> Descent<'a> {
     /// ```
     ///
     /// # Panics
-    /// If `from` was made by another kind of descent. Its rates may differ.
+    /// If `from` was made by another kind of descent. Its rates may differ, but not what it freezes.
     #[track_caller]
     pub fn resume(&self, obj: impl Fn(&[Tensor]) -> Tensor + 'a, from: &Revision) -> Revisions<'a> {
         self.resume_keyed(move |theta, _| obj(theta), from, &Key::new(0))
@@ -115,34 +151,47 @@ impl<'a> Descent<'a> {
         from: &Revision,
         key: &Key,
     ) -> Revisions<'a> {
-        let Revision { number, loss, theta, state, history, kind } = from.clone();
-        let help = "resume with the descent that made it, or start afresh from its `theta()`";
-        let (has, needs) = (state.len(), theta.len() * self.width);
-        if has != needs {
-            let cause =
-                format!("the state holds {has} tensors, but this descent keeps {needs} for such a theta");
-            Error::new("resume", cause, help).raise();
-        }
-        if let Some(kind) = kind.filter(|kind| kind != self.kind) {
-            let cause =
-                format!("the state was made by {kind:?}, and means something else to {:?}", self.kind);
-            Error::new("resume", cause, help).raise();
-        }
-        self.starting_at(Position { number, loss, state, history }, obj, key)
+        Revisions::new(self.resuming(from).or_panic(), Lessons::keyed(obj), key)
     }
 
-    fn starting_at<O: Into<Outcome>>(
-        &self,
-        at: Position,
-        obj: impl Fn(&[Tensor], &Key) -> O + 'a,
-        key: &Key,
-    ) -> Revisions<'a> {
-        let obj = Box::new(move |theta: &[Tensor], key: &Key| obj(theta, key).into());
-        Revisions { descent: self.clone(), obj, key: key.clone(), programs: Programs::checked(), at }
+    pub(super) fn starting(&self, theta: &[Tensor]) -> Result<(Course<'a>, Position)> {
+        let course = Course::new(self, theta)?;
+        let state = Arc::new(course.inflate(theta)?);
+        Ok((course, Position { number: 0, loss: f64::NAN, state, history: None }))
+    }
+
+    pub(super) fn resuming(&self, from: &Revision) -> Result<(Course<'a>, Position)> {
+        let Revision { number, loss, theta, state, history, kind, names } = from.clone();
+        let mut course = Course::new(self, &theta)?;
+        let (has, needs) = (state.len(), course.state_len());
+        let mut both = names.iter().zip(&course.names).flat_map(|(saved, own)| saved.iter().zip(own.iter()));
+        let cause = if has != needs {
+            format!("the state holds {has} tensors, but this descent keeps {needs} for such a theta")
+        } else if let Some(kind) = kind.filter(|kind| *kind != course.kind) {
+            format!("the state was made by {kind:?}, and means something else to {:?}", course.kind)
+        } else if let Some((saved, own)) = both.find(|(saved, own)| saved != own) {
+            format!("the state has parameter {saved:?} where this descent has {own:?}")
+        } else {
+            course.names = course.names.take().or(names);
+            return Ok((course, Position { number, loss, state, history }));
+        };
+        Err(Error::new(
+            "resume",
+            cause,
+            "resume with the descent that made it, or start afresh from its `theta()`",
+        ))
     }
 }
 
-impl Revisions<'_> {
+impl<'a> Revisions<'a> {
+    pub(super) fn new(
+        (course, at): (Course<'a>, Position),
+        lessons: Lessons<'a>,
+        key: &Key,
+    ) -> Revisions<'a> {
+        Revisions { course, lessons, key: key.clone(), programs: Programs::checked(), at }
+    }
+
     /// Makes each revision carry the losses from here on. See [`Revision::history`].
     ///
     /// ```
@@ -159,22 +208,28 @@ impl Revisions<'_> {
     }
 
     /// Makes `revs` revisions, or fewer if one has a loss that is not `acceptable`. Every finite loss must be.
-    pub(super) fn advance(&mut self, revs: usize, mut acceptable: impl FnMut(f64) -> bool) {
-        let end = self.at.number.saturating_add(revs);
-        while self.at.number < end {
-            let count = LONGEST.min(end - self.at.number);
-            let mut next = if self.descent.is_compiled { self.compiled(count) } else { self.eager() };
+    /// It gives false if the batches ran out first.
+    pub(super) fn advance(&mut self, revs: usize, mut acceptable: impl FnMut(f64) -> bool) -> bool {
+        let (end, mut goes_on) = (self.at.number.saturating_add(revs), true);
+        while goes_on && self.at.number < end {
+            let batch = if let Lessons::Stream(stream) = &mut self.lessons { stream.next() } else { None };
+            let (lesson, count) = match (&self.lessons, &batch) {
+                (Lessons::Same(lesson), _) => (lesson, LONGEST.min(end - self.at.number)),
+                (_, Some(lesson)) => (lesson, 1),
+                (_, None) => return false,
+            };
+            let mut next =
+                if self.course.is_compiled { self.compiled(lesson, count) } else { self.eager(lesson) };
             let losses = next.pop().expect("the losses come last");
             let at = &mut self.at;
             match Arc::get_mut(&mut at.state) {
                 Some(state) => *state = next,
                 None => at.state = Arc::new(next),
             }
-            let mut goes_on = true;
             let note = |losses: &[f64]| {
                 for &loss in losses.iter().take(count) {
-                    (at.number, at.loss, goes_on) = (at.number + 1, loss, acceptable(loss));
-                    at.history.iter_mut().for_each(|history| history.push_back(loss));
+                    at.note(loss);
+                    goes_on = acceptable(loss);
                     if !loss.is_finite() {
                         break;
                     }
@@ -184,51 +239,49 @@ impl Revisions<'_> {
                 .visible("gradient_descent")
                 .and_then(|losses| losses.with_values("gradient_descent", note))
                 .or_panic();
-            if !goes_on {
-                return;
-            }
         }
+        true
     }
 
     /// The next state, and then the loss of this one. The revision's number comes as an integer and as a float.
-    fn revise(&self, state: &[Tensor], number: &Tensor, revision: &Tensor) -> Vec<Tensor> {
-        let (descent, key) = (&self.descent, self.key.at(number));
-        descent.origin.call(&[[]; 0], || descent.step(|theta| (self.obj)(theta, &key), state, revision))
+    fn revise(
+        &self,
+        lesson: &Lesson<'_>,
+        batch: &[Tensor],
+        state: &[Tensor],
+        clocks: [&Tensor; 2],
+    ) -> Vec<Tensor> {
+        let (course, key) = (&self.course, self.key.at(clocks[0]));
+        course
+            .origin
+            .call(&[[]; 0], || course.step(|theta| (lesson.obj)(theta, batch, &key), state, clocks[1]))
     }
 
-    fn eager(&self) -> Vec<Tensor> {
-        self.revise(&self.at.state, &integer(self.at.number), &Tensor::from(self.at.number as f64))
+    fn eager(&self, lesson: &Lesson<'_>) -> Vec<Tensor> {
+        let number = self.at.number;
+        self.revise(lesson, &lesson.leaves, &self.at.state, [&integer(number), &Tensor::from(number as f64)])
     }
 
     /// The state after up to `count` revisions, and then their losses.
-    fn compiled(&self, count: usize) -> Vec<Tensor> {
+    fn compiled(&self, lesson: &Lesson<'_>, count: usize) -> Vec<Tensor> {
         let (state, clocks) = (&self.at.state, [self.at.number, count].map(integer));
         let is_traced = state.iter().any(|tensor| tensor.settled().trace().is_some());
+        let is_single = is_traced || matches!(self.lessons, Lessons::Stream(_));
         let on_list = |args: &[Tensor]| {
-            let [state @ .., first, count] = args else { unreachable!("they were put there") };
-            let revise =
-                |state: &[Tensor], number: &Tensor, revision: &Tensor| self.revise(state, number, revision);
-            Listed::from(stretch(&revise, state, [first, count], is_traced).or_panic())
+            let (batch, rest) = args.split_at(lesson.leaves.len());
+            let [state @ .., first, count] = rest else { unreachable!("they were put there") };
+            let revise = |state: &[Tensor], number: &Tensor, revision: &Tensor| {
+                self.revise(lesson, batch, state, [number, revision])
+            };
+            Listed::from(stretch(&revise, state, [first, count], is_single).or_panic())
         };
-        let results = self.programs.all(
-            &is_traced,
-            &state.iter().chain(&clocks).collect::<SmallVec<_, 8>>(),
-            count,
-            &on_list,
-        );
-        results.unwrap_or_else(|error| self.descent.origin.call(&[[]; 0], || error.raise())).leaves
+        let args: SmallVec<_, 8> = lesson.leaves.iter().chain(state.iter()).chain(&clocks).collect();
+        let results = self.programs.all(&(is_traced, lesson.outline.clone()), &args, count, &on_list);
+        results.unwrap_or_else(|error| self.course.origin.call(&[[]; 0], || error.raise())).leaves
     }
 
     pub(super) fn revision(&self) -> Revision {
-        let Position { number, loss, state, history } = self.at.clone();
-        Revision {
-            number,
-            loss,
-            theta: self.descent.deflate(&state),
-            state,
-            history,
-            kind: Some(self.descent.kind.into()),
-        }
+        self.at.clone().revision(&self.course)
     }
 }
 
@@ -244,11 +297,13 @@ impl Iterator for Revisions<'_> {
     }
 
     fn nth(&mut self, skipped: usize) -> Option<Revision> {
-        self.advance(skipped.saturating_add(1), |_| true);
-        Some(self.revision())
+        self.advance(skipped.saturating_add(1), |_| true).then(|| self.revision())
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (usize::MAX, None)
+        match &self.lessons {
+            Lessons::Same(_) => (usize::MAX, None),
+            Lessons::Stream(stream) => stream.size_hint(),
+        }
     }
 }

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::classes::marked_classes;
+use super::classes::{labels_for, marked_classes};
 use super::fit::Divergence;
-use crate::api::{select, shape_from_rank};
+use crate::api::{Indices, apply, select, shape_from_rank};
 use crate::error::{Error, OrPanic};
-use crate::ir::DType;
+use crate::ir::{Among, DType, Func};
 use crate::nn::same_shapes;
 use crate::tensor::Tensor;
 
@@ -29,7 +29,8 @@ pub fn model<T: Fn(&Tensor, &[Tensor]) -> Tensor>(
     move |t| target(t, &theta)
 }
 
-/// The share of cases whose class the model gets right. The predictions and `ys` have one shape, and hold either:
+/// The share of cases whose class the model gets right. Either the predictions are rows of scores, and `ys` has a
+/// class number for each row. Or the two have one shape, and hold:
 ///
 /// - a row for each case, whose largest number marks the class. A row of predictions with a NaN counts as wrong.
 /// - a class number for each case, as one column, or as a vector that is as long as `xs`.
@@ -39,6 +40,7 @@ pub fn model<T: Fn(&Tensor, &[Tensor]) -> Tensor>(
 ///
 /// let scores = tensor![[0.9, 0.1], [0.2, 0.8], [0.6, 0.4], [0.3, 0.7]];
 /// assert_eq!(accuracy(Tensor::clone, &scores, &Tensor::one_hot([0, 1, 1, 1], 2)), 0.75);
+/// assert_eq!(accuracy(Tensor::clone, &scores, &tensor![0, 1, 1, 1]), 0.75);
 /// assert_eq!(accuracy(argmax, &scores, &tensor![0, 1, 1, 1]), 0.75);
 ///
 /// // A lone score becomes a class at a threshold that only you know.
@@ -46,28 +48,35 @@ pub fn model<T: Fn(&Tensor, &[Tensor]) -> Tensor>(
 /// ```
 ///
 /// # Panics
-/// If the predictions and `ys` are scalars or empty, or differ in shape. Also if a row of `ys` marks no one class,
-/// or a class number is negative or not whole.
+/// If the predictions and `ys` are scalars or empty, or their shapes do not fit. Also if a row of `ys` marks no one class,
+/// or a class number is out of range or not whole.
 #[track_caller]
 pub fn accuracy(model: impl Fn(&Tensor) -> Tensor, xs: &Tensor, ys: &Tensor) -> f64 {
     let (predictions, ys) = (model(xs).detach(), ys.detach());
-    same_shapes("accuracy", &predictions, &ys).or_panic();
-    let shape = shape_from_rank("accuracy", &ys, 1);
+    let labels = labels_for(&predictions, &ys);
+    if labels.is_none() {
+        same_shapes("accuracy", &predictions, &ys).or_panic();
+    }
+    let shape = shape_from_rank("accuracy", &predictions, 1);
     if shape.size() == 0 {
-        let cause = format!("ys of shape {shape} hold nothing to be right about");
+        let cause = format!("ys of shape {} hold nothing to be right about", ys.shape());
         Error::new("accuracy", cause, "give at least one row and one class").raise();
     }
-    let hits = match *shape {
-        [.., 1] => same_classes(&predictions, &ys),
-        [len] if xs.shape().first() == Some(&len) => same_classes(&predictions, &ys),
-        _ => same_largest(&predictions, &ys),
+    let hits = match (labels, &shape[..]) {
+        (Some(labels), &[.., classes]) => labels
+            .to_tensor()
+            .and_then(|labels| apply(Func::Position(Among::Classes(classes)), [&labels]))
+            .map(|labels| is_largest_at(&predictions, &labels)),
+        (_, [.., 1]) => same_classes(&predictions, &ys),
+        (_, [len]) if xs.shape().first() == Some(len) => same_classes(&predictions, &ys),
+        _ => marked_classes("accuracy", &ys).map(|labels| is_largest_at(&predictions, &labels)),
     };
-    hits.or_panic().cast(DType::F64).mean(..).item()
+    hits.map_err(|error| error.named("accuracy")).or_panic().cast(DType::F64).mean(..).item()
 }
 
-fn same_largest(scores: &Tensor, ys: &Tensor) -> Result<Tensor, Error> {
+fn is_largest_at(scores: &Tensor, labels: &Tensor) -> Tensor {
     let largest = scores.max(-1);
-    Ok(scores.argmax(-1).equal(marked_classes("accuracy", ys)?) * largest.equal(&largest))
+    scores.argmax(-1).equal(labels) * largest.equal(&largest)
 }
 
 fn same_classes(predictions: &Tensor, ys: &Tensor) -> Result<Tensor, Error> {

@@ -17,12 +17,12 @@ pub(super) type Revise<'a> = dyn Fn(&[Tensor], &Tensor, &Tensor) -> Vec<Tensor> 
 /// The state after `count` revisions from number `first`, and then a vector that begins with their losses.
 ///
 /// It ends early at a loss that is not finite. It makes only one revision, and gives one loss, where that changes the
-/// form of the state, or where a gradient may have to go back through it.
+/// form of the state, where a gradient may have to go back through it, or where it `is_single`.
 pub(super) fn stretch(
     revise: &Revise<'_>,
     state: &[Tensor],
     [first, count]: [&Tensor; 2],
-    is_traced: bool,
+    is_single: bool,
 ) -> Result<Vec<Tensor>> {
     let args = [state, &[first.clone(), first.to_kind(Kind::PlainFloat)?.into_owned()]].concat();
     let one = record(args.iter().map(Tensor::ty).collect(), |args| {
@@ -33,7 +33,7 @@ pub(super) fn stretch(
     })?;
     let keeps_form =
         state.iter().zip(&one.graph.results).all(|(old, &new)| old.has_type(&one.graph.nodes[new].ty));
-    if is_traced || !keeps_form || one.captures.iter().any(|capture| capture.trace().is_some()) {
+    if is_single || !keeps_form || one.captures.iter().any(|capture| capture.trace().is_some()) {
         let mut next = replay_on(&one.graph, &[args, one.captures].concat())?;
         next[state.len()] = next[state.len()].unsqueeze(0);
         return Ok(next);

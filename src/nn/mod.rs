@@ -4,13 +4,20 @@
 //! written once, plainly, and still runs fused in both directions.
 
 mod activation;
+mod attention;
+mod convolution;
+mod losses;
 mod norm;
+mod resize;
 mod softmax;
 mod spread;
 mod statistics;
 mod window;
 
-pub(crate) use softmax::same_shapes;
+pub use attention::{Attention, rotary_angles};
+pub use convolution::Convolution;
+pub use losses::CrossEntropy;
+pub(crate) use losses::{GIVE_EACH_CLASS, same_shapes, unless_class_numbers};
 
 use crate::compile::{Listed, OnList, Programs, tree_from};
 use crate::error::{OrPanic, Result};

@@ -4,7 +4,8 @@ use super::fused;
 use super::spread::{Spread, all_units};
 use crate::api::shape_from_rank;
 use crate::error::{Error, OrPanic, Result};
-use crate::shape::{AxisSet, Shape};
+use crate::ir::Fold;
+use crate::shape::{AxisSet, Shape, keep};
 use crate::tensor::Tensor;
 
 /// Each of `rows` must have one number for each position of `axis`.
@@ -51,6 +52,32 @@ impl Tensor {
         fused!([eps.to_bits()], [self, gamma, beta], |[x, gamma, beta]| {
             let (spread, deviation) = spread_and_deviation(&x, AxisSet::from_iter([last]), eps);
             spread.centred * (1.0 / deviation) * gamma + beta
+        })
+    }
+
+    /// Divides each innermost row by `sqrt(mean(x²) + eps)`, and scales it by `gamma`.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_close!(tensor![[1, 7], [-3, 3]].rms_norm(&tensor![10, 1], 0.0), tensor![[2, 1.4], [-10, 1]]);
+    /// ```
+    ///
+    /// # Panics
+    /// If it is a scalar, or `gamma` is not shaped like a row.
+    #[doc(alias = "RMSNorm")]
+    #[track_caller]
+    pub fn rms_norm(&self, gamma: &Tensor, eps: f64) -> Tensor {
+        let shape = shape_from_rank("rms_norm", self, 1);
+        let last = shape.len() - 1;
+        check_rows("rms_norm", &shape, last, &[("gamma", gamma)]).or_panic();
+        fused!([eps.to_bits()], [self, gamma], |[x, gamma]| {
+            // In a unit near the largest number, no square overflows or underflows.
+            let largest = x.detach().abs().fold(Fold::Max, AxisSet::from_iter([last]), true).or_panic();
+            let (least, most) = all_units(&x).into_inner();
+            let scale = 1.0 / largest.maximum(least.max(eps.sqrt())).minimum(most);
+            let scaled = &x * &scale;
+            &scaled * (1.0 / (scaled.sqr().mean(keep(-1)) + eps * &scale * &scale).sqrt()) * gamma
         })
     }
 

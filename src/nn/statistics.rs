@@ -4,7 +4,7 @@ use super::fused;
 use super::spread::{Spread, all_units};
 use crate::api::select;
 use crate::error::OrPanic;
-use crate::ir::Fold;
+use crate::ir::{DType, Fold};
 use crate::shape::{Axes, AxisSet};
 use crate::tensor::Tensor;
 
@@ -79,5 +79,15 @@ impl Tensor {
             let kept = (&x - &shift).exp().fold(Fold::Sum, axes, true).or_panic().log() + shift;
             kept.with_shape(axes.reduce(&x.shape(), keep)).or_panic()
         })
+    }
+
+    /// In double precision, where the squares of an `F32` cannot overflow.
+    pub(crate) fn sum_of_squares(&self) -> Tensor {
+        fused!([], [self], |[x]| x.cast(DType::F64).sqr().sum(..))
+    }
+
+    /// A NaN or an infinity gives NaN times 0.
+    pub(crate) fn is_all_finite(&self) -> bool {
+        !fused!([], [self], |[x]| (x * 0.0).sum(..)).item().is_nan()
     }
 }

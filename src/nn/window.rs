@@ -1,14 +1,13 @@
-//! Windows that slide over images. Pairs are `[height, width]`.
+//! Windows that slide over images, and pooling over them. Pairs are `[height, width]`.
 
 use super::fused;
-use crate::api::{ProductAxis, contract};
 use crate::error::{Error, OrPanic, Result};
 use crate::ir::{DType, Fold};
 use crate::shape::{AxisMap, AxisSet, MappedAxis, checked_size, frame};
 use crate::tensor::Tensor;
 
 /// How many places a window has along the last two axes of `shape`, and how far apart they are.
-fn places(
+pub(super) fn places(
     op: &'static str,
     shape: &[usize],
     window: [usize; 2],
@@ -36,54 +35,6 @@ fn places(
 }
 
 impl Tensor {
-    /// Slides each filter of `kernel`, `[filters, channels, height, width]`, over images of shape
-    /// `[.., channels, height, width]`, with `pad` zeros on both sides. The result is `[.., filters, height, width]`.
-    ///
-    /// As in PyTorch, the filters are not flipped. To add a bias, give it the shape `[filters, 1, 1]`.
-    ///
-    /// ```
-    /// use little_tensor::prelude::*;
-    ///
-    /// let image = tensor![[[1, 2, 3], [4, 5, 6]]];
-    /// assert_eq!(image.conv2d(&Tensor::ones([1, 1, 2, 2]), [1, 1], [0, 0]), tensor![[[12, 16]]]);
-    /// ```
-    ///
-    /// # Panics
-    /// If a rank is wrong, the channels differ, a stride is 0, or the kernel is larger than the padded image.
-    #[doc(alias("convolution", "Conv2d"))]
-    #[track_caller]
-    pub fn conv2d(&self, kernel: &Tensor, stride: [usize; 2], pad: [usize; 2]) -> Tensor {
-        self.try_conv2d(kernel, stride, pad).map_err(|error| error.named("conv2d")).or_panic()
-    }
-
-    fn try_conv2d(&self, kernel: &Tensor, stride: [usize; 2], pad: [usize; 2]) -> Result<Tensor> {
-        let (shape, bank) = (self.shape(), kernel.shape());
-        let (filters, channels, window) = match (&shape[..], &bank[..]) {
-            ([.., given, _, _], &[filters, channels, height, width]) if *given == channels => {
-                (filters, channels, [height, width])
-            }
-            _ => {
-                let cause = format!("cannot combine images of shape {shape} with a kernel of shape {bank}");
-                let help = "images are [.., channels, height, width], and a kernel [filters, channels, height, width]";
-                return Err(Error::new("conv2d", cause, help));
-            }
-        };
-        let [[height, width], stride] = places("conv2d", &shape, window, stride, pad)?;
-        let outer = shape.len() - 3;
-        let pads: Vec<_> = (0..outer).map(|_| 0).chain([pad[0], pad[1], 0]).map(|pad| [pad; 2]).collect();
-        // The result is computed with its channels last in memory, where they fill a vector.
-        let padded = self.with_axis_moved(outer, outer + 2)?.padded(&pads, &0.into())?;
-        let loops = [
-            ProductAxis { len: height, walks: [Some(0), None, Some(0)], stride: stride[0] },
-            ProductAxis { len: width, walks: [Some(1), None, Some(1)], stride: stride[1] },
-            ProductAxis::new(filters, [None, Some(0), Some(2)]),
-            ProductAxis::new(window[0], [Some(0), Some(2), None]),
-            ProductAxis::new(window[1], [Some(1), Some(3), None]),
-            ProductAxis::new(channels, [Some(2), Some(1), None]),
-        ];
-        contract("conv2d", [&padded, kernel], [3, 4], &loops)?.with_axis_moved(outer + 2, outer)
-    }
-
     /// The mean of each `window` of the last two axes, `stride` apart. Partial windows are dropped.
     ///
     /// ```
@@ -124,6 +75,76 @@ impl Tensor {
         }
         fused!([window[0], window[1], stride[0], stride[1]].map(|n| n as u64), [self], |[x]| largest(&x))
     }
+
+    /// [`max_pool2d`](Tensor::max_pool2d), where a window may reach `pad` places past each edge.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[-1, -2, -3]].max_pool2d_padded([1, 2], [1, 2], [0, 1]), tensor![[-1, -2]]);
+    /// ```
+    ///
+    /// # Panics
+    /// Where `max_pool2d` would on the padded image, or if `pad` is more than half the window.
+    #[track_caller]
+    pub fn max_pool2d_padded(&self, window: [usize; 2], stride: [usize; 2], pad: [usize; 2]) -> Tensor {
+        let pads = pads_for("max_pool2d_padded", &self.shape(), window, stride, pad).or_panic();
+        let lowest =
+            if self.dtype() == DType::I64 { Tensor::from(i64::MIN) } else { f64::NEG_INFINITY.into() };
+        self.pad(pads, lowest).max_pool2d(window, stride)
+    }
+
+    /// [`avg_pool2d`](Tensor::avg_pool2d), where a window may reach `pad` places past each edge.
+    /// With `count_pad`, those places count as zeros. Otherwise the mean is that of the others.
+    ///
+    /// ```
+    /// use little_tensor::prelude::*;
+    ///
+    /// assert_eq!(tensor![[2, 4, 8]].avg_pool2d_padded([1, 2], [1, 2], [0, 1], true), tensor![[1, 6]]);
+    /// assert_eq!(tensor![[2, 4, 8]].avg_pool2d_padded([1, 2], [1, 2], [0, 1], false), tensor![[2, 6]]);
+    /// ```
+    ///
+    /// # Panics
+    /// Where `avg_pool2d` would on the padded image, or if `pad` is more than half the window.
+    #[track_caller]
+    pub fn avg_pool2d_padded(
+        &self,
+        window: [usize; 2],
+        stride: [usize; 2],
+        pad: [usize; 2],
+        count_pad: bool,
+    ) -> Tensor {
+        let shape = self.shape();
+        let pads = pads_for("avg_pool2d_padded", &shape, window, stride, pad).or_panic();
+        let (means, outer) = (self.pad(&pads, 0).avg_pool2d(window, stride), shape.len() - 2);
+        if count_pad {
+            return means;
+        }
+        let inside = Tensor::ones(&shape[outer..]).pad(&pads[outer..], 0).avg_pool2d(window, stride);
+        &means / inside.cast(means.dtype())
+    }
+}
+
+/// The padding of each axis, if every window then holds some of the image.
+fn pads_for(
+    op: &'static str,
+    shape: &[usize],
+    window: [usize; 2],
+    stride: [usize; 2],
+    pad: [usize; 2],
+) -> Result<Vec<[usize; 2]>> {
+    let outer = frame(op, &[(shape, 2)])?.len();
+    places(op, shape, window, stride, pad)?;
+    if (0..2).any(|k| pad[k] > window[k] / 2 || shape[outer + k] == 0) {
+        let cause =
+            format!("with a pad of {pad:?}, a window of {window:?} could lie mostly outside shape {shape:?}");
+        return Err(Error::new(
+            op,
+            cause,
+            "pad by half the window at most, around an image that is not empty",
+        ));
+    }
+    Ok((0..outer).map(|_| 0).chain(pad).map(|pad| [pad; 2]).collect())
 }
 
 /// A view with the numbers of each window along two new last axes, and those axes.

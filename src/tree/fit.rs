@@ -100,16 +100,38 @@ pub(super) fn checked_list<T: Tree>(op: &'static str, tree: &T, leaves: &[Tensor
     Ok(refilled(tree, leaves.iter().cloned()))
 }
 
-pub(super) fn in_order(names: &[String], named: &OrdMap<String, Tensor>) -> Result<Vec<Tensor>> {
-    let cause = match (first_absent(names, named.keys()), first_absent(named.keys(), names)) {
-        (None, None) => return Ok(names.iter().map(|name| named[name].clone()).collect()),
-        (Some(missing), Some(extra)) => format!("{}, and {}", Misfit::Missing(missing), Misfit::Extra(extra)),
-        (Some(missing), None) => Misfit::Missing(missing).to_string(),
-        (None, Some(extra)) => Misfit::Extra(extra).to_string(),
+/// So many faults are listed in a message, and the others counted.
+const MOST_LISTED: usize = 30;
+
+/// The tensor for each of the `wanted` names and shapes, if `named` holds those and no others.
+pub(crate) fn in_order(
+    op: &'static str,
+    wanted: &[(String, Shape)],
+    named: &OrdMap<String, Tensor>,
+) -> Result<Vec<Tensor>> {
+    let fault = |(name, expected): &(String, Shape)| match named.get(name).map(Tensor::shape) {
+        None => Some(Misfit::Missing(name.clone())),
+        Some(given) if given == *expected => None,
+        Some(given) => Some(Misfit::Shape { name: name.clone(), expected: expected.clone(), given }),
     };
+    let known: BTreeSet<_> = wanted.iter().map(|(name, _)| name).collect();
+    let extra = named.keys().filter(|name| !known.contains(name)).cloned().map(Misfit::Extra);
+    let (missing, misshapen): (Vec<_>, _) =
+        wanted.iter().filter_map(fault).partition(|misfit| matches!(misfit, Misfit::Missing(_)));
+    let mut lines = Vec::new();
+    for faults in [missing, extra.collect(), misshapen] {
+        lines.extend(faults.iter().take(MOST_LISTED).map(Misfit::to_string));
+        lines.extend(
+            (faults.len() > MOST_LISTED).then(|| format!("and so for {} more", faults.len() - MOST_LISTED)),
+        );
+    }
+    if lines.is_empty() {
+        return Ok(wanted.iter().map(|(name, _)| named[name].clone()).collect());
+    }
+    let cause = format!("the tensors do not fit\n  {}", lines.join("\n  "));
     Err(Error::new(
-        "with_named",
+        op,
         cause,
-        "give exactly the tree's `names()`; the map's `without` and `update` can help",
+        "give exactly its `names()`, in their shapes; the map's `without` and `update` can help",
     ))
 }

@@ -8,7 +8,7 @@ mod path;
 use im::OrdMap;
 use smallvec::SmallVec;
 
-pub(crate) use fit::{Misfit, misfit};
+pub(crate) use fit::{Misfit, in_order, misfit};
 pub use path::{Path, Piece};
 
 use crate::error::{Error, OrPanic, Result};
@@ -144,10 +144,12 @@ pub trait Tree: Sized + Send + Sync + 'static {
     /// ```
     ///
     /// # Errors
-    /// If a name is missing or extra, or a tensor has another shape than the leaf that it replaces.
+    /// If a name is missing or extra, or a tensor has another shape than the leaf that it replaces. It lists them.
     #[doc(alias = "load_state_dict")]
     fn with_named(&self, named: &OrdMap<String, Tensor>) -> Result<Self> {
-        fit::checked_list("with_named", self, &fit::in_order(&self.names(), named)?)
+        let wanted: Vec<_> =
+            self.names().into_iter().zip(lent_leaves(self).into_iter().map(Tensor::shape)).collect();
+        Ok(refilled(self, in_order("with_named", &wanted, named)?))
     }
 }
 

@@ -52,6 +52,7 @@ fn tensor(value: &Value, dtype: DType) -> Tensor {
         DType::F32 => Tensor::from_vec(shape, list(data, |x| float(x) as f32)),
         DType::F64 => Tensor::from_vec(shape, list(data, float)),
         DType::I64 => Tensor::from_vec(shape, list(data, integer)),
+        DType::BF16 | DType::F16 => unreachable!("no case has half floats"),
     }
 }
 
@@ -80,7 +81,9 @@ impl Case {
             op,
             attrs: json["attrs"].clone(),
             dtype,
-            inputs: list(&json["inputs"], |input| tensor(input, dtype)),
+            inputs: list(&json["inputs"], |input| {
+                tensor(input, if input["dtype"] == "i64" { DType::I64 } else { dtype })
+            }),
             output: (json["error"] != true).then(|| expected(&json["output"], output_type)),
             cotangent: given("cotangent").map(|value| tensor(value, dtype)),
             grads: given("grads").map_or(Vec::new(), |grads| list(grads, gradient)),

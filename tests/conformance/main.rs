@@ -1,6 +1,7 @@
 //! Values, gradients and refusals, against those of PyTorch and NumPy. README.md describes the cases.
 
 mod case;
+mod layers;
 mod operations;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -46,7 +47,13 @@ fn check(case: &Case, way: Representation, mode: Mode) -> Result<(), String> {
         (Err(message), _) => return Err(format!("it panicked: {message}")),
     }
     let Some(cotangent) = case.cotangent.as_ref().map(|cotangent| way.of(cotangent)) else { return Ok(()) };
-    let slopes = |inputs: &[Tensor]| gradient_of(|inputs| output(case, inputs, mode) * &cotangent, inputs);
+    let is_label = |k: usize| inputs[k].dtype() == DType::I64;
+    let slopes = |given: &[Tensor]| {
+        let typed = |floats: &[Tensor]| {
+            Vec::from_fn(given.len(), |k| if is_label(k) { &given[k] } else { &floats[k] }.clone())
+        };
+        gradient_of(|floats| output(case, &typed(floats), mode) * &cotangent, &cast_theta(given, case.dtype))
+    };
     let found =
         caught(|| if mode == Mode::CompiledGradient { compile(slopes)(&inputs) } else { slopes(&inputs) })?;
     let fault =
@@ -97,7 +104,7 @@ fn every_case_passes_in_every_representation_eager_and_compiled() {
     let folder = given.clone().unwrap_or_else(|| own_folder().join("cases"));
     let count = run_folder(&folder).unwrap_or_else(|report| panic!("{report}"));
     println!("{count} cases passed");
-    assert!(given.is_some() || count == 1222, "{count} cases were found, not 1,222");
+    assert!(given.is_some() || count == 1363, "{count} cases were found, not 1,363");
 }
 
 #[test]

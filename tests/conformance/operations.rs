@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::case::{Case, float, integer, length, list, text};
 
-fn pair(value: &Value) -> [usize; 2] {
+pub fn pair(value: &Value) -> [usize; 2] {
     list(value, length).try_into().expect("a pair has two lengths")
 }
 
@@ -30,6 +30,9 @@ fn given(_: &Tensor, theta: &[Tensor]) -> Tensor {
 
 /// The case's operation on `inputs`. `is_compiled` is for `descend`, which compiles its own step.
 pub fn apply(case: &Case, inputs: &[Tensor], is_compiled: bool) -> Tensor {
+    if let Some(result) = crate::layers::apply(case, inputs) {
+        return result;
+    }
     let attrs = &case.attrs;
     let axis = || integer(&attrs["axis"]);
     let eps = || float(&attrs["eps"]);

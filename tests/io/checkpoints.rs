@@ -136,3 +136,23 @@ fn a_checkpoint_resumes_only_under_its_own_kind_of_descent() {
         }
     }
 }
+
+#[test]
+fn a_checkpoint_keeps_names_and_holds_a_frozen_parameter_once() {
+    let (scratch, key) = (Scratch::new(), Key::new(3));
+    let path = scratch.path("run.safetensors");
+    let theta = [tensor![1, 2].cast(DType::BF16), tensor![0, 0].cast(DType::F32)];
+    let obj = |theta: &[Tensor], x: &Tensor, key: &Key| (&theta[0] * x - &theta[1] + key.normal([2])).sqr();
+    let batches = |first: usize| (first..9).map(|n| tensor![n]);
+    let adam = adam_gradient_descent(0.05, 0.9, 0.999).freezing([0]).clipped(1.0).compiled();
+    let run = || adam.with_names(["body", "head"]).revisions_batches(obj, &theta, batches(0), &key);
+    io::save_checkpoint(&path, &run().run(4)).unwrap();
+    assert_eq!(io::load_named(&path).unwrap().keys().filter(|name| name.starts_with("state.")).count(), 3);
+
+    let saved = io::load_checkpoint(&path).unwrap();
+    let resumed = adam.resume_batches(obj, &saved, batches(saved.number()), &key).last().unwrap();
+    assert_eq!(bits(&resumed), bits(&run().last().unwrap()));
+    assert_eq!(resumed.named()["body"], theta[0]);
+    let swapped = || drop(adam.with_names(["head", "body"]).resume_batches(obj, &saved, [], &key));
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(swapped)).is_err());
+}

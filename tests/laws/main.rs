@@ -6,6 +6,7 @@ mod checks;
 mod descent;
 mod halves;
 mod interop;
+mod layers;
 mod long_sums;
 mod machines;
 mod operations;

@@ -84,7 +84,12 @@ fn a_compiled_descent_does_not_train_on_class_numbers() {
     let (start, key) = ([tensor![[0]], tensor![0]], Key::new(1));
     let descent = naked_gradient_descent(0.1).compiled();
     let of_chances = epoch_obj(cross_entropy_loss(|t, theta| linear(t, theta).sigmoid()), &xs, &ys, 2);
-    assert_eq!(descent.try_fit_keyed(of_chances, &start, 10, &key).unwrap_err().revision(), 1);
+    refused_inside!(
+        descent.fit_keyed(of_chances, &start, 10, &key),
+        "index:",
+        "label 1 is out of range",
+        "an output for each"
+    );
     let of_scores = epoch_obj(softmax_cross_entropy_loss(linear), &xs, &ys, 2);
     refused_inside!(
         descent.fit_keyed(of_scores, &start, 10, &key),
@@ -101,4 +106,43 @@ fn a_loss_takes_the_probabilities_of_a_single_case() {
         gives(loss, &inputs, 2_f64.ln());
         slopes(loss, &inputs, &[0.5 - y, tensor![0, 0]]);
     }
+}
+
+#[test]
+fn class_numbers_stand_for_one_hot_rows() {
+    let (chances, labels) = (tensor![[0.2, 0.7, 0.1], [0.5, 0.25, 0.25]], Tensor::from([1_i64, 2]));
+    let (rows, theta) = (Tensor::one_hot(&labels, 3), [chances.clone()]);
+    for ys in [labels.clone(), labels.unsqueeze(1)] {
+        assert_close!(l2_loss(given)(&ys, &ys)(&theta), l2_loss(given)(&ys, &rows)(&theta));
+        for ys in [ys.cast(DType::F32), ys] {
+            assert_close!(
+                cross_entropy_loss(given)(&ys, &ys)(&theta),
+                cross_entropy_loss(given)(&ys, &rows)(&theta)
+            );
+            let of_scores = |x: &[Tensor]| softmax_cross_entropy_loss(given)(&x[1], &x[1])(x);
+            gives(of_scores, &[chances.clone(), ys.clone()], chances.softmax_cross_entropy(&rows));
+            assert_eq!(accuracy(Tensor::clone, &chances, &ys), 0.5);
+        }
+    }
+    refused_inside!(l2_loss(given)(&labels, &tensor![1, 2])(&theta), "l2_loss:", "[2, 3]");
+}
+
+#[test]
+fn a_label_out_of_range_is_named_also_when_compiled() {
+    let scores = tensor![[1, 2, 3], [4, 5, 6]];
+    let compiled =
+        compile2(|scores, ys| softmax_cross_entropy_loss(given)(ys, ys)(std::slice::from_ref(scores)));
+    for (bad, text) in [(3, "label 3 is out of range for 3"), (-1, "label -1 is out of range for 3")] {
+        let ys = Tensor::from([0_i64, bad]);
+        refused!(scores.cross_entropy(&ys), "cross_entropy:", text);
+        refused!(accuracy(Tensor::clone, &scores, &ys), "accuracy:", text);
+        refused_inside!(compiled(&scores, &ys), "index:", text);
+    }
+}
+
+#[test]
+fn one_column_of_scores_has_no_softmax_cross_entropy() {
+    let (scores, ys) = (tensor![[3], [-2]], tensor![[0], [1]]);
+    refused!(scores.softmax_cross_entropy(&ys), "softmax_cross_entropy:", "binary_cross_entropy");
+    refused_inside!(compile2(Tensor::softmax_cross_entropy)(&scores, &ys), "index:", "an output for each");
 }

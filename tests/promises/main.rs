@@ -11,6 +11,7 @@ mod edge_gradients;
 mod edge_values;
 mod element_types;
 mod errors;
+mod fine_tuning;
 mod fitting;
 mod gradients;
 #[cfg(target_os = "linux")]
@@ -18,6 +19,7 @@ mod growth;
 #[cfg(target_os = "linux")]
 mod limits;
 mod loops;
+mod names;
 mod networks;
 mod printing;
 mod purity;

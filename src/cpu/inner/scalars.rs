@@ -189,7 +189,8 @@ pub(in crate::cpu) unsafe fn error_in(tile: Tile<'_>, rows: usize, cols: usize) 
         ),
         Among::Classes(count) => (
             format!("label {bad} is out of range for {count} classes"),
-            "number the classes from 0, and give `one_hot` their count".to_owned(),
+            "number the classes from 0, and give the model an output for each, or `one_hot` their count"
+                .to_owned(),
         ),
     };
     Error::new("index", cause, help)

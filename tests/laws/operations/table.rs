@@ -162,6 +162,39 @@ pub const TABLE: &[Row] = &[
         let [normal, ..] = x[0].batch_norm_training(&x[1], &x[2], &x[1], &x[2], 0.1, 0.1);
         normal
     }),
+    exact("conv2d, grouped and dilated", "..4M5 6223", |x| {
+        x[0].conv2d_with(&x[1], Convolution { stride: [1, 2], pad: [1, 0], dilation: [3, 2], groups: 2 })
+    }),
+    exact("conv2d, depthwise", "..kMN k133", |x| {
+        x[0].conv2d_with(&x[1], Convolution { pad: [1, 1], groups: x[1].tlen(), ..Convolution::default() })
+    }),
+    exact("conv1d", "..kN mk2", |x| {
+        x[0].conv1d(&x[1], Convolution { dilation: [2], ..Convolution::default() })
+    }),
+    exact("conv_transpose2d", "..4mn 4k32", |x| {
+        let how = Convolution { stride: [2, 1], pad: [1, 0], dilation: [1, 2], groups: 2 };
+        x[0].conv_transpose2d(&x[1], how, [1, 1])
+    }),
+    exact("max_pool2d_padded", "..mn", |x| x[0].max_pool2d_padded([3, 2], [2, 1], [1, 1])),
+    float("avg_pool2d_padded", "..mn", |x| x[0].avg_pool2d_padded([3, 2], [2, 1], [1, 1], false)),
+    float("adaptive_avg_pool2d", "..mn", |x| x[0].adaptive_avg_pool2d([2, 3])),
+    exact("resize_nearest", "..mn", |x| x[0].resize_nearest([2, 5])),
+    float("resize_bilinear", "..mn", |x| x[0].resize_bilinear([2, 5])),
+    float("rms_norm", "..n n", |x| x[0].rms_norm(&x[1], 0.1)),
+    float("attention", "..mk ..zk ..z2", |x| x[0].attention(&x[1], &x[2], Attention::default())),
+    float("attention, grouped and masked", "4mk 2nk 2n2 mn", |x| {
+        x[0].attention(
+            &x[1],
+            &x[2],
+            Attention { mask: Some(x[3].greater(-1)), causal: true, scale: Some(0.5) },
+        )
+    }),
+    float("rotary", "..m4 m2", |x| x[0].rotary(&x[1])),
+    float("cross_entropy", "3N", |x| {
+        x[0].cross_entropy_with([2, 9, 0], CrossEntropy { ignore: Some(9), smoothing: 0.2 })
+    }),
+    float("binary_cross_entropy", "== ==", |x| x[0].binary_cross_entropy(&x[1])),
+    float("huber", "== ==", |x| x[0].huber(&x[1], 0.7)),
     // Targets and losses.
     exact("line", ".. .. ..", |x| line(&x[0], &x[1..])),
     exact("quad", ".. .. .. ..", |x| quad(&x[0], &x[1..])),

@@ -33,6 +33,7 @@ impl Plain {
             DType::F32 => Tensor::from_vec(&self.shape, numbers.map(|x| x as f32).collect()),
             DType::F64 => Tensor::from_vec(&self.shape, numbers.collect()),
             DType::I64 => Tensor::from_vec(&self.shape, numbers.map(|x| x as i64).collect()),
+            DType::BF16 | DType::F16 => self.tensor(DType::F32).cast(dtype),
         }
     }
 

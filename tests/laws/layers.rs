@@ -1,0 +1,96 @@
+//! Each layer against its plain definition.
+
+use little_tensor::prelude::*;
+
+use crate::support::Dice;
+
+fn for_many(law: impl Fn(&mut Dice)) {
+    (0..40).for_each(|seed| law(&mut Dice(seed)));
+}
+
+fn any_convolution(dice: &mut Dice) -> Convolution<2> {
+    let mut pair = |least: usize| [least + dice.below(3), least + dice.below(2)];
+    Convolution { stride: pair(1), pad: pair(0), dilation: pair(1), groups: 1 + dice.below(3) }
+}
+
+#[test]
+fn a_convolution_is_the_dot_of_each_filter_with_each_patch_of_its_group() {
+    for_many(|dice| {
+        let (how, seen, made) = (any_convolution(dice), dice.pick(&[1, 1, 3]), dice.pick(&[1, 1, 2, 17]));
+        let (image, kernel) =
+            (dice.reals(&[how.groups * seen, 8, 7]), dice.reals(&[how.groups * made, seen, 3, 2]));
+        let (got, padded) =
+            (image.conv2d_with(&kernel, how), image.pad([[0, 0], [how.pad[0]; 2], [how.pad[1]; 2]], 0));
+        let taps = |k: usize, place: usize, count: usize| {
+            let first = place * how.stride[k];
+            step(first..first + count * how.dilation[k], how.dilation[k] as i64)
+        };
+        let want = Tensor::from_fn(got.shape(), |at| {
+            let channels = at[0] / made * seen..(at[0] / made + 1) * seen;
+            (padded.slice((channels, taps(0, at[1], 3), taps(1, at[2], 2))) * kernel.tref(at[0]))
+                .sum(..)
+                .item()
+        });
+        assert_close!(got, want);
+    });
+}
+
+#[test]
+fn a_transposed_convolution_is_the_gradient_of_a_convolution() {
+    for_many(|dice| {
+        let (how, seen, made) = (any_convolution(dice), dice.pick(&[1, 3, 17]), dice.pick(&[1, 2, 17]));
+        let taps = [1 + dice.below(4), 2 + dice.below(3)];
+        let (images, kernel) = (
+            dice.reals(&[2, how.groups * seen, 11, 9]),
+            dice.reals(&[how.groups * made, seen, taps[0], taps[1]]),
+        );
+        let (result, back) = vjp(|images: &Tensor| images.conv2d_with(&kernel, how), &images);
+        let unseen = [0, 1]
+            .map(|k| ([11, 9][k] + 2 * how.pad[k] - how.dilation[k] * (taps[k] - 1) - 1) % how.stride[k]);
+        let z = dice.reals(&result.shape());
+        assert_close!(z.conv_transpose2d(&kernel, how, unseen), back(&z));
+    });
+}
+
+#[test]
+fn attention_weighs_the_values_by_a_softmax_of_dots() {
+    for_many(|dice| {
+        let (queries, keys, width) = (1 + dice.below(4), dice.pick(&[4, 5, 40]), dice.pick(&[1, 4, 16]));
+        let [q, k, v] = [[6, queries, width], [2, keys, width], [2, keys, 3]].map(|shape| dice.reals(&shape));
+        let one = |head: usize, query: usize| {
+            let [k, v] = [&k, &v].map(|t| t.tref(head / 3).slice(..keys - queries + query + 1));
+            dot_2_1(&v.t(), &(dot_2_1(&k, &q.tref(head).tref(query)) / (width as f64).sqrt()).softmax())
+        };
+        let want: Tensor =
+            (0..6).map(|head| (0..queries).map(|query| one(head, query)).collect::<Tensor>()).collect();
+        assert_close!(q.attention(&k, &v, Attention { causal: true, ..Attention::default() }), want);
+    });
+}
+
+#[test]
+fn rotary_dots_depend_only_on_the_distance_between_positions() {
+    for_many(|dice| {
+        let (q, k, apart) = (dice.reals(&[8]), dice.reals(&[8]), 1 + dice.below(9));
+        let at = |t: &Tensor, position: usize| t.rotary(&rotary_angles(position, 8, 1e4));
+        assert_close!(dot(&at(&q, 700 + apart), &at(&k, 700)), dot(&at(&q, apart), &k));
+        assert!((dot(&at(&q, apart), &k) - dot(&q, &k)).abs() > 1e-6);
+    });
+}
+
+#[test]
+fn a_label_stands_for_its_one_hot_row() {
+    for_many(|dice| {
+        let (scores, labels) = (dice.reals(&[5, 19]), Vec::from_fn(5, |_| dice.below(19)));
+        let rows = 0.8 * Tensor::one_hot(&labels, 19) + 0.2 / 19.0;
+        let smoothed = scores.cross_entropy_with(&labels, CrossEntropy { ignore: None, smoothing: 0.2 });
+        assert_close!(smoothed, scores.softmax_cross_entropy(&rows));
+    });
+}
+
+#[test]
+fn rms_norm_neither_overflows_nor_underflows() {
+    let (x, gamma) = (tensor![1, 7].cast(DType::F32), tensor![1, 1].cast(DType::F32));
+    for scale in [1e-30, 1.0, 1e30] {
+        assert_close!((&x * scale).rms_norm(&gamma, 0.0), tensor![0.2, 1.4]);
+    }
+}
