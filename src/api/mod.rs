@@ -9,6 +9,7 @@ mod create;
 mod display;
 mod elements;
 mod elementwise;
+mod in_place;
 mod join;
 mod key;
 mod operand;

@@ -5,9 +5,10 @@ use std::path::Path;
 use im::OrdMap;
 use serde_json::json;
 
-use super::fault::{Fault, Outcome, on_file, quoted};
+use super::fault::{Fault, FileResult, on_file, quoted};
 use super::format::Format;
-use super::safetensors::{self, Metadata};
+use super::members::{Choice, Contents, Metadata};
+use super::safetensors;
 use crate::error::Result;
 use crate::ir::{DType, Kind, Scalar};
 use crate::learn::Revision;
@@ -117,7 +118,7 @@ pub fn load_checkpoint(path: impl AsRef<Path>) -> Result<Revision> {
 }
 
 /// Any name will do, such as `run.ckpt`, unless it promises another format.
-fn check_name(path: &Path) -> Outcome<()> {
+fn check_name(path: &Path) -> FileResult<()> {
     match Format::of(path) {
         Ok(format) if format != Format::Safetensors => Err(Fault::new(
             "parameters are kept as safetensors, but the name is that of another format",
@@ -127,7 +128,7 @@ fn check_name(path: &Path) -> Outcome<()> {
     }
 }
 
-fn write(path: &Path, named: &OrdMap<String, Tensor>, mut metadata: Metadata) -> Outcome<()> {
+fn write(path: &Path, named: &OrdMap<String, Tensor>, mut metadata: Metadata) -> FileResult<()> {
     check_name(path)?;
     metadata.insert(VERSION_KEY.to_owned(), VERSION.to_owned());
     for (name, t) in named {
@@ -144,9 +145,9 @@ fn write(path: &Path, named: &OrdMap<String, Tensor>, mut metadata: Metadata) ->
     safetensors::write(path, named, &metadata)
 }
 
-fn read(path: &Path) -> Outcome<(OrdMap<String, Tensor>, Metadata)> {
+fn read(path: &Path) -> FileResult<Contents> {
     check_name(path)?;
-    let (named, metadata) = safetensors::read(path, None)?;
+    let (named, metadata) = safetensors::read(path, &mut |_, entry| Choice::Load(entry.dtype))?;
     let version = metadata.get(VERSION_KEY).ok_or_else(|| {
         Fault::new(
             "it was not saved by `save_theta` or `save_checkpoint`",
@@ -168,5 +169,5 @@ fn read(path: &Path) -> Outcome<(OrdMap<String, Tensor>, Metadata)> {
         };
         Ok((name, Tensor::Scalar(number)))
     };
-    Ok((named.into_iter().map(restore).collect::<Outcome<_>>()?, metadata))
+    Ok((named.into_iter().map(restore).collect::<FileResult<_>>()?, metadata))
 }

@@ -3,8 +3,9 @@
 //! | In the file | Its name ends with | Read | Write |
 //! |---|---|---|---|
 //! | One tensor | `.npy`, `.idx`, `-ubyte` | [`load`], [`load_as`] | [`save`] |
-//! | Tensors by name | `.npz`, `.safetensors` | [`load_named`], [`load_named_as`] | [`save_named`] |
-//! | A table | `.csv`, `.tsv`, `.txt` | [`load_table`], [`load_table_as`], [`load_table_like`] | [`save_table`] |
+//! | Tensors by name | `.npz`, `.safetensors` | [`load_named`], [`load_named_as`], [`load_chosen`], [`list_named`], [`load_metadata`] | [`save_named`], [`save_named_with`] |
+//! | Those in shards | `.safetensors.index.json` | The same | |
+//! | A table | `.csv`, `.tsv`, `.txt` | [`load_table`], [`load_table_as`], [`load_table_like`], [`TableOptions`] | [`save_table`] |
 //! | Parameters | `.safetensors` | [`load_theta`] | [`save_theta`] |
 //! | A whole descent | `.safetensors` | [`load_checkpoint`] | [`save_checkpoint`] |
 //!
@@ -12,31 +13,40 @@
 //! is atomic: a kill or a full disk leaves the old file whole.
 
 mod atomic;
+mod bounded;
 mod checkpoint;
 mod fault;
 mod format;
 mod idx;
+mod members;
+mod named;
 mod npy;
 mod npz;
 mod safetensors;
-mod source;
+mod shards;
 mod table;
 mod values;
 
-use std::borrow::Borrow;
 use std::path::Path;
 
 pub use checkpoint::{load_checkpoint, load_theta, save_checkpoint, save_theta};
 pub use im::OrdMap;
-pub use table::{Column, Table, load_table, load_table_as, load_table_like, save_table};
+pub use members::Entry;
+pub use named::{
+    list_named, load_chosen, load_metadata, load_named, load_named_as, save_named, save_named_with,
+};
+pub use table::{
+    Column, ColumnKind, ColumnSummary, Summary, Table, TableOptions, load_table, load_table_as,
+    load_table_like, save_table,
+};
 
 use crate::error::Result;
 use crate::ir::DType;
 use crate::limits::MAX_INFLATED_BYTES;
 use crate::tensor::Tensor;
-use fault::{Fault, Outcome, on_file};
+use bounded::BoundedReader;
+use fault::{FileResult, on_file};
 use format::Format;
-use source::Source;
 
 /// The tensor in a `.npy` or idx file, or the numbers of a table.
 ///
@@ -78,11 +88,13 @@ pub fn load_as(path: impl AsRef<Path>, dtype: DType) -> Result<Tensor> {
     on_file("load_as", path, |path| read_one(path, Some(dtype)))
 }
 
-fn read_one(path: &Path, dtype: Option<DType>) -> Outcome<Tensor> {
+fn read_one(path: &Path, dtype: Option<DType>) -> FileResult<Tensor> {
     match Format::of(path)? {
-        Format::Npy => npy::read(Source::plain_or_gzipped(path)?, dtype),
-        Format::Idx | Format::IdxOfBytes => idx::read(Source::plain_or_gzipped(path)?, dtype),
-        Format::Table(_) => Ok(table::read(path, dtype.unwrap_or(DType::F64), None)?.data().clone()),
+        Format::Npy => npy::read(BoundedReader::plain_or_gzipped(path)?, dtype),
+        Format::Idx | Format::IdxOfBytes => idx::read(BoundedReader::plain_or_gzipped(path)?, dtype),
+        Format::Table(_) => {
+            Ok(table::read(path, &TableOptions::new().dtype(dtype.unwrap_or(DType::F64)))?.data().clone())
+        }
         named => Err(named.misused()),
     }
 }
@@ -119,86 +131,5 @@ pub fn save(path: impl AsRef<Path>, t: &Tensor) -> Result<()> {
 pub(crate) fn save_text(path: &Path, text: &str) -> Result<()> {
     on_file("save", path, |path| {
         atomic::replace_stream(path, MAX_INFLATED_BYTES, |out| Ok(out.write_all(text.as_bytes())?))
-    })
-}
-
-/// The tensors of a `.npz` or `.safetensors` file by name, each with the type that [`load`] would give it.
-///
-/// ```
-/// use little_tensor::{io, tensor};
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("data.npz");
-///
-/// io::save_named(&path, [("xs", tensor![1, 2]), ("ys", tensor![3, 5])])?;
-/// assert_eq!(io::load_named(&path)?["ys"], tensor![3, 5]);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-///
-/// # Errors
-/// As `load`. The error names the tensor at fault.
-#[doc(alias("load_file", "state_dict"))]
-pub fn load_named(path: impl AsRef<Path>) -> Result<OrdMap<String, Tensor>> {
-    on_file("load_named", path, |path| read_named(path, None))
-}
-
-/// [`load_named`], converting every tensor to `dtype` as it reads.
-///
-/// ```
-/// use little_tensor::{DType, io, tensor};
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("model.safetensors");
-///
-/// io::save_named(&path, [("w", tensor![0.5, 2])])?;
-/// assert_eq!(io::load_named_as(&path, DType::F32)?["w"].dtype(), DType::F32);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-///
-/// # Errors
-/// As [`load_as`].
-pub fn load_named_as(path: impl AsRef<Path>, dtype: DType) -> Result<OrdMap<String, Tensor>> {
-    on_file("load_named_as", path, |path| read_named(path, Some(dtype)))
-}
-
-fn read_named(path: &Path, dtype: Option<DType>) -> Outcome<OrdMap<String, Tensor>> {
-    match Format::of(path)? {
-        Format::Npz => npz::read(path, dtype),
-        Format::Safetensors => Ok(safetensors::read(path, dtype)?.0),
-        other => Err(other.misused()),
-    }
-}
-
-/// Saves tensors by name, as `.npz` or `.safetensors`. It takes a map, a borrowed map or a list of pairs.
-///
-/// ```
-/// use little_tensor::{io, tensor};
-/// # let folder = tempfile::tempdir()?;
-/// # let (npz, safetensors) = (folder.path().join("m.npz"), folder.path().join("m.safetensors"));
-///
-/// io::save_named(&npz, [("w", tensor![[1, 2]]), ("b", tensor![0])])?;
-/// let model = io::load_named(&npz)?;
-/// io::save_named(&safetensors, &model)?;
-/// assert_eq!(io::load_named(&safetensors)?, model);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-///
-/// # Errors
-/// If a name comes twice, or the file cannot be written. An older file is then left whole.
-#[doc(alias("savez", "save_file"))]
-pub fn save_named(
-    path: impl AsRef<Path>,
-    tensors: impl IntoIterator<Item = (impl AsRef<str>, impl Borrow<Tensor>)>,
-) -> Result<()> {
-    on_file("save_named", path, |path| {
-        let mut named = OrdMap::new();
-        for (name, t) in tensors {
-            if named.insert(name.as_ref().to_owned(), t.borrow().clone()).is_some() {
-                return Err(Fault::new("the name comes twice", "give each its own").in_tensor(name.as_ref()));
-            }
-        }
-        match Format::of(path)? {
-            Format::Npz => npz::write(path, &named),
-            Format::Safetensors => safetensors::write(path, &named, &Default::default()),
-            other => Err(other.misused()),
-        }
     })
 }

@@ -4,8 +4,9 @@ use std::io::Write;
 
 use itertools::Itertools;
 
-use super::fault::{Fault, Outcome, quoted};
-use super::source::Source;
+use super::bounded::BoundedReader;
+use super::fault::{Fault, FileResult, quoted};
+use super::members::Entry;
 use super::values::{self, Endian, Stored};
 use crate::ir::DType;
 use crate::tensor::Tensor;
@@ -27,7 +28,13 @@ const TYPES: [(&str, Stored); 12] = [
     ("f8", Stored::F64),
 ];
 
-pub(super) fn read(mut source: Source, dtype: Option<DType>) -> Outcome<Tensor> {
+pub(super) fn read(mut source: BoundedReader, dtype: Option<DType>) -> FileResult<Tensor> {
+    let header = header(&mut source)?;
+    read_after(&header, source, dtype)
+}
+
+/// The dictionary, with single quotes.
+pub(super) fn header(source: &mut BoundedReader) -> FileResult<String> {
     if source.header_field()? != MAGIC {
         return Err(Fault::new(
             "this is not a .npy file: it does not start as one",
@@ -42,12 +49,25 @@ pub(super) fn read(mut source: Source, dtype: Option<DType>) -> Outcome<Tensor> 
             return Err(Fault::new(cause, "save it in version 1.0, 2.0 or 3.0"));
         }
     };
-    let header = String::from_utf8_lossy(&source.header(len)?).replace('"', "'");
-    let number = number_type(&header)?;
-    let is_fortran = entry(&header, "fortran_order", |value| {
+    Ok(String::from_utf8_lossy(&source.header(len)?).replace('"', "'"))
+}
+
+pub(super) fn described(header: &str) -> Entry {
+    let stored = entry(header, "descr", quoted_text).unwrap_or("records").to_owned();
+    let dtype = number_type(header).ok().map(|(stored, _)| stored.own_dtype());
+    Entry { shape: entry(header, "shape", lengths).unwrap_or_default(), stored, dtype }
+}
+
+pub(super) fn read_after(
+    header: &str,
+    mut source: BoundedReader,
+    dtype: Option<DType>,
+) -> FileResult<Tensor> {
+    let number = number_type(header)?;
+    let is_fortran = entry(header, "fortran_order", |value| {
         value.starts_with("True").then_some(true).or(value.starts_with("False").then_some(false))
     })?;
-    let mut shape = entry(&header, "shape", lengths)?;
+    let mut shape = entry(header, "shape", lengths)?;
     if is_fortran {
         shape.reverse();
     }
@@ -57,12 +77,16 @@ pub(super) fn read(mut source: Source, dtype: Option<DType>) -> Outcome<Tensor> 
 }
 
 /// What `parse` makes of the text that follows `key` in the dictionary.
-fn entry<'a, T>(header: &'a str, key: &str, parse: impl FnOnce(&'a str) -> Option<T>) -> Outcome<T> {
+fn entry<'a, T>(header: &'a str, key: &str, parse: impl FnOnce(&'a str) -> Option<T>) -> FileResult<T> {
     let value =
         header.split_once(&format!("'{key}'")).and_then(|(_, rest)| rest.trim_start().strip_prefix(':'));
     value
         .and_then(|value| parse(value.trim_start()))
         .ok_or_else(|| Fault::damaged(format!("the header has no valid '{key}'")))
+}
+
+fn quoted_text(value: &str) -> Option<&str> {
+    Some(value.strip_prefix('\'')?.split_once('\'')?.0)
 }
 
 fn lengths(value: &str) -> Option<Vec<usize>> {
@@ -71,14 +95,14 @@ fn lengths(value: &str) -> Option<Vec<usize>> {
     tuple.trim().split_terminator(',').map(|len| len.trim().trim_end_matches('L').parse().ok()).collect()
 }
 
-fn number_type(header: &str) -> Outcome<(Stored, Endian)> {
+fn number_type(header: &str) -> FileResult<(Stored, Endian)> {
     if entry(header, "descr", |value| Some(value.starts_with('[')))? {
         return Err(Fault::new(
             "it holds structured records, not plain numbers",
             "save each field as an array of its own, with `numpy.savez`",
         ));
     }
-    let descr = entry(header, "descr", |value| Some(value.strip_prefix('\'')?.split_once('\'')?.0))?;
+    let descr = entry(header, "descr", quoted_text)?;
     let endian = match descr.chars().next() {
         Some('<') => Endian::Little,
         Some('>') => Endian::Big,
@@ -98,7 +122,7 @@ fn number_type(header: &str) -> Outcome<(Stored, Endian)> {
     Err(Fault::new(format!("it holds {held} ({})", quoted(descr)), help))
 }
 
-pub(super) fn write(out: &mut dyn Write, t: &Tensor) -> Outcome<()> {
+pub(super) fn write(out: &mut dyn Write, t: &Tensor) -> FileResult<()> {
     // NumPy has no such type, and `F32` holds each of its numbers.
     let dtype = if t.dtype() == DType::BF16 { DType::F32 } else { t.dtype() };
     let (code, _) =

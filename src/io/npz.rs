@@ -1,5 +1,6 @@
 //! NumPy's `.npz`: a zip archive with one `.npy` for each name.
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
@@ -8,10 +9,10 @@ use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use super::fault::{Fault, Outcome};
-use super::source::{self, DEFLATE_RATIO, Source};
+use super::bounded::{self, BoundedReader, DEFLATE_RATIO};
+use super::fault::{Fault, FileResult};
+use super::members::{Choice, Entry};
 use super::{atomic, npy};
-use crate::ir::DType;
 use crate::tensor::Tensor;
 
 impl From<ZipError> for Fault {
@@ -26,11 +27,14 @@ impl From<ZipError> for Fault {
     }
 }
 
-pub(super) fn read(path: &Path, dtype: Option<DType>) -> Outcome<OrdMap<String, Tensor>> {
-    let (file, len) = source::open(path)?;
+pub(super) fn read(
+    path: &Path,
+    choose: &mut dyn FnMut(&str, &Entry) -> Choice,
+) -> FileResult<OrdMap<String, Tensor>> {
+    let (file, len) = bounded::open(path)?;
     let mut archive = ZipArchive::new(file)?;
     check_directory(&archive, len)?;
-    let mut tensors = OrdMap::new();
+    let (mut tensors, mut names) = (OrdMap::new(), BTreeSet::new());
     for index in 0..archive.len() {
         let member = archive.by_index(index)?;
         let (name, size, is_folder) = (member.name()?.into_owned(), member.size(), member.is_dir());
@@ -41,16 +45,23 @@ pub(super) fn read(path: &Path, dtype: Option<DType>) -> Outcome<OrdMap<String, 
             continue;
         }
         let name = name.strip_suffix(".npy").unwrap_or(&name);
-        let t = npy::read(Source::new(member, size), dtype).map_err(|fault| fault.in_tensor(name))?;
-        if tensors.insert(name.to_owned(), t).is_some() {
+        let mut source = BoundedReader::new(member, size);
+        // A member that is no array, such as a note, is a fault only if it is wanted.
+        let header = npy::header(&mut source);
+        let entry = header.as_ref().map_or_else(|_| Entry::default(), |header| npy::described(header));
+        if !names.insert(name.to_owned()) {
             return Err(repeated_name().in_tensor(name));
+        }
+        if let Choice::Load(dtype) = choose(name, &entry) {
+            let t = header.and_then(|header| npy::read_after(&header, source, dtype));
+            tensors.insert(name.to_owned(), t.map_err(|fault| fault.in_tensor(name))?);
         }
     }
     Ok(tensors)
 }
 
 /// The directory's sizes bound what is allocated, so they are first held against the file's own length.
-fn check_directory(archive: &ZipArchive<impl Read + Seek>, len: u64) -> Outcome<()> {
+fn check_directory(archive: &ZipArchive<impl Read + Seek>, len: u64) -> FileResult<()> {
     // `zip` would show only one member of a name.
     if archive.has_duplicate_names() {
         return Err(repeated_name());
@@ -66,14 +77,14 @@ fn check_directory(archive: &ZipArchive<impl Read + Seek>, len: u64) -> Outcome<
             return Err(Fault::damaged("the archive's directory claims more data than the file holds"));
         }
     }
-    source::check_inflated(inflated)
+    bounded::check_inflated(inflated)
 }
 
 fn repeated_name() -> Fault {
     Fault::new("two members of the archive have the same name", "save it again, with a name for each array")
 }
 
-pub(super) fn write(path: &Path, tensors: &OrdMap<String, Tensor>) -> Outcome<()> {
+pub(super) fn write(path: &Path, tensors: &OrdMap<String, Tensor>) -> FileResult<()> {
     atomic::replace(path, |out| {
         let mut archive = ZipWriter::new(out);
         // As in `numpy.savez`: not compressed, and with room for members past 4 GiB.

@@ -9,10 +9,10 @@ use super::descent::Descent;
 use super::revision::{Outcome, Revision};
 use super::stretch::{LONGEST, stretch};
 use crate::api::Key;
-use crate::compile::{Listed, Programs};
-use crate::error::{Error, OrPanic, Result};
+use crate::compile::{Listed, Programs, record};
+use crate::error::{Error, OrPanic, Result, quietly};
 use crate::ir::{Kind, Scalar};
-use crate::tensor::Tensor;
+use crate::tensor::{Recorded, Tensor};
 use crate::tree::Outline;
 
 /// An objective of theta, the leaves of a batch, and a key.
@@ -278,6 +278,14 @@ impl<'a> Revisions<'a> {
         let args: SmallVec<_, 8> = lesson.leaves.iter().chain(state.iter()).chain(&clocks).collect();
         let results = self.programs.all(&(is_traced, lesson.outline.clone()), &args, count, &on_list);
         results.unwrap_or_else(|error| self.course.origin.call(&[[]; 0], || error.raise())).leaves
+    }
+
+    /// The objective, for any theta like this one and any revision, unless it looks at their values.
+    pub(super) fn recorded_objective(&self, theta: &[Tensor]) -> Option<Recorded> {
+        let Lessons::Same(lesson) = &self.lessons else { return None };
+        let types = [integer(0)].iter().chain(theta).map(Tensor::ty).collect();
+        let loss = |args: &[Tensor]| Ok(vec![(lesson.obj)(&args[1..], &[], &self.key.at(&args[0])).loss]);
+        quietly(|| record(types, loss))?.ok()
     }
 
     pub(super) fn revision(&self) -> Revision {

@@ -94,3 +94,20 @@ fn rms_norm_neither_overflows_nor_underflows() {
         assert_close!((&x * scale).rms_norm(&gamma, 0.0), tensor![0.2, 1.4]);
     }
 }
+
+#[test]
+fn updating_in_place_is_updating_and_nobody_sees_it() {
+    for_many(|dice| {
+        let (t, value) =
+            (dice.reals(&[3, 4, 5]), dice.reals(&[1]).cast(dice.pick(&[DType::F32, DType::F64])));
+        let slices = [0, 1, 2]
+            .map(|_| dice.pick(&[step(.., 1), step(1..3, 1), step(.., -2), step(2..2, 1), 2.into()]));
+        let (value, before) = (value.tref(0) * t.slice(slices), t.to_vec::<f64>());
+        for own in [&t + 0, t.cast(DType::F32), t.clone(), t.tref(0).broadcast_to([3, 4, 5]) + 0] {
+            let want = own.updated(slices, &value);
+            let got = own.into_updated(slices, &value);
+            assert_eq!((got.dtype(), got), (want.dtype(), want));
+        }
+        assert_eq!(t.to_vec::<f64>(), before);
+    });
+}
