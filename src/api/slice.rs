@@ -129,7 +129,7 @@ macro_rules! tuples {
 }
 tuples!((A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3) (A 0, B 1, C 2, D 3, E 4) (A 0, B 1, C 2, D 3, E 4, F 5));
 
-fn map_of(op: &'static str, shape: &Shape, slices: &[Slice]) -> Result<AxisMap> {
+pub(super) fn map_of(op: &'static str, shape: &Shape, slices: &[Slice]) -> Result<AxisMap> {
     if slices.len() > shape.len() {
         let cause = format!("{} slices are too many for shape {shape}", slices.len());
         return Err(Error::new(op, cause, "give at most one for each axis"));

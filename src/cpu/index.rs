@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::memory::LINE;
 use super::threads::{for_each, parts_for, share_of};
 use super::vector::prefetch;
+use super::widen::Widens;
 use super::{Element, Pointers};
 use crate::ir::task::IndexTask;
 use crate::shape::{merged, offsets};
@@ -45,11 +46,11 @@ impl Indexer {
     /// # Safety
     /// Each slot must hold all that the task accesses.
     #[inline(always)]
-    unsafe fn each_run<T>(
+    unsafe fn each_run<T, Selected>(
         &self,
         slots: Pointers<'_>,
         entries: Range<usize>,
-        visit: impl Fn(*mut T, *mut T, usize),
+        visit: impl Fn(*mut T, *mut Selected, usize),
     ) {
         let IndexTask { shape, axis, table, positions: (positions, count), selection } = &self.task;
         let (count, length, spacing, runs, run_len) =
@@ -59,7 +60,8 @@ impl Indexer {
         let position = |index: usize| unsafe { *first.offset(index as isize * apart) } as isize;
         let (mut outer, mut start) =
             if entries.start == 0 { (0, 0) } else { (entries.start / count, entries.start % count) };
-        let mut selected = slots.start::<T>(selection).wrapping_add(entries.start * runs.len() * run_len);
+        let mut selected =
+            slots.start::<Selected>(selection).wrapping_add(entries.start * runs.len() * run_len);
         let mut left = entries.len();
         while left > 0 {
             let (origin, end) =
@@ -93,11 +95,10 @@ impl Indexer {
     /// # Safety
     /// Each slot must hold all that the task accesses.
     pub unsafe fn take<T: Element>(&self, slots: Pointers<'_>) {
-        let (entries, len, step) = (self.before.len() * self.task.positions.1, self.run_len, self.run_step);
-        let parts = parts_for([entries, self.runs.len(), len + 4, 8]).min(entries);
-        // SAFETY: the caller's promise; positions are in range, and each entry has its own place in the selection.
-        for_each(parts, |part| unsafe {
-            self.each_run::<T>(slots, share_of(entries, part, parts), |from, to, len| match (len, step) {
+        let step = self.run_step;
+        // SAFETY: the caller's promise, and a run lies within its slot.
+        unsafe {
+            self.take_with::<T, T>(slots, |from, to, len| match (len, step) {
                 (1, _) => *to = *from,
                 // A call to `memcpy` costs more than this.
                 (4..=8, 1) => {
@@ -107,6 +108,32 @@ impl Indexer {
                 (9.., 1) => to.copy_from_nonoverlapping(from, len),
                 _ => (0..len).for_each(|i| *to.add(i) = *from.offset(i as isize * step)),
             });
-        });
+        }
+    }
+
+    /// # Safety
+    /// As for `take`.
+    pub unsafe fn take_widened<Half: Widens<f32>>(&self, slots: Pointers<'_>) {
+        let step = self.run_step;
+        // SAFETY: the caller's promise, and a run lies within its slot.
+        unsafe {
+            self.take_with::<Half, f32>(slots, |from, to, len| {
+                (0..len).for_each(|i| *to.add(i) = from.offset(i as isize * step).read().widened())
+            });
+        }
+    }
+
+    /// # Safety
+    /// As for `take`.
+    #[inline(always)]
+    unsafe fn take_with<T, Selected>(
+        &self,
+        slots: Pointers<'_>,
+        copy: impl Fn(*mut T, *mut Selected, usize) + Sync,
+    ) {
+        let entries = self.before.len() * self.task.positions.1;
+        let parts = parts_for([entries, self.runs.len(), self.run_len + 4, 8]).min(entries);
+        // SAFETY: the caller's promise; positions are in range, and each entry has its own place in the selection.
+        for_each(parts, |part| unsafe { self.each_run(slots, share_of(entries, part, parts), &copy) });
     }
 }

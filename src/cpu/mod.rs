@@ -26,6 +26,7 @@ mod special;
 mod sweep;
 mod threads;
 mod vector;
+mod widen;
 
 use std::sync::OnceLock;
 

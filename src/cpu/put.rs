@@ -39,6 +39,7 @@ pub(super) unsafe fn run(task: &IndexTask, slots: Pointers<'_>) -> Result<()> {
         }
         DType::F32 => put.entries::<f32>(&Crowds::default()),
         DType::F64 => put.entries::<f64>(&Crowds::default()),
+        DType::BF16 | DType::F16 => unreachable!("half floats are widened first"),
         DType::I64 => put.integers().ok_or_else(|| integer_error(None))?,
     }
     Ok(())

@@ -26,6 +26,7 @@ pub(super) unsafe fn run(task: &RecurrenceTask, slots: Pointers<'_>) -> Result<(
             DType::F32 => rows(task, slots, in_f32),
             DType::F64 => rows(task, slots, in_f64),
             DType::I64 => rows(task, slots, in_i64),
+            DType::BF16 | DType::F16 => unreachable!("half floats are widened first"),
         }
     }
 }

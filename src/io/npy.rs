@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::bounded::BoundedReader;
 use super::fault::{Fault, FileResult, quoted};
+use super::members::Entry;
 use super::values::{self, Endian, Stored};
 use crate::ir::DType;
 use crate::tensor::Tensor;
@@ -28,6 +29,12 @@ const TYPES: [(&str, Stored); 12] = [
 ];
 
 pub(super) fn read(mut source: BoundedReader, dtype: Option<DType>) -> FileResult<Tensor> {
+    let header = header(&mut source)?;
+    read_after(&header, source, dtype)
+}
+
+/// The dictionary, with single quotes.
+pub(super) fn header(source: &mut BoundedReader) -> FileResult<String> {
     if source.header_field()? != MAGIC {
         return Err(Fault::new(
             "this is not a .npy file: it does not start as one",
@@ -42,12 +49,25 @@ pub(super) fn read(mut source: BoundedReader, dtype: Option<DType>) -> FileResul
             return Err(Fault::new(cause, "save it in version 1.0, 2.0 or 3.0"));
         }
     };
-    let header = String::from_utf8_lossy(&source.header(len)?).replace('"', "'");
-    let number = number_type(&header)?;
-    let is_fortran = entry(&header, "fortran_order", |value| {
+    Ok(String::from_utf8_lossy(&source.header(len)?).replace('"', "'"))
+}
+
+pub(super) fn described(header: &str) -> Entry {
+    let stored = entry(header, "descr", quoted_text).unwrap_or("records").to_owned();
+    let dtype = number_type(header).ok().map(|(stored, _)| stored.own_dtype());
+    Entry { shape: entry(header, "shape", lengths).unwrap_or_default(), stored, dtype }
+}
+
+pub(super) fn read_after(
+    header: &str,
+    mut source: BoundedReader,
+    dtype: Option<DType>,
+) -> FileResult<Tensor> {
+    let number = number_type(header)?;
+    let is_fortran = entry(header, "fortran_order", |value| {
         value.starts_with("True").then_some(true).or(value.starts_with("False").then_some(false))
     })?;
-    let mut shape = entry(&header, "shape", lengths)?;
+    let mut shape = entry(header, "shape", lengths)?;
     if is_fortran {
         shape.reverse();
     }
@@ -65,6 +85,10 @@ fn entry<'a, T>(header: &'a str, key: &str, parse: impl FnOnce(&'a str) -> Optio
         .ok_or_else(|| Fault::damaged(format!("the header has no valid '{key}'")))
 }
 
+fn quoted_text(value: &str) -> Option<&str> {
+    Some(value.strip_prefix('\'')?.split_once('\'')?.0)
+}
+
 fn lengths(value: &str) -> Option<Vec<usize>> {
     let (tuple, _) = value.strip_prefix('(')?.split_once(')')?;
     // Python 2 wrote `3L`.
@@ -78,7 +102,7 @@ fn number_type(header: &str) -> FileResult<(Stored, Endian)> {
             "save each field as an array of its own, with `numpy.savez`",
         ));
     }
-    let descr = entry(header, "descr", |value| Some(value.strip_prefix('\'')?.split_once('\'')?.0))?;
+    let descr = entry(header, "descr", quoted_text)?;
     let endian = match descr.chars().next() {
         Some('<') => Endian::Little,
         Some('>') => Endian::Big,
@@ -99,8 +123,10 @@ fn number_type(header: &str) -> FileResult<(Stored, Endian)> {
 }
 
 pub(super) fn write(out: &mut dyn Write, t: &Tensor) -> FileResult<()> {
+    // NumPy has no such type, and `F32` holds each of its numbers.
+    let dtype = if t.dtype() == DType::BF16 { DType::F32 } else { t.dtype() };
     let (code, _) =
-        TYPES.iter().find(|(_, stored)| *stored == Stored::of(t.dtype())).expect("all three are listed");
+        TYPES.iter().find(|(_, stored)| *stored == Stored::of(dtype)).expect("the others are listed");
     let shape = t.shape().iter().join(", ") + if t.rank() == 1 { "," } else { "" };
     let entries = format!("{{'descr': '<{code}', 'fortran_order': False, 'shape': ({shape}), }}");
     // The numbers start at a multiple of 64 bytes, after the version, the length and a line end.
@@ -108,5 +134,5 @@ pub(super) fn write(out: &mut dyn Write, t: &Tensor) -> FileResult<()> {
     let len = (lead + entries.len() + 1).next_multiple_of(64) - lead;
     out.write_all(&[&MAGIC[..], &[1, 0], &(len as u16).to_le_bytes()].concat())?;
     writeln!(out, "{entries:0$}", len - 1)?;
-    values::write(out, t, t.dtype(), Endian::Little)
+    values::write(out, t, dtype, Endian::Little)
 }

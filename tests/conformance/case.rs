@@ -52,6 +52,7 @@ fn tensor(value: &Value, dtype: DType) -> Tensor {
         DType::F32 => Tensor::from_vec(shape, list(data, |x| float(x) as f32)),
         DType::F64 => Tensor::from_vec(shape, list(data, float)),
         DType::I64 => Tensor::from_vec(shape, list(data, integer)),
+        DType::BF16 | DType::F16 => unreachable!("no case has half floats"),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Values, gradients and refusals, against those of PyTorch and NumPy. README.md describes the cases.
 
 mod case;
+mod layers;
 mod operations;
 mod science;
 
@@ -110,7 +111,7 @@ fn every_case_passes_in_every_representation_eager_and_compiled() {
     let folder = given.clone().unwrap_or_else(|| own_folder().join("cases"));
     let count = run_folder(&folder).unwrap_or_else(|report| panic!("{report}"));
     println!("{count} cases passed");
-    assert!(given.is_some() || count == 1805, "{count} cases were found, not 1,805");
+    assert!(given.is_some() || count == 1946, "{count} cases were found, not 1,946");
 }
 
 #[test]

@@ -11,3 +11,4 @@ mod samples;
 mod saving;
 mod scratch;
 mod tables;
+mod weights;

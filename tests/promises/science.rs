@@ -2,7 +2,12 @@
 
 use little_tensor::prelude::*;
 
-use crate::support::refusal;
+use crate::support::panic_of;
+
+#[track_caller]
+fn refusal<R>(f: impl FnOnce() -> R) -> String {
+    panic_of(f).says(&[""]).text.clone()
+}
 
 #[test]
 fn everyday_array_work_reads_plainly() {

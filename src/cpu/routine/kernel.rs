@@ -6,10 +6,11 @@ use super::turns::Turns;
 use crate::cpu::index::Indexer;
 use crate::cpu::product::{self, Multiplier};
 use crate::cpu::sweep::{self, Sweep};
-use crate::cpu::{Pointers, put, random, recurrence, running, sort, with_element};
+use crate::cpu::widen::widen;
+use crate::cpu::{Pointers, put, random, recurrence, running, sort};
 use crate::error::Result;
-use crate::ir::Draw;
 use crate::ir::task::{Access, IndexTask, MatrixTask, RecurrenceTask, RunningTask, Slots, SortTask, Task};
+use crate::ir::{DType, Draw};
 
 pub(super) enum Kernel {
     Sweep(Sweep),
@@ -27,7 +28,13 @@ pub(super) enum Kernel {
 pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kernel>) {
     match task {
         Task::Sweep(task) => kernels.extend(sweep::plan(task, slots).into_iter().map(Kernel::Sweep)),
-        Task::Product(task) => {
+        Task::Product(mut task) => {
+            // A product widens one operand as it goes.
+            if task.operands.iter().all(|operand| operand.dtype.is_half()) {
+                let smaller = task.operands.iter_mut().min_by_key(|operand| operand.met_in(&task.space));
+                let copy = widen(smaller.expect("there are two"), &task.space, DType::F32, slots);
+                push_kernels(copy, slots, kernels);
+            }
             let (product, finish) = product::plan(&task, slots);
             kernels.push(Kernel::Product(Box::new(product)));
             kernels.extend(finish.into_iter().map(Kernel::Sweep));
@@ -100,9 +107,12 @@ impl Kernel {
                 Kernel::Matrix(_) => unreachable!("only the feature `linalg` binds one"),
                 Kernel::Put(task) => return put::run(task, slots),
                 Kernel::Loop(turns) => return turns.run(slots, scratch),
-                Kernel::Take(indexer) => {
-                    with_element!(indexer.task.table.dtype, T => indexer.take::<T>(slots))
-                }
+                Kernel::Take(indexer) => match indexer.task.table.dtype {
+                    DType::F32 => indexer.take::<f32>(slots),
+                    DType::F64 | DType::I64 => indexer.take::<i64>(slots),
+                    DType::BF16 => indexer.take_widened::<half::bf16>(slots),
+                    DType::F16 => indexer.take_widened::<half::f16>(slots),
+                },
                 Kernel::Draw(draw, key, to) => random::run(draw, key, to, slots),
             }
         }

@@ -37,7 +37,7 @@ pub(super) unsafe fn run(task: &SortTask, slots: Pointers<'_>) -> Result<()> {
                         false => sorter.numbers(numbers, from_raw_parts_mut(slots.start::<T>(&task.to).add(at), how.count)),
                     }
                 }
-            })))
+            })), _half => unreachable!("half floats are widened first"))
         })
     })
 }

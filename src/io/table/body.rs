@@ -167,7 +167,7 @@ fn is_identifier<T: Element>(cell: &str, value: f64) -> bool {
 /// `value`, unless parsing it as a float has rounded an integer or overflowed.
 #[inline]
 pub(super) fn number<T: Element>(cell: &str, value: f64, notation: Notation) -> FileResult<T> {
-    if value.abs() <= ALWAYS_EXACT as f64 {
+    if value.abs() <= ALWAYS_EXACT as f64 && !T::DTYPE.is_half() {
         return from_float(value);
     }
     if let Some(whole) = notation.plain(cell).and_then(|plain| plain.parse::<i128>().ok()) {
