@@ -140,7 +140,11 @@ fn singular_vectors_are_orthonormal_and_rebuild_their_matrix() {
 fn a_pseudo_inverse_holds_the_four_equations_of_penrose() {
     let mut dice = Dice(7);
     for (shape @ [m, n], dtype) in iproduct!(shapes(), FLOATS) {
-        let [_, low, clustered] = kinds(&mut dice, shape, dtype);
+        // The equations hold to rounding times the condition number, so this matrix of low rank is given one under 7.
+        let rank = m.min(n).div_ceil(2);
+        let [u, v] = [m, n].map(|len| dice.reals(&[len, rank]).qr().0);
+        let low = (u * dice.reals(&[rank])).matmul(&v.t()).cast(dtype);
+        let [_, _, clustered] = kinds(&mut dice, shape, dtype);
         for a in [low, clustered] {
             let (p, side) = (a.pseudo_inverse(), 2 * m.max(n));
             let (left, right) = (a.matmul(&p), p.matmul(&a));
