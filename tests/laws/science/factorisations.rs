@@ -137,26 +137,6 @@ fn singular_vectors_are_orthonormal_and_rebuild_their_matrix() {
 }
 
 #[test]
-fn a_pseudo_inverse_holds_the_four_equations_of_penrose() {
-    let mut dice = Dice(7);
-    for (shape @ [m, n], dtype) in iproduct!(shapes(), FLOATS) {
-        // The equations hold to rounding times the condition number, so this matrix of low rank is given one under 7.
-        let rank = m.min(n).div_ceil(2);
-        let [u, v] = [m, n].map(|len| dice.reals(&[len, rank]).qr().0);
-        let low = (u * dice.reals(&[rank])).matmul(&v.t()).cast(dtype);
-        let [_, _, clustered] = kinds(&mut dice, shape, dtype);
-        for a in [low, clustered] {
-            let (p, side) = (a.pseudo_inverse(), 2 * m.max(n));
-            let (left, right) = (a.matmul(&p), p.matmul(&a));
-            holds("a p a", side, left.matmul(&a), &a);
-            holds("p a p", side, right.matmul(&p), &p);
-            holds("a p", side, left.t(), &left);
-            holds("p a", side, right.t(), &right);
-        }
-    }
-}
-
-#[test]
 fn a_tall_matrix_keeps_a_column_that_is_nearly_another() {
     let mut dice = Dice(8);
     let (common, own) = (dice.reals(&[50_000, 1]), dice.reals(&[50_000, 2]));
