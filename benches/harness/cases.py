@@ -22,6 +22,10 @@ class Size:
         return self.rows, self.columns
 
     @property
+    def squares(self) -> Shape:
+        return 2, self.inner, self.inner
+
+    @property
     def images(self) -> Shape:
         return self.batch, self.channels, self.side, self.side
 
@@ -35,6 +39,9 @@ SIZES = {
     "odd": Size(37, 131, 53, 3, 6, 19),
     "large": Size(600, 1100, 120, 20, 24, 36),
 }
+
+SOLVERS = "solve solve_lower solve_upper lstsq"
+FACTORISATIONS = "inverse pseudo_inverse det log_abs_det cholesky qr_r eigh_values eigh_rebuilt svd_values svd_rebuilt"
 
 FAMILIES: dict[str, Callable[[Size], list[Shape]]] = {
     """neg abs sqr sqrt exp log sin cos tanh sigmoid softplus silu rectify gelu gelu_tanh clamp scale cube
@@ -56,11 +63,23 @@ FAMILIES: dict[str, Callable[[Size], list[Shape]]] = {
     "permute_copy max_pool2d avg_pool2d": lambda s: [s.images],
     "group_norm batch_norm": lambda s: [s.images, (s.channels,), (s.channels,)],
     "conv2d conv2d_stride2": lambda s: [s.images, (s.channels + 1, s.channels, 3, 3)],
+    """floor ceil round sign tan atan sinh cosh log1p expm1 log2 log10 erf lgamma is_nan is_finite asin
+    acos leaky_relu elu prod_axis0 prod_axis1 cumprod_axis0 cumprod_axis1 any_axis1 all_axis1
+    norm1_axis1 norm2_axis1 norm_max_axis1 sort_axis0 sort_last argsort_last top_3 median_axis1
+    quantile_axis1 masked flip_copy roll tile repeat diagonal_copy diag trace tril triu pad_edge
+    pad_reflect take_along_axis0 take_along_axis1 bincount""": lambda s: [s.matrix],
+    "atan2 logaddexp rem floor_div scatter_add_axis0 scatter_add_axis1": lambda s: [s.matrix] * 2,
+    "searchsorted outer": lambda s: [s.matrix, (s.columns,)],
+    "einsum_chain": lambda s: [s.matrix, (s.inner, s.columns), (s.inner,)],
+    SOLVERS: lambda s: [s.squares, (*s.squares[:-1], s.channels)],
+    FACTORISATIONS: lambda s: [s.squares],
 }
 SHAPES = {operation: shapes for operations, shapes in FAMILIES.items() for operation in operations.split()}
 
-POSITIVE = ("sqrt", "log", "pow", "pow_number", "div", "batch_norm", "cross_entropy_loss", "kl_loss")
-WITHOUT_GRADIENT = ("arg", "equal", "not_equal", "less", "greater")
+POSITIVE: tuple[str, ...] = ("sqrt", "log", "pow", "pow_number", "div", "batch_norm", "cross_entropy_loss", "kl_loss")
+POSITIVE += ("log1p", "log2", "log10", "rem", "floor_div")
+WITHOUT_GRADIENT: tuple[str, ...] = ("arg", "equal", "not_equal", "less", "greater", "is_", "any_", "all_", "floor_div")
+WITHOUT_GRADIENT += ("searchsorted", "bincount")
 
 
 def operations() -> Iterator[tuple[str, str]]:
@@ -74,6 +93,7 @@ def operations() -> Iterator[tuple[str, str]]:
 def line(operation: str, direction: str, precision: str, layout: str, size: Size) -> str:
     shapes = " ".join(map(shape_text, SHAPES[operation](size)))
     flags = f"backward={int(direction == 'backward')} positive={int(operation in POSITIVE)}"
+    flags += " matrix=dominant" * (operation in f"{SOLVERS} {FACTORISATIONS}".split())
     return f"{operation} {precision} {shapes} layout={layout} {flags}"
 
 

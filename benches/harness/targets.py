@@ -7,7 +7,7 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from peers.spec import Spec
+from peers.spec import SCIENCE, Spec
 
 from .memory import TRAININGS
 from .race import Result
@@ -120,9 +120,12 @@ def against_peers(m: Measurements) -> Iterator[Verdict]:
         yield from each(work, m.speed(names, "compiled", *everyone), least)
 
     specs = {name: Spec.parse(line) for name, line in m.workloads.items()}
+    science = [name for name, spec in specs.items() if spec.operation in SCIENCE]
+    work = "The scientist's operations, against the better of NumPy and JAX"
+    yield from mean(work, m.speed(science, EITHER, "numpy", "jax"), 1.5, 0.8)
     apart = ("lifted_", "chain", "ext", "load_")
     kernels = [
-        name for name, spec in specs.items() if not spec.steps and not spec.operation.startswith(apart)
+        name for name, spec in specs.items() if not (spec.steps or spec.operation.startswith(apart) or name in science)
     ]
     work = f"The other {len(kernels)} kernels, against the best Python peer"
     yield from mean(work, m.speed(kernels, EITHER, *PYTHON_PEERS), 1.5, 0.9)

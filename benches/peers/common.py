@@ -16,6 +16,7 @@ Array = Any
 Spellings = dict[str, Callable[..., Array]]
 
 MODELS = ("line", "plane", "dense", "morse", "classifier")
+SEVERAL_RESULTS = ("eigh", "svd", "gaussian_process")
 RATE, MU, BETA, EPSILON, NORM_EPSILON = 0.0005, 0.9, 0.999, 1e-8, 1e-5
 CHECKED_STEPS = 3
 COTANGENT_SEED = 99
@@ -35,6 +36,11 @@ Variants = Iterator[Variant]
 
 def plain(label: str, call: Callable[[], Array]) -> Variant:
     return Variant(label, call, lambda: [call()])
+
+
+def by_size(label: str, call: Callable[[], list[Array]]) -> Variant:
+    """Several results, which are compared by size, because the sign of a vector is a convention."""
+    return Variant(label, call, lambda: [abs(result) for result in call()])
 
 
 @lru_cache(maxsize=8)
@@ -57,8 +63,17 @@ def uniform(seed: int, shape: Shape, dtype: str, low: float = 0, high: float = 1
     return scaled.astype(dtype).reshape(shape)
 
 
+def dominant(root: Array) -> Array:
+    """Symmetric matrices whose diagonals outweigh the rest, so they are positive definite."""
+    side = root.shape[-1]
+    return root + root.mT + np.eye(side, dtype=root.dtype) * (4 * side)
+
+
 def kernel_input(spec: Spec, seed: int, shape: Shape) -> Array:
-    return uniform(seed, shape, spec.dtype, 0.5 if spec.number("positive") else -2, 2)
+    if seed > 0 and seed == spec.number("indices"):
+        return uniform(seed, shape, "int64", 0, spec.shapes[0][0])
+    numbers = uniform(seed, shape, spec.dtype, 0.5 if spec.number("positive") else -2, 2)
+    return dominant(numbers) if seed == 0 and spec.options.get("matrix") == "dominant" else numbers
 
 
 def kernel_inputs(spec: Spec) -> list[Array]:

@@ -11,6 +11,7 @@ import jax
 from jax import lax
 from jax import numpy as jnp
 
+from . import jax_science
 from .common import (
     MODELS,
     NORM_EPSILON,
@@ -25,7 +26,7 @@ from .common import (
     task_inputs,
     update,
 )
-from .spec import Spec
+from .spec import SCIENCE, Spec
 
 VERSION = jax.__version__
 
@@ -132,6 +133,8 @@ def variants(spec: Spec) -> Variants:
         inputs = jax.device_put(task_inputs(spec))
         convs = CONVS if len(spec.shapes[2]) > 2 else {"whole-loop": conv_native}
         yield from (training(label, spec, conv, inputs) for label, conv in convs.items())
+    elif spec.operation in SCIENCE:
+        yield from jax_science.variants(spec)
     elif spec.operation in KERNELS:
         inputs = jax.device_put(kernel_inputs(spec))
         yield from (kernel(label, f, inputs) for label, f in KERNELS[spec.operation].items())

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from . import numpy_science
 from .common import (
     MODELS,
     NORM_EPSILON,
@@ -20,7 +21,7 @@ from .common import (
     task_inputs,
     update,
 )
-from .spec import Spec
+from .spec import SCIENCE, Spec
 
 VERSION = np.__version__
 
@@ -136,6 +137,8 @@ def variants(spec: Spec) -> Variants:
 
         read = partial(pd.read_csv, spec.options["file"])
         yield Variant("pandas", read, lambda: [read().to_numpy()])
+    elif spec.operation in SCIENCE:
+        yield from numpy_science.variants(spec)
     elif spec.operation in KERNELS:
         inputs = kernel_inputs(spec)
         yield from (plain(label, partial(f, *inputs)) for label, f in KERNELS[spec.operation].items())

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 Shape = tuple[int, ...]
 
+SCIENCE = ("solve", "cholesky", "eigh", "svd", "inverse", "sort_last", "top_k", "scatter_add", "einsum", "gaussian_process")
+"""The operations that are judged against NumPy and JAX."""
+
 
 def shape_text(shape: Shape) -> str:
     return "x".join(map(str, shape)) or "scalar"

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch.nn import functional as F
 
+from . import torch_science
 from .common import NORM_EPSILON, Array, Spellings
 
 
@@ -135,6 +136,7 @@ OPERATIONS: dict[str, Callable[..., Array] | Spellings] = {
     "conv2d_channels_last": partial(F.conv2d, padding=1),
     "max_pool2d": lambda x: F.max_pool2d(x, 2),
     "avg_pool2d": lambda x: F.avg_pool2d(x, 2),
+    **torch_science.OPERATIONS,
     # Written for one row, and lifted.
     "lifted_normalize": {"vmap": torch.vmap(normalize)},
     "lifted_sqdist": {"vmap": pairs(lambda a, b: ((a - b) ** 2).sum())},

@@ -16,6 +16,7 @@ from .common import (
     Array,
     Variant,
     Variants,
+    dominant,
     fixed_draws,
     movement,
     task_inputs,
@@ -51,6 +52,9 @@ def laid_out(spec: Spec, seed: int, shape: Shape) -> Array:
     """`layout` rearranges the first input. PyTorch has no nested form, so that one stays flat."""
     make = partial(numbers, seed, dtype=spec.dtype, positive=bool(spec.number("positive")))
     layout = spec.options.get("layout") if seed == 0 else None
+    if seed == 0 and spec.options.get("matrix") == "dominant":
+        a = torch.tensor(dominant(make(shape).numpy()))
+        return a.mT if layout == "transposed" else a[0].expand(shape) if layout == "broadcast" and a.ndim > 2 else a
     if layout == "transposed":
         return make((*shape[:-2], shape[-1], shape[-2])).mT
     return make(shape[1:]).expand(shape) if layout == "broadcast" else make(shape)

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use little_tensor::prelude::*;
 
 use crate::operations::spellings;
+use crate::science;
 use crate::serve::{Digest, Variant};
 use crate::spec::{Spec, uniform};
 
@@ -46,6 +47,20 @@ fn nested_input(spec: &Spec, seed: usize, flat: Tensor) -> Tensor {
 fn input(spec: &Spec, seed: usize, shape: &[usize]) -> Tensor {
     let flat = |shape: &[usize]| tensor_of(spec, shape, spec.kernel_input(seed, shape));
     match (spec.option("layout"), seed, shape) {
+        (_, 0, _) if spec.option("matrix") == "dominant" => {
+            let (root, side) = (flat(shape), shape[shape.len() - 1]);
+            let dominant = (&root + root.t() + Tensor::eye_as(side, root.dtype()) * (4 * side)).contiguous();
+            match (spec.option("layout"), shape) {
+                ("nested", _) => nested(&dominant),
+                ("transposed", _) => dominant.t(),
+                ("broadcast", [_, _, _]) => dominant.tref(0).broadcast_to(shape),
+                _ => dominant,
+            }
+        }
+        _ if seed > 0 && seed == spec.number("indices") => {
+            let len = spec.shapes[0][0] as f64;
+            Tensor::from_vec(shape, uniform(seed, shape, 0.0, len).map(|x| x as i64).collect_vec())
+        }
         ("nested", ..) => nested_input(spec, seed, flat(shape)),
         ("transposed", 0, &[ref outer @ .., rows, columns]) => flat(&[outer, &[columns, rows]].concat()).t(),
         ("broadcast", 0, [_, rest @ ..]) => flat(rest).broadcast_to(shape),
@@ -74,6 +89,12 @@ pub fn variants(spec: &Spec) -> Vec<Variant> {
         inputs = vec![inputs[0].permute([0, 3, 1, 2]), inputs[1].permute([3, 2, 0, 1]).contiguous()];
     }
     let inputs: Rc<[Tensor]> = inputs.into();
+    if let Some(f) = science::with_several_results(spec) {
+        let digests = |results: Vec<Tensor>| results.iter().map(|t| digest(&t.abs())).collect();
+        return eager_and_compiled("", f, &inputs, digests).into();
+    }
+    // The shapes of their results depend on values, so they are only eager.
+    let ways = if ["masked", "bincount"].contains(&spec.operation.as_str()) { 1 } else { 2 };
     let variants = spellings(spec).into_iter().flat_map(|(spelling, f)| {
         if spec.number("backward") == 0 {
             let digests =
@@ -85,5 +106,5 @@ pub fn variants(spec: &Spec) -> Vec<Variant> {
         let gradients = move |x: &[Tensor]| gradient_of(|x| (f(x) * &cotangent).sum(..), x);
         eager_and_compiled(spelling, gradients, &inputs, |gradients| gradients.iter().map(digest).collect())
     });
-    variants.collect()
+    variants.take(ways * spellings(spec).len()).collect()
 }

@@ -9,6 +9,7 @@ mod files;
 mod hand;
 mod kernels;
 mod operations;
+mod science;
 mod serve;
 mod spec;
 mod training;

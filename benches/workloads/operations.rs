@@ -7,7 +7,7 @@ use little_tensor::{Objective, Slice};
 
 use crate::spec::{NORM_EPSILON, Spec};
 
-type Operation = Rc<dyn Fn(&[Tensor]) -> Tensor>;
+pub type Operation = Rc<dyn Fn(&[Tensor]) -> Tensor>;
 
 /// Each spelling of an operation, after what it adds to a variant's label.
 pub fn spellings(spec: &Spec) -> Vec<(&'static str, Operation)> {
@@ -20,7 +20,7 @@ pub fn spellings(spec: &Spec) -> Vec<(&'static str, Operation)> {
         "any_gelu" => vec![("", Rc::new(named("gelu"))), ("-tanh", Rc::new(named("gelu_tanh")))],
         "trefs" => vec![("", take(0))],
         "take_axis1" => vec![("", take(1))],
-        name => vec![("", Rc::new(named(name)))],
+        name => vec![("", crate::science::operation(spec).unwrap_or_else(|| Rc::new(named(name))))],
     }
 }
 

@@ -65,6 +65,11 @@ impl<T: Real> Matrix<T> {
         Ok(matrix)
     }
 
+    /// The root of the sum of its squares.
+    pub fn length(&self) -> f64 {
+        self.buffer.values::<T>().iter().map(|x| x.wide() * x.wide()).sum::<f64>().sqrt()
+    }
+
     #[inline]
     pub fn as_ref(&self) -> MatRef<'_, T> {
         MatRef::from_column_major_slice(self.buffer.values(), self.rows, self.cols)

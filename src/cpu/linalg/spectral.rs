@@ -13,6 +13,7 @@ use super::qr::Qr;
 use super::triangular::Triangle;
 use super::tridiagonal::Tridiagonal;
 use super::{Done, Fault};
+use crate::cpu::mix;
 
 /// A smaller problem is not divided further.
 const SMALLEST_DIVIDED: usize = 32;
@@ -20,8 +21,14 @@ const SMALLEST_DIVIDED: usize = 32;
 /// Lets `faer` share the work on a large matrix. It is always told of the same number of threads, because it cuts its
 /// sums by that; the pool's threads then run the parts.
 fn with_threads<R: Send>(is_worth_it: bool, work: impl FnOnce(Par) -> R + Send) -> R {
-    const PARTS: usize = 4;
-    if is_worth_it { spindle::with_lock(PARTS, || work(Par::rayon(PARTS))) } else { work(Par::Seq) }
+    match is_worth_it {
+        #[cfg(not(target_arch = "wasm32"))]
+        true => {
+            const PARTS: usize = 4;
+            spindle::with_lock(PARTS, || work(Par::rayon(PARTS)))
+        }
+        _ => work(Par::Seq),
+    }
 }
 
 /// Gives the vectors, if there is room for them, above the values.
@@ -89,18 +96,48 @@ fn svd_of_tall<T: Real>(
     Ok(values)
 }
 
+/// Where singular values crowd together, `faer` 0.24's divide and conquer can lose all but six digits of the matrix.
+/// Its QR iteration does not, but takes several times as long over the vectors. So that runs only where it is needed.
 fn svd_by_faer<T: Real>(a: MatRef<'_, T>, sides: Sides<'_, T>, is_alone: bool) -> Result<Vec<T>, Fault> {
-    let ((m, n), (u, v)) = (a.shape(), sides.unzip());
-    let params = SvdParams { recursion_threshold: SMALLEST_DIVIDED, ..Auto::<T>::auto() }.into();
-    let (wanted, mut values) =
-        (if u.is_some() { ComputeSvdVectors::Thin } else { ComputeSvdVectors::No }, vec![T::default(); n]);
-    let done = with_threads(is_alone && n >= if u.is_some() { 96 } else { 256 }, |par| {
-        with_stack(svd::svd_scratch::<T>(m, n, wanted, wanted, par, params), |stack| {
-            svd::svd(a, DiagMut::from_slice_mut(&mut values), u, v, par, stack, params)
-        })
-    });
-    done?.map_err(|_| Fault::Unconverged)?;
-    Ok(values)
+    let ((m, n), (mut u, mut v)) = (a.shape(), sides.unzip());
+    let wanted = if u.is_some() { ComputeSvdVectors::Thin } else { ComputeSvdVectors::No };
+    let is_shared = is_alone && n >= if u.is_some() { 96 } else { 256 };
+    let divided_from = |recursion_threshold: usize, u: Option<MatMut<'_, T>>, v: Option<MatMut<'_, T>>| {
+        let (params, mut values) =
+            (SvdParams { recursion_threshold, ..Auto::<T>::auto() }.into(), vec![T::default(); n]);
+        let done = with_threads(is_shared, |par| {
+            with_stack(svd::svd_scratch::<T>(m, n, wanted, wanted, par, params), |stack| {
+                svd::svd(a, DiagMut::from_slice_mut(&mut values), u, v, par, stack, params)
+            })
+        });
+        done?.map(|()| values).map_err(|_| Fault::Unconverged)
+    };
+    if let (Some(u), Some(v), SMALLEST_DIVIDED..) = (&mut u, &mut v, n)
+        && let Ok(values) = divided_from(SMALLEST_DIVIDED, Some(u.as_mut()), Some(v.as_mut()))
+        && rebuilds(a, u.as_ref(), &values, v.as_ref())?
+    {
+        return Ok(values);
+    }
+    divided_from(n + 1, u, v)
+}
+
+/// Whether `u diag(values) vᵀ` does to a few vectors of random signs what `a` does, up to rounding.
+fn rebuilds<T: Real>(
+    a: MatRef<'_, T>,
+    u: MatRef<'_, T>,
+    values: &[T],
+    v: MatRef<'_, T>,
+) -> Result<bool, Fault> {
+    const PROBES: usize = 4;
+    let ((m, n), one) = (a.shape(), T::from(true));
+    let probes = Matrix::from_fn(n, PROBES, |i, j| if mix(j as i64, i as i64) < 0 { -one } else { one })?;
+    let (mut turned, mut misses) = (Matrix::new(n, PROBES)?, Matrix::new(m, PROBES)?);
+    matmul(turned.as_mut(), Accum::Replace, v.transpose(), probes.as_ref(), one, Par::Seq);
+    (0..PROBES)
+        .for_each(|j| column(turned.as_mut(), j).iter_mut().zip(values).for_each(|(x, &value)| *x *= value));
+    matmul(misses.as_mut(), Accum::Replace, a, probes.as_ref(), one, Par::Seq);
+    matmul(misses.as_mut(), Accum::Add, u, turned.as_ref(), -one, Par::Seq);
+    Ok(misses.length() <= 32.0 * T::EPSILON * values[0].wide() * probes.length())
 }
 
 /// Turns each column so that its largest number from row `first` on is positive.
@@ -130,10 +167,7 @@ pub(super) fn pseudo_inverse<T: Real>(
         Triangle { lower: false, unit: false }.solve(r.as_ref(), band)
     });
     // These norms bound the condition number. Where that shows that no singular value is dropped, they are not needed.
-    let size = |t: &Matrix<T>| {
-        t.as_ref().col_iter().flat_map(|col| col.iter()).map(|x| x.wide().powi(2)).sum::<f64>().sqrt()
-    };
-    let is_clear = size(&r) * size(&inverse) * least_share < 1.0;
+    let is_clear = r.length() * inverse.length() * least_share < 1.0;
     if !is_clear {
         let (mut u, mut v) = (Matrix::new(n, n)?, Matrix::new(n, n)?);
         let values = svd_by_faer(r.as_ref(), Some((u.as_mut(), v.as_mut())), is_alone)?;

@@ -137,6 +137,41 @@ fn singular_vectors_are_orthonormal_and_rebuild_their_matrix() {
 }
 
 #[test]
+fn values_that_crowd_together_lose_no_digits() {
+    let mut dice = Dice(11);
+    for (n, gap, dtype) in iproduct!([40, 130, 260], [0.0, 1e-14, 1e-12, 1e-9, 1e-6, 1e-4], FLOATS) {
+        let [left, right] = [(); 2].map(|()| dice.reals(&[n, n]).qr().0);
+        let values = Tensor::arange(0, n, 1) % 3 + dice.reals(&[n]).abs() * gap;
+        let [a, symmetric] = [&right, &left].map(|other| (&left * &values).matmul(&other.t()).cast(dtype));
+        let ((u, s, vt), (stretches, vectors), values) = (a.svd(), symmetric.eigh(), values.cast(dtype));
+        holds("svd", n, (&u * s).matmul(&vt), &a);
+        holds("svd_values", n, a.svd_values(), &values.sort_descending(0));
+        holds("eigh", n, (&vectors * stretches).matmul(&vectors.t()), &symmetric);
+        [u, vt, vectors].iter().for_each(|q| has_orthonormal_columns("the vectors", q));
+    }
+}
+
+#[test]
+fn a_pseudo_inverse_holds_the_four_equations_of_penrose() {
+    let mut dice = Dice(7);
+    for (shape @ [m, n], dtype) in iproduct!(shapes(), FLOATS) {
+        // The equations hold to rounding times the condition number, so this matrix of low rank is given one under 7.
+        let rank = m.min(n).div_ceil(2);
+        let [u, v] = [m, n].map(|len| dice.reals(&[len, rank]).qr().0);
+        let low = (u * dice.reals(&[rank])).matmul(&v.t()).cast(dtype);
+        let [_, _, clustered] = kinds(&mut dice, shape, dtype);
+        for a in [low, clustered] {
+            let (p, side) = (a.pseudo_inverse(), 2 * m.max(n));
+            let (left, right) = (a.matmul(&p), p.matmul(&a));
+            holds("a p a", side, left.matmul(&a), &a);
+            holds("p a p", side, right.matmul(&p), &p);
+            holds("a p", side, left.t(), &left);
+            holds("p a", side, right.t(), &right);
+        }
+    }
+}
+
+#[test]
 fn a_tall_matrix_keeps_a_column_that_is_nearly_another() {
     let mut dice = Dice(8);
     let (common, own) = (dice.reals(&[50_000, 1]), dice.reals(&[50_000, 2]));
