@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::cell::{Notation, is_long_integer};
 use super::options::TableOptions;
-use super::rows::{Row, Rows, line, next_line, place};
+use super::rows::{Row, Rows, next_line, place, skipping};
 use crate::cpu::Element;
 use crate::io::fault::{Fault, FileResult, quoted};
 use crate::io::values::{ALWAYS_EXACT, from_float, from_integer};
@@ -106,9 +106,8 @@ fn read_part<'a, T: Element>(
         let start = *part.last_place.insert(row.start);
         let at = |column| move |fault: Fault| fault.at(place(text, start, column));
         let ragged = |amount, found, remedy| {
-            let (cause, line) = (format!("the row has too {amount} cells: {found}"), line(text, start));
-            let help = format!("use the option `skip_lines({line}..={line})`, `separator` or {remedy}");
-            Fault::new(format!("{cause}, where the table has {width}"), help)
+            let cause = format!("the row has too {amount} cells: {found}, where the table has {width}");
+            Fault::new(cause, format!("use the option {}, `separator` or {remedy}", skipping(text, start)))
         };
         if row.cells.len() < width {
             if !options.pads_short_rows {
@@ -140,10 +139,8 @@ fn read_part<'a, T: Element>(
                 Role::Unused if !cell.is_empty() && column < roles.len() => {
                     let cause =
                         format!("{} is in a column that has no name, and is empty above", quoted(cell));
-                    return Err(at(column)(Fault::new(
-                        cause,
-                        "say which to keep, with the option `columns`",
-                    )));
+                    let help = "say which to keep, with the option `columns`";
+                    return Err(at(column)(Fault::new(cause, help)));
                 }
                 Role::Unused if !cell.is_empty() => {
                     let remedy =

@@ -8,7 +8,7 @@ use super::cell::{self, is_long_integer, is_missing};
 use super::dates::{self, Doubt};
 use super::guess;
 use super::options::ColumnKind;
-use super::rows::{line, place};
+use super::rows::{place, skipping};
 use super::saved;
 use super::sheet::Sheet;
 use crate::cpu::Element;
@@ -124,7 +124,7 @@ impl Coding<'_> {
     }
 
     fn not_a_number(&self, text: &Text) -> Fault {
-        let (cell, line) = (quoted(&text.cell), line(self.sheet.body.text, text.place));
+        let (cell, skip) = (quoted(&text.cell), skipping(self.sheet.body.text, text.place));
         let kind = |kind| format!("`kind({}, ColumnKind::{kind})`", self.in_file);
         let (numbers, labels) = (kind("Numbers"), kind("Labels"));
         let (cause, help) = if is_long_integer(&text.cell) {
@@ -140,10 +140,8 @@ impl Coding<'_> {
         } else {
             let is_first = self.sheet.names.is_none() && text.place == self.sheet.first_rows[0].start;
             let row = if is_first { "`header(true)` for names, " } else { "" };
-            let help = format!(
-                "`missing([{cell}])` for a gap, {labels} for codes, {row}or `skip_lines({line}..={line})` for \
-                 a row of units, totals or notes"
-            );
+            let skip = format!("{skip} for a row of units, totals or notes");
+            let help = format!("`missing([{cell}])` for a gap, {labels} for codes, {row}or {skip}");
             (format!("the text {cell} is in a column of numbers"), help)
         };
         Fault::new(cause, format!("mend it, or use the option {help}"))

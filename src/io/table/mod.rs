@@ -129,9 +129,7 @@ impl Table {
                 format!("the column holds {stray}, which is the code of none of {} labels", names.len());
             return Err(Error::new("with_labels", cause, "give a label for each code, from 0"));
         }
-        let mut labels = self.labels.to_vec();
-        labels[column] = Some(names);
-        Ok(Table { labels: labels.into(), ..self.clone() })
+        Ok(self.relabelled(column, names))
     }
 
     /// All its numbers and codes, as a matrix of shape `[rows, columns]`.
@@ -246,6 +244,12 @@ impl Table {
 
     fn position(&self, op: &'static str, column: impl Column) -> Result<usize> {
         column.pick().among(op, self.names(), self.labels.len())
+    }
+
+    fn relabelled(&self, column: usize, names: Vec<String>) -> Table {
+        let mut labels = self.labels.to_vec();
+        labels[column] = Some(names);
+        Table { labels: labels.into(), ..self.clone() }
     }
 
     fn values(&self, column: usize) -> Vec<f64> {

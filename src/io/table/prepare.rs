@@ -1,7 +1,7 @@
 //! From a table as it was read to the numbers that a model takes.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::column::Column;
 use super::dates::{self, Doubt};
@@ -82,16 +82,10 @@ impl Table {
             let code = commonest
                 .and_then(|(label, _)| self.labels[column].iter().flatten().position(|own| own == label));
             let value = code.map_or(known[column].mean, |code| code as f64);
+            let help = "leave it out, use `filled_with`, or read the table with `load_table_like`";
+            let cause = "has gaps, and the summary has no value for them";
             match self.gaps_as(column, value) {
-                Some(_) if value.is_nan() => {
-                    let help = "leave it out, use `filled_with`, or read the table with `load_table_like`";
-                    Err(self.refusal(
-                        "filled",
-                        column,
-                        "has gaps, and the summary has no value for them",
-                        help,
-                    ))
-                }
+                Some(_) if value.is_nan() => Err(self.refusal("filled", column, cause, help)),
                 values => Ok(values),
             }
         })
@@ -193,19 +187,15 @@ impl Table {
         let (column, kept) = (self.position("keeping_labels", column)?, distinct("keeping_labels", kept)?);
         let refuse = |cause: &str| self.refusal("keeping_labels", column, cause, "see what `labels` gives");
         let own = self.labels[column].as_ref().ok_or_else(|| refuse("holds numbers"))?;
-        let (old_codes, mut codes) =
-            (own.iter().zip(0..).collect::<FxHashMap<_, usize>>(), vec![f64::NAN; own.len()]);
-        for (code, label) in kept.iter().enumerate() {
-            codes[*old_codes
-                .get(label)
-                .ok_or_else(|| refuse(&format!("has no label {}", quoted(label))))?] = code as f64;
+        let known: FxHashSet<_> = own.iter().collect();
+        if let Some(label) = kept.iter().find(|label| !known.contains(label)) {
+            return Err(refuse(&format!("has no label {}", quoted(label))));
         }
-        let table = self.changed(self.float_type(), |other| {
-            Ok((other == column).then(|| self.looked_up(column, &codes)))
-        })?;
-        let mut labels = self.labels.to_vec();
-        labels[column] = Some(kept);
-        Ok(Table { labels: labels.into(), ..table })
+        let new_codes: FxHashMap<_, _> = kept.iter().zip(0_u32..).collect();
+        let code = |label| new_codes.get(label).map_or(f64::NAN, |&code| code.into());
+        let codes = self.looked_up(column, &own.iter().map(code).collect_vec());
+        let table = self.changed(self.float_type(), |other| Ok((other == column).then(|| codes.clone())))?;
+        Ok(table.relabelled(column, kept))
     }
 
     /// The table with a column of 0 and 1 for each label, named like `kind=cat`. A gap is 0 in all of them.
@@ -225,28 +215,22 @@ impl Table {
     pub fn one_hot(&self) -> Result<Table> {
         let (mut parts, mut names) = (vec![self.data.try_slice((.., 0..0))?], Vec::new());
         for (column, labels) in self.labels.iter().enumerate() {
-            let (codes, name) =
-                (self.data.try_slice((.., column..column + 1))?, self.names().map(|names| &names[column]));
+            let name = self.names().map(|names| &names[column]);
             let Some(labels) = labels else {
-                parts.push(codes);
+                parts.push(self.data.try_slice((.., column..column + 1))?);
                 names.extend(name.cloned());
                 continue;
             };
             if labels.len() > MAX_ONE_HOT_LABELS {
                 let cause = format!("has {} labels, past the limit of {MAX_ONE_HOT_LABELS}", labels.len());
-                return Err(self.refusal(
-                    "one_hot",
-                    column,
-                    &cause,
-                    "use `without`, `keeping_labels` or `with_days`",
-                ));
+                let help = "use `without`, `keeping_labels` or `with_days`";
+                return Err(self.refusal("one_hot", column, &cause, help));
             }
             let codes = self.values(column);
             let is_hot = |at: &[usize]| f32::from(codes[at[0]] == at[1] as f64);
-            parts
-                .push(Tensor::try_from_fn([codes.len(), labels.len()], is_hot)?.try_cast(self.data.dtype())?);
-            names
-                .extend(name.iter().cartesian_product(labels).map(|(name, label)| format!("{name}={label}")));
+            let hot = Tensor::try_from_fn([codes.len(), labels.len()], is_hot)?;
+            parts.push(hot.try_cast(self.data.dtype())?);
+            names.extend(labels.iter().filter_map(|label| Some(format!("{}={label}", name?))));
         }
         let table = Table::new(&Tensor::try_concat(&parts, 1)?)?;
         Ok(Table { names: self.names.is_some().then(|| names.into()), ..table })
@@ -259,10 +243,8 @@ impl Table {
 
     /// For each code of a column, its entry in `entries`.
     fn looked_up(&self, column: usize, entries: &[f64]) -> Vec<f64> {
-        self.values(column)
-            .iter()
-            .map(|&code| if code.is_nan() { code } else { entries[code as usize] })
-            .collect()
+        let entry = |code: f64| if code.is_nan() { code } else { entries[code as usize] };
+        self.values(column).into_iter().map(entry).collect()
     }
 
     /// The column with `value` in its gaps, if it has any.

@@ -144,9 +144,8 @@ fn joined<T: Element>(parts: Vec<Part<T>>, width: usize) -> FileResult<Tensor> {
     let size: usize = parts.iter().map(|part| part.numbers.len()).sum();
     Ok(Tensor::filled("load", &[size / width, width], |mut out: &mut [T]| {
         for part in parts {
-            out.split_off_mut(..part.numbers.len())
-                .expect("the parts fill it")
-                .copy_from_slice(&part.numbers);
+            let room = out.split_off_mut(..part.numbers.len()).expect("the parts fill it");
+            room.copy_from_slice(&part.numbers);
         }
     })?)
 }

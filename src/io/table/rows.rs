@@ -91,11 +91,8 @@ impl<'a> Rows<'a> {
             while self.read_cell(row)? {
                 if row.cells.len() == MAX_COLUMNS {
                     let cause = format!("the row is past the limit of {MAX_COLUMNS} cells");
-                    return Err(Fault::new(cause, "save it as .npy").at(place(
-                        self.text,
-                        row.start,
-                        MAX_COLUMNS,
-                    )));
+                    let place = place(self.text, row.start, MAX_COLUMNS);
+                    return Err(Fault::new(cause, "save it as .npy").at(place));
                 }
             }
             row.end = self.position;
@@ -216,6 +213,12 @@ pub(super) fn line(text: &str, offset: usize) -> usize {
     let ends_line =
         |&at: &usize| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
     1 + (0..offset).filter(ends_line).count()
+}
+
+/// The option that leaves out the line of an offset.
+#[cold]
+pub(super) fn skipping(text: &str, offset: usize) -> String {
+    format!("`skip_lines({0}..={0})`", line(text, offset))
 }
 
 #[cold]

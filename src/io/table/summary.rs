@@ -79,15 +79,10 @@ impl Summary {
                 return Err(Error::new(op, cause, "give both tables names, so that they can be matched"));
             }
         };
-        match (0..width).find(|&column| table.labels[column].is_some() != matched[column].labels.is_some()) {
-            Some(column) => Err(table.refusal(
-                op,
-                column,
-                "has labels in one of the table and the summary, and numbers in the other",
-                "prepare both tables by the same steps",
-            )),
-            None => Ok(matched),
-        }
+        let differs = |&column: &usize| table.labels[column].is_some() != matched[column].labels.is_some();
+        let Some(column) = (0..width).find(differs) else { return Ok(matched) };
+        let cause = "has labels in one of the table and the summary, and numbers in the other";
+        Err(table.refusal(op, column, cause, "prepare both tables by the same steps"))
     }
 }
 
@@ -110,14 +105,8 @@ impl ColumnSummary {
             finite().for_each(|code| counts[code as usize] += 1);
             labels.iter().cloned().zip(counts).sorted_by_key(|(_, count)| std::cmp::Reverse(*count)).collect()
         });
-        ColumnSummary {
-            missing,
-            mean: if min == max { min } else { mean * size },
-            deviation,
-            min,
-            max,
-            labels,
-        }
+        let mean = if min == max { min } else { mean * size };
+        ColumnSummary { missing, mean, deviation, min, max, labels }
     }
 }
 

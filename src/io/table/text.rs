@@ -11,10 +11,8 @@ use crate::io::fault::{Fault, FileResult, quoted};
 
 pub(super) fn of<'a>(bytes: &'a [u8], options: &TableOptions) -> FileResult<Cow<'a, str>> {
     if let Some(format) = other_format(bytes) {
-        return Err(Fault::new(
-            format!("this is {format}, not a table in text"),
-            "unpack or export it as CSV",
-        ));
+        let cause = format!("this is {format}, not a table in text");
+        return Err(Fault::new(cause, "unpack or export it as CSV"));
     }
     let name = options.encoding.as_deref().unwrap_or("utf-8");
     let encoding = Encoding::for_label(name.as_bytes()).ok_or_else(|| {

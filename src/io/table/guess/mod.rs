@@ -13,7 +13,7 @@ pub(super) use totals::check_for_totals;
 use super::body::Role;
 use super::cell::{self, Notation, is_number};
 use super::options::TableOptions;
-use super::rows::{Row, Rows, column_of, line, place, usual_length};
+use super::rows::{Row, Rows, column_of, place, skipping, usual_length};
 use super::saved;
 use super::sheet::Sheet;
 use crate::io::fault::{Fault, FileResult};
@@ -86,8 +86,8 @@ fn body<'a>(
         && is_below_names
         && row.texts().all(|cell| cell.trim_matches('-').is_empty())
     {
-        let line = line(rows.text, row.start);
-        let help = format!("use the option `blank_rows(true)` to keep it, or `skip_lines({line}..={line})`");
+        let help =
+            format!("use the option `blank_rows(true)` to keep it, or {}", skipping(rows.text, row.start));
         let help = if row.filled() == 0 { help + " or `blank_rows(false)`" } else { help };
         let fault = Fault::new("this row could be missing values, or a rule or gap below the header", help);
         return Err(fault.at(place(rows.text, row.start, 0)));

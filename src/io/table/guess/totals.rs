@@ -8,7 +8,7 @@ use crate::io::fault::{Fault, FileResult};
 use crate::io::table::body::Part;
 use crate::io::table::cell::is_number;
 use crate::io::table::dates::is_date;
-use crate::io::table::rows::{Row, Rows, line, place};
+use crate::io::table::rows::{Row, Rows, place, skipping};
 use crate::io::table::sheet::Sheet;
 
 const WORDS: [&str; 14] = [
@@ -46,8 +46,8 @@ pub(in crate::io::table) fn check_for_totals<T: Element>(
             .flat_map(move |part| part.numbers.chunks(width).map(move |row| row[column].to_scalar().to_f64()))
     };
     let refuse = |start, what| {
-        let line = line(sheet.body.text, start);
-        let help = format!("use the option `skip_lines({line}..={line})` or, if it is data, `keep_totals`");
+        let help =
+            format!("use the option {} or, if it is data, `keep_totals`", skipping(sheet.body.text, start));
         Err(Fault::new(format!("this row looks like {what}"), help).at(place(sheet.body.text, start, 0)))
     };
     let word = |cell: &str| cell.trim_end_matches([':', '.']).to_lowercase();
