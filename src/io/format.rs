@@ -14,9 +14,11 @@ pub(super) enum Format {
     Table(char),
     Npz,
     Safetensors,
+    /// The index of a model in several safetensors files.
+    Shards,
 }
 
-const ENDINGS: [(&str, Format); 8] = [
+const ENDINGS: [(&str, Format); 9] = [
     (".npy", Format::Npy),
     (".idx", Format::Idx),
     ("-ubyte", Format::IdxOfBytes),
@@ -25,6 +27,7 @@ const ENDINGS: [(&str, Format); 8] = [
     (".txt", Format::Table(' ')),
     (".npz", Format::Npz),
     (".safetensors", Format::Safetensors),
+    (".safetensors.index.json", Format::Shards),
 ];
 
 impl Format {
@@ -32,10 +35,12 @@ impl Format {
         let name = path.to_string_lossy().to_ascii_lowercase();
         let inner = name.strip_suffix(".gz").unwrap_or(&name);
         match ENDINGS.iter().find(|(ending, _)| inner.ends_with(ending)) {
-            Some((_, Format::Npz | Format::Safetensors)) if is_named_gzip(path) => Err(Fault::new(
-                "a file of named tensors cannot be gzipped",
-                "use a plain .npz or .safetensors file",
-            )),
+            Some((_, Format::Npz | Format::Safetensors | Format::Shards)) if is_named_gzip(path) => {
+                Err(Fault::new(
+                    "a file of named tensors cannot be gzipped",
+                    "use a plain .npz or .safetensors file",
+                ))
+            }
             Some(&(_, format)) => Ok(format),
             None => Err(Fault::new(
                 "the name does not tell the format",
@@ -50,6 +55,10 @@ impl Format {
             Format::Npy | Format::Idx | Format::IdxOfBytes => {
                 Fault::new("this format holds one tensor, with no names", "use `load` or `save`")
             }
+            Format::Shards => Fault::new(
+                "this is an index of shards",
+                "read it with `load_named`, and save as one .safetensors file",
+            ),
             Format::Table(_) => Fault::new("this format holds a table", "use `load_table` or `save_table`"),
             Format::Npz | Format::Safetensors => {
                 Fault::new("this format holds tensors by name", "use `load_named` or `save_named`")

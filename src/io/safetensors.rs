@@ -4,8 +4,7 @@
 //! numbers go straight between the file and their tensors.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::io::Write;
+use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
 
 use im::OrdMap;
@@ -15,13 +14,11 @@ use serde_json::{Map, Value, from_value, json};
 
 use super::atomic;
 use super::bounded::{self, BoundedReader};
-use super::fault::{Fault, FileResult};
+use super::fault::{Fault, FileResult, quoted};
+use super::members::{Choice, Contents, Entry, Metadata};
 use super::values::{self, Endian, Stored};
 use crate::ir::DType;
 use crate::tensor::Tensor;
-
-/// The strings that a header holds beside its tensors.
-pub(super) type Metadata = BTreeMap<String, String>;
 
 const METADATA: &str = "__metadata__";
 
@@ -41,53 +38,86 @@ const TYPES: [(Dtype, Stored); 13] = [
     (Dtype::F64, Stored::F64),
 ];
 
-pub(super) fn read(path: &Path, dtype: Option<DType>) -> FileResult<(OrdMap<String, Tensor>, Metadata)> {
-    let (file, len) = bounded::open(path)?;
-    let mut source = BoundedReader::new(file, len);
+pub(super) fn read(path: &Path, choose: &mut dyn FnMut(&str, &Entry) -> Choice) -> FileResult<Contents> {
+    let (mut file, len) = bounded::open(path)?;
+    let mut source = BoundedReader::new(&mut file, len);
     let header_len = u64::from_le_bytes(source.header_field()?);
     let mut header: Map<String, Value> =
         serde_json::from_slice(&source.header(header_len)?).map_err(invalid)?;
+    drop(source);
     let metadata: Option<Metadata> =
         from_value(header.remove(METADATA).unwrap_or_default()).map_err(invalid)?;
-    let describe = |(name, info): (String, Value)| match from_value::<TensorInfo>(info) {
-        Ok(info) => Ok((name, info)),
+    let describe = |(name, info): (String, Value)| match Member::new(&info) {
+        Ok(member) => Ok((name, member)),
         Err(error) => Err(invalid(error).in_tensor(&name)),
     };
-    let infos = header.into_iter().map(describe).collect::<FileResult<Vec<_>>>()?;
-    let (mut tensors, mut position) = (OrdMap::new(), 0);
-    for (name, info) in infos.into_iter().sorted_by_key(|(_, info)| info.data_offsets) {
-        let t = stored_type(&info, position)
-            .and_then(|stored| values::read(&mut source, &info.shape, (stored, Endian::Little), dtype))
-            .map_err(|fault| fault.in_tensor(&name))?;
-        tensors.insert(name, t);
-        position = info.data_offsets.1;
+    let members = header.into_iter().map(describe).collect::<FileResult<Vec<_>>>()?;
+    let (mut tensors, first, mut position) = (OrdMap::new(), 8 + header_len, 0);
+    for (name, member) in members.into_iter().sorted_by_key(|(_, member)| member.bytes) {
+        let mut read = || {
+            member.check(position)?;
+            file.seek(SeekFrom::Start(first + position))?;
+            let mut source = BoundedReader::new(&mut file, len - first - position);
+            match choose(&name, &member.entry) {
+                Choice::Load(dtype) => member.read(&mut source, dtype).map(Some),
+                Choice::Skip => source.claim(member.bytes.1 - position, "it").map(|_| None),
+            }
+        };
+        tensors.extend(read().map_err(|fault| fault.in_tensor(&name))?.map(|t| (name, t)));
+        position = member.bytes.1;
     }
-    source.finish()?;
+    file.seek(SeekFrom::Start(first + position))?;
+    BoundedReader::new(file, len - first - position).finish()?;
     Ok((tensors, metadata.unwrap_or_default()))
 }
 
-/// The type of a tensor, if its bytes start at `position` and are as many as its shape needs.
-fn stored_type(info: &TensorInfo, position: usize) -> FileResult<Stored> {
-    let TensorInfo { dtype, shape, data_offsets: (start, end) } = info;
-    let Some(&(_, stored)) = TYPES.iter().find(|(known, _)| known == dtype) else {
-        let held = if *dtype == Dtype::C64 { "complex numbers" } else { "floats of under 16 bits" };
-        return Err(Fault::new(
-            format!("it holds {held} ({dtype})"),
-            "convert it to float32, and save it again",
-        ));
-    };
-    let needed = shape.iter().try_fold(stored.bytes(), |bytes, &len| bytes.checked_mul(len));
-    if needed.and_then(|bytes| start.checked_add(bytes)) != Some(*end) {
-        return Err(Fault::damaged(format!(
-            "shape {shape:?} of {dtype} disagrees with its bytes, {start}..{end}"
-        )));
+/// A tensor as the header describes it. Its type may be one that no release of the format had when this was written.
+struct Member {
+    entry: Entry,
+    stored: Option<Stored>,
+    bytes: (u64, u64),
+}
+
+impl Member {
+    fn new(info: &Value) -> serde_json::Result<Member> {
+        let (shape, name): (_, String) =
+            (from_value(info["shape"].clone())?, from_value(info["dtype"].clone())?);
+        let stored = TYPES.iter().find(|(known, _)| known.to_string() == name).map(|&(_, stored)| stored);
+        let entry = Entry { shape, stored: name, dtype: stored.map(Stored::own_dtype) };
+        Ok(Member { entry, stored, bytes: from_value(info["data_offsets"].clone())? })
     }
-    if *start != position {
-        return Err(Fault::damaged(format!(
-            "its bytes start at {start}, but those before it end at {position}"
-        )));
+
+    /// Its bytes must start at `position`, and be as many as its shape needs.
+    fn check(&self, position: u64) -> FileResult<()> {
+        let (Entry { shape, stored: name, .. }, (start, end)) = (&self.entry, self.bytes);
+        let needed = |stored: Stored| {
+            shape.iter().try_fold(stored.bytes() as u64, |bytes, &len| bytes.checked_mul(len as u64))
+        };
+        if end < start || self.stored.is_some_and(|stored| needed(stored) != Some(end - start)) {
+            let cause =
+                format!("shape {shape:?} of {} disagrees with its bytes, {start}..{end}", quoted(name));
+            return Err(Fault::damaged(cause));
+        }
+        if start != position {
+            return Err(Fault::damaged(format!(
+                "its bytes start at {start}, but those before it end at {position}"
+            )));
+        }
+        Ok(())
     }
-    Ok(stored)
+
+    fn read(&self, source: &mut BoundedReader, dtype: Option<DType>) -> FileResult<Tensor> {
+        let Some(stored) = self.stored else {
+            let held = match &self.entry.stored[..] {
+                "C64" => "complex numbers",
+                name if name.starts_with('F') => "floats of under 16 bits",
+                _ => "a type that no tensor has",
+            };
+            let help = "convert it to float32 and save it again, or pass over it with `load_chosen`";
+            return Err(Fault::new(format!("it holds {held} ({})", quoted(&self.entry.stored)), help));
+        };
+        values::read(source, &self.entry.shape, (stored, Endian::Little), dtype)
+    }
 }
 
 fn invalid(error: serde_json::Error) -> Fault {
@@ -103,7 +133,7 @@ pub(super) fn write(path: &Path, tensors: &OrdMap<String, Tensor>, metadata: &Me
     let (mut header, mut position) = (Map::new(), 0);
     for &(name, t) in &tensors {
         let &(dtype, _) =
-            TYPES.iter().find(|(_, stored)| *stored == Stored::of(t.dtype())).expect("all three are listed");
+            TYPES.iter().find(|(_, stored)| *stored == Stored::of(t.dtype())).expect("each type is listed");
         let info =
             TensorInfo { dtype, shape: t.shape().to_vec(), data_offsets: (position, position + t.bytes()) };
         header.insert(name.clone(), json!(info));
