@@ -1,13 +1,14 @@
 //! Bytes to read, with a bound on how many there are, so that no header is taken at its word.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, ErrorKind, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 
 use super::fault::{Fault, FileResult};
 use crate::limits::{MAX_HEADER_BYTES, MAX_INFLATED_BYTES, MAX_INFLATED_TABLE_BYTES};
+use crate::tensor::Tensor;
 
 /// No byte of a deflate stream gives more bytes than this.
 pub(super) const DEFLATE_RATIO: u64 = 1032;
@@ -78,21 +79,24 @@ impl<'a> BoundedReader<'a> {
         Ok(self.header(N as u64)?.try_into().expect("a header has the length asked for"))
     }
 
-    /// All the bytes of a table.
-    pub fn text(self) -> FileResult<Vec<u8>> {
-        let mut bytes = Vec::new();
+    /// Lends all the bytes of a table to `work`.
+    pub fn with_text<R>(mut self, work: impl FnOnce(&[u8]) -> FileResult<R>) -> FileResult<R> {
         if !self.is_gzipped {
+            // A tensor has huge pages. In a vector, page faults would take longer than the reading.
             let len = usize::try_from(self.left).unwrap_or(usize::MAX);
-            bytes.try_reserve_exact(len).map_err(|_| std::io::Error::from(ErrorKind::OutOfMemory))?;
-            { self.reader }.read_to_end(&mut bytes)?;
-            return Ok(bytes);
+            let fill = |words: &mut [i64]| -> FileResult<()> {
+                Ok(self.reader.read_exact(&mut bytemuck::cast_slice_mut(words)[..len])?)
+            };
+            let words = Tensor::try_filled(&[len.div_ceil(8)], fill)?;
+            return words.with_values("load", |words: &[i64]| work(&bytemuck::cast_slice(words)[..len]))?;
         }
+        let mut bytes = Vec::new();
         let mut reader = self.reader.take(MAX_INFLATED_TABLE_BYTES);
         reader.read_to_end(&mut bytes)?;
         if reader.into_inner().read(&mut [0])? > 0 {
             return Err(past_inflation(MAX_INFLATED_TABLE_BYTES));
         }
-        Ok(bytes)
+        work(&bytes)
     }
 
     /// Checks that nothing is left. Only this read makes gzip and zip compare their checksums.

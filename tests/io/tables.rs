@@ -249,6 +249,27 @@ fn a_long_table_reads_the_same_across_its_parts() {
 }
 
 #[test]
+fn plain_rows_have_the_bits_that_parsing_gives() {
+    let draws = Key::new(3).integers(0..1_000_000_000_000_000_000_i64, [6000]).to_vec::<i64>();
+    let spell = |draw: &i64| {
+        let digits = &format!("{draw:018}")[..1 + *draw as usize % 17];
+        let (whole, fraction) = digits.split_at(*draw as usize % 19 % (digits.len() + 1));
+        format!("{}{whole}.{fraction}", ["", "-"][*draw as usize % 2])
+    };
+    let cells =
+        Vec::from_iter(["-0.0", "0.5", "7"].map(String::from).into_iter().chain(draws.iter().map(spell)));
+    let expected =
+        Tensor::from_vec([2001, 3], cells.iter().map(|cell| cell.parse::<f64>().unwrap()).collect());
+    for (separator, end) in [(",", "\n"), ("\t", "\r\n"), (" ", "\n")] {
+        let rows = cells.chunks(3).map(|row| row.join(separator) + end).collect::<String>();
+        assert_eq!(
+            shown(read(["x", "y", "z"].join(separator) + end + &rows).unwrap().data()),
+            shown(&expected)
+        );
+    }
+}
+
+#[test]
 fn a_second_table_takes_the_codes_order_and_type_of_the_first() {
     let scratch = Scratch::new();
     let first =

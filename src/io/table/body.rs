@@ -1,11 +1,12 @@
 //! Reading the rows of data, in parts that threads can share.
 
 use std::borrow::Cow;
+use std::io::{Error, ErrorKind};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::cell::{Notation, is_long_integer};
+use super::cell::{Notation, is_long_integer, short_decimal};
 use super::options::TableOptions;
 use super::rows::{Row, Rows, next_line, place, skipping};
 use crate::cpu::Element;
@@ -102,7 +103,17 @@ fn read_part<'a, T: Element>(
             || (!missing_numbers.is_empty()
                 && notation.parse(cell).is_some_and(|x| missing_numbers.contains(&x)))
     };
-    while rows.read(&mut row)? {
+    let may_be_plain = roles.iter().all(|role| *role == Role::Data)
+        && matches!(notation, Notation::Point | Notation::Strict)
+        && b",;|\t ".contains(&rows.separator)
+        && options.missing.is_empty();
+    loop {
+        if may_be_plain {
+            part.read_plain_rows(&mut rows)?;
+        }
+        if !rows.read(&mut row)? {
+            return Ok(part);
+        }
         let start = *part.last_place.insert(row.start);
         let at = |column| move |fault: Fault| fault.at(place(text, start, column));
         let ragged = |amount, found, remedy| {
@@ -115,7 +126,7 @@ fn read_part<'a, T: Element>(
             }
             row.cells.resize(width, "".into());
         }
-        part.numbers.try_reserve(width).map_err(|_| std::io::Error::from(std::io::ErrorKind::OutOfMemory))?;
+        part.make_room_for_row()?;
         let (mut columns, extent) = (part.columns.iter_mut(), row.extent());
         for (column, cell) in row.cells.iter_mut().enumerate() {
             match roles.get(column).unwrap_or(&Role::Unused) {
@@ -151,7 +162,50 @@ fn read_part<'a, T: Element>(
             }
         }
     }
-    Ok(part)
+}
+
+impl<T: Element> Part<'_, T> {
+    fn make_room_for_row(&mut self) -> FileResult<()> {
+        Ok(self.numbers.try_reserve(self.columns.len()).map_err(|_| Error::from(ErrorKind::OutOfMemory))?)
+    }
+
+    /// A faster way through the next rows that hold only short decimals, which needs no cells.
+    fn read_plain_rows(&mut self, rows: &mut Rows) -> FileResult<()> {
+        let (start, width) = (rows.position, self.columns.len());
+        loop {
+            self.make_room_for_row()?;
+            let before = self.numbers.len();
+            let Some(end) = plain_row(rows, width, &mut self.numbers) else {
+                self.numbers.truncate(before);
+                break;
+            };
+            (self.last_place, rows.position) = (Some(rows.position), end);
+        }
+        if rows.position > start {
+            self.columns.iter_mut().for_each(|seen| seen.has_numbers = true);
+        }
+        Ok(())
+    }
+}
+
+/// Adds the numbers of the next row, and gives its end. `None` as soon as anything else is met.
+#[inline]
+fn plain_row<T: Element>(rows: &Rows, width: usize, numbers: &mut Vec<T>) -> Option<usize> {
+    let (bytes, mut at) = (rows.text.as_bytes(), rows.position);
+    for left in (0..width).rev() {
+        let is_exact =
+            |(value, _): &(f64, usize)| T::DTYPE == DType::F64 || value.abs() <= ALWAYS_EXACT as f64;
+        let (value, len) = short_decimal(&bytes[at..]).filter(is_exact)?;
+        numbers.push(from_float(value).ok()?);
+        at += len
+            + match bytes[at + len..] {
+                [next, ..] if left > 0 => (next == rows.separator).then_some(1)?,
+                [b'\n', ..] => 1,
+                [b'\r', b'\n', ..] => 2,
+                _ => return None,
+            };
+    }
+    Some(at)
 }
 
 #[inline]

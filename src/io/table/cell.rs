@@ -80,6 +80,27 @@ impl Notation {
     }
 }
 
+/// The number like `-12.5` that `bytes` start with, and its length, if it has at most 15 digits.
+/// Those digits and their power of ten are exact, so the one division rounds as `parse` does.
+#[inline]
+pub(super) fn short_decimal(bytes: &[u8]) -> Option<(f64, usize)> {
+    const POWERS: [f64; 16] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let (signs, mut digits) = (usize::from(*bytes.first()? == b'-'), 0_i64);
+    let mut end_of_digits = |mut at: usize| {
+        while let Some(digit @ 0..=9) = bytes.get(at).map(|byte| byte.wrapping_sub(b'0')) {
+            (digits, at) = (digits.wrapping_mul(10).wrapping_add(digit.into()), at + 1);
+        }
+        at
+    };
+    let point = end_of_digits(signs);
+    let end = if bytes.get(point) == Some(&b'.') { end_of_digits(point + 1) } else { point };
+    let places = end.saturating_sub(point + 1);
+    // Signs come at random, so a branch on them would often be mispredicted.
+    let signed = |size: f64| f64::from_bits(size.to_bits() | (signs as u64) << 63);
+    (1..=15).contains(&(point - signs + places)).then(|| (signed(digits as f64 / POWERS[places]), end))
+}
+
 /// Its number in some notation.
 pub(super) fn value(cell: &str) -> Option<f64> {
     Point.parse(cell).or_else(|| Comma.parse(cell))

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::body::{self, Part, Role};
@@ -20,9 +21,11 @@ use crate::ir::DType;
 use crate::tensor::Tensor;
 
 pub(in crate::io) fn read(path: &Path, options: &TableOptions) -> FileResult<Table> {
-    let bytes = BoundedReader::plain_or_gzipped(path)?.text()?;
-    let text = text::of(&bytes, options)?;
-    let sheet = guess::sheet(&text, options)?;
+    BoundedReader::plain_or_gzipped(path)?.with_text(|bytes| parse(&text::of(bytes, options)?, options))
+}
+
+fn parse(text: &str, options: &TableOptions) -> FileResult<Table> {
+    let sheet = guess::sheet(text, options)?;
     let (wanted, kinds) = wanted_columns(&sheet, options)?;
     let kept = wanted.iter().copied().sorted().dedup().collect_vec();
     let names =
@@ -143,9 +146,8 @@ fn check_date_format(table: &Table, options: &TableOptions) -> FileResult<()> {
 fn joined<T: Element>(parts: Vec<Part<T>>, width: usize) -> FileResult<Tensor> {
     let size: usize = parts.iter().map(|part| part.numbers.len()).sum();
     Ok(Tensor::filled("load", &[size / width, width], |mut out: &mut [T]| {
-        for part in parts {
-            let room = out.split_off_mut(..part.numbers.len()).expect("the parts fill it");
-            room.copy_from_slice(&part.numbers);
-        }
+        let room = |part: &Part<T>| out.split_off_mut(..part.numbers.len()).expect("the parts fill it");
+        let rooms = parts.iter().map(room).collect_vec();
+        rooms.into_par_iter().zip(parts).for_each(|(room, part)| room.copy_from_slice(&part.numbers));
     })?)
 }

@@ -135,6 +135,11 @@ fn is_index(text: &str, body: &[Row]) -> FileResult<bool> {
 /// Goes by the first number that can be read in only one way, as `1,5` and `0.125` can and `1,250` cannot.
 /// With none, `1.250` has a decimal point, unless something hints at a country that groups thousands so.
 fn notation(mut rows: Rows, first_rows: &[Row]) -> Notation {
+    let has_point =
+        |cell: &str| Notation::Point.parse(cell).is_some() && Notation::Comma.parse(cell).is_none();
+    if first_rows[0].texts().any(has_point) {
+        return Notation::Point;
+    }
     // A program that pads `1.250` with a zero would pad `950` too.
     let is_padded =
         |cell: &str| cell.contains('.') && cell.ends_with('0') && Notation::Comma.parse(cell).is_some();

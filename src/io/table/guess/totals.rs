@@ -1,6 +1,7 @@
 //! Telling a row of totals, or a footnote, from a row of data.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::kind::MOST_CLASSES;
 use crate::cpu::Element;
@@ -40,10 +41,15 @@ pub(in crate::io::table) fn check_for_totals<T: Element>(
     let position = parts.iter().rev().find_map(|part| part.last_place).unwrap_or(sheet.body.position);
     Rows { position, ..sheet.body }.read(&mut last)?;
     let count = parts.iter().map(|part| part.numbers.len() / width).sum::<usize>();
-    let column = |column: usize| {
-        parts
-            .iter()
-            .flat_map(move |part| part.numbers.chunks(width).map(move |row| row[column].to_scalar().to_f64()))
+    let filled = || parts.iter().filter(|part| !part.numbers.is_empty()).map(|part| &part.numbers[..]);
+    let (Some(top), Some(bottom)) = (filled().next(), filled().next_back()) else { return Ok(()) };
+    let sums = parts.par_iter().map(|part| sums(&part.numbers, width)).collect::<Vec<_>>();
+    // How many other numbers add up to this one: none if they do not. `None` if it is missing or 0.
+    let addends = |column: usize, total: f64| {
+        let (count, sum) =
+            sums.iter().fold((0, 0.0), |(count, sum), part| (count + part[column].0, sum + part[column].1));
+        let is_total = (sum - 2.0 * total).abs() <= (1e-6 * total.abs()).min(0.5);
+        (total.is_finite() && total != 0.0).then(|| if is_total { count - 1 } else { 0 })
     };
     let refuse = |start, what| {
         let help =
@@ -51,7 +57,9 @@ pub(in crate::io::table) fn check_for_totals<T: Element>(
         Err(Fault::new(format!("this row looks like {what}"), help).at(place(sheet.body.text, start, 0)))
     };
     let word = |cell: &str| cell.trim_end_matches([':', '.']).to_lowercase();
-    for (index, row) in [(count.saturating_sub(1), &last), (0, &sheet.first_rows[0])] {
+    for (index, row, numbers) in
+        [(count - 1, &last, &bottom[bottom.len() - width..]), (0, &sheet.first_rows[0], top)]
+    {
         let others = || sheet.first_rows.iter().filter(|other| other.start != row.start);
         let is_unique = |&(column, cell): &(usize, &str)| others().all(|other| other.cell(column) != cell);
         let words = row.texts().enumerate().filter(is_unique).map(|(_, cell)| word(cell)).collect_vec();
@@ -60,7 +68,8 @@ pub(in crate::io::table) fn check_for_totals<T: Element>(
         let is_hinted =
             words.iter().any(|word| word.starts_with("total ") || ["all", "overall"].contains(&&**word));
         let numeric = labels.iter().positions(Option::is_none);
-        let mut addends = numeric.filter_map(|position| addends(column(position), index));
+        let mut addends =
+            numeric.filter_map(|position| addends(position, numbers[position].to_scalar().to_f64()));
         let holds_totals = if is_called_so || is_hinted {
             (is_called_so && index > 0) || addends.any(|count| count >= 2)
         } else {
@@ -100,10 +109,15 @@ pub(in crate::io::table) fn check_for_totals<T: Element>(
     }
 }
 
-/// How many other numbers add up to the one at `index`: none if they do not. `None` if it is missing or 0.
-fn addends(column: impl Iterator<Item = f64> + Clone, index: usize) -> Option<usize> {
-    let total = column.clone().nth(index).filter(|total| total.is_finite() && *total != 0.0)?;
-    let others = column.enumerate().filter(|&(row, number)| row != index && number.abs() > 0.0);
-    let (count, sum) = others.fold((0, 0.0), |(count, sum), (_, number)| (count + 1, sum + number));
-    Some(if (sum - total).abs() <= (1e-6 * total.abs()).min(0.5) { count } else { 0 })
+/// For each column, the count and the sum of its numbers that are neither missing nor 0.
+fn sums<T: Element>(numbers: &[T], width: usize) -> Vec<(usize, f64)> {
+    let mut sums = vec![(0, 0.0); width];
+    for row in numbers.chunks(width) {
+        for ((count, sum), number) in sums.iter_mut().zip(row.iter().map(|x| x.to_scalar().to_f64())) {
+            if number.abs() > 0.0 {
+                (*count, *sum) = (*count + 1, *sum + number);
+            }
+        }
+    }
+    sums
 }
