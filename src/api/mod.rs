@@ -1,14 +1,19 @@
 //! The operations that users call. Each checks its operands, and hands primitives to the engine.
 
+mod along;
 pub(crate) mod book;
 mod cast;
 mod close;
 mod compare;
 mod convert;
 mod create;
+mod create_as;
+mod diagonals;
 mod display;
+mod distributions;
 mod elements;
 mod elementwise;
+mod functions;
 mod in_place;
 mod join;
 mod key;
@@ -16,6 +21,7 @@ mod operand;
 mod operators;
 mod products;
 mod read;
+mod rearrange;
 mod reduce;
 mod reshape;
 mod slice;

@@ -1,6 +1,6 @@
 //! The type of a primitive's result.
 
-use super::{Func, Kind, Op, Type};
+use super::{Func, Kind, Op, Sorting, Type};
 use crate::error::Result;
 use crate::shape::{Shape, broadcast, checked_size};
 
@@ -19,6 +19,15 @@ impl Op {
             Op::Arg { axis, .. } => (Kind::I64, around(*axis, 1, &[])),
             Op::Cumsum { .. } => (kind.widened(), shape.clone()),
             Op::Detach | Op::Custom(_) => (*kind, shape.clone()),
+            Op::Recurrence { .. } => (joined(), shape.clone()),
+            Op::Sort(Sorting { count, positions, .. }) => {
+                (if *positions { Kind::I64 } else { kind.widened() }, around(shape.len() - 1, 1, &[*count]))
+            }
+            Op::Matrix(op) => {
+                let (batch, matrix) = shape.split_last_chunk().expect("its rank was checked");
+                let columns = args.get(1).map_or(0, |b| b.shape[shape.len() - 1]);
+                (kind.widened(), Shape::joined(batch, &op.result(*matrix, columns)))
+            }
             Op::View(map) => (*kind, map.shape()),
             Op::Reshape(shape) => (*kind, Shape::clone(shape)),
             Op::Place(placement) if placement.disjoint => {

@@ -1,8 +1,10 @@
 //! All that a back end may take for granted about its work. A failure here is a fault of the planner.
 
-use super::task::{LoopTask, Mode, SweepTask, Task, Term, Work, Write};
+use itertools::Itertools;
+
+use super::task::{LoopTask, MatrixTask, Mode, SortTask, SweepTask, Task, Term, Work, Write};
 use super::{DType, Func};
-use crate::shape::row_major;
+use crate::shape::{Shape, column_major, row_major};
 
 /// The first and the last element that are read of an input, if any is.
 pub(crate) type Reach = Option<(isize, isize)>;
@@ -46,6 +48,7 @@ impl Work {
 }
 
 fn verify_task(task: &Task) {
+    let have_one_type = || task.footprint().iter().map(|(access, _)| access.dtype).all_equal();
     match task {
         Task::Sweep(sweep) => verify_terms(sweep),
         Task::Product(product) => {
@@ -55,6 +58,28 @@ fn verify_task(task: &Task) {
             assert!(read.all(|own| own == dtype) && dtype != DType::I64, "a product is of one float type")
         }
         Task::Running(running) => assert!(!running.from.dtype.is_half(), "half floats are widened first"),
+        Task::Recurrence(task) => {
+            assert!(
+                have_one_type() && task.to.strides == row_major(&task.space),
+                "a recurrence fills its rows"
+            )
+        }
+        Task::Sort(SortTask { how, len, from, to, .. }) => {
+            let dtype = if how.positions { DType::I64 } else { from.dtype };
+            let are_runs = from.strides[..] == [1] && to.strides[..] == [1];
+            assert!(
+                are_runs && (how.count == *len || how.positions && how.count < *len) && to.dtype == dtype,
+                "a sort goes from rows to rows"
+            )
+        }
+        Task::Matrix(MatrixTask { args, to: (to, shape), .. }) => {
+            let batch = |shape: &Shape| Shape::of(&shape[..shape.len() - 2]);
+            assert!(have_one_type() && to.dtype != DType::I64, "matrices are of one float type");
+            assert!(
+                args.iter().all(|(_, own)| batch(own) == batch(shape)) && to.strides == column_major(shape),
+                "each matrix has a result of its own"
+            )
+        }
         Task::Take(index) | Task::Put(index) => {
             assert!(
                 index.positions.0.dtype == DType::I64 && index.table.dtype.widened() == index.selection.dtype,

@@ -265,7 +265,7 @@ impl<'a> Revisions<'a> {
     /// The state after up to `count` revisions, and then their losses.
     fn compiled(&self, lesson: &Lesson<'_>, count: usize) -> Vec<Tensor> {
         let (state, clocks) = (&self.at.state, [self.at.number, count].map(integer));
-        let is_traced = state.iter().any(|tensor| tensor.settled().trace().is_some());
+        let is_traced = state.iter().any(|tensor| tensor.settled().as_trace().is_some());
         let is_single = is_traced || matches!(self.lessons, Lessons::Stream(_));
         let on_list = |args: &[Tensor]| {
             let (batch, rest) = args.split_at(lesson.leaves.len());

@@ -73,7 +73,8 @@ impl Case {
             atol: json.get("atol").map_or(atol, float),
         };
         let op = text(&json["op"]).to_owned();
-        let output_type = if op == "argmax" || op == "argmin" { DType::I64 } else { dtype };
+        let gives_indices = op == "argmax" || op == "argmin" || json["output"]["dtype"] == "i64";
+        let output_type = if gives_indices { DType::I64 } else { dtype };
         let given = |field: &str| json.get(field).filter(|value| !value.is_null());
         let gradient = |value: &Value| (!value.is_null()).then(|| expected(value, dtype));
         let case = Case {

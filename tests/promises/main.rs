@@ -23,6 +23,7 @@ mod names;
 mod networks;
 mod printing;
 mod purity;
+mod science;
 mod settings;
 mod tensors;
 mod threads;
