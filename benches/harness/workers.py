@@ -81,11 +81,11 @@ def start(command: list[str], threads: int, **variables: str) -> subprocess.Pope
 class Worker:
     """It is stopped between its turns, since idle OpenMP and BLAS threads spin on the others' cores."""
 
-    def __init__(self, name: str, threads: int) -> None:
+    def __init__(self, name: str, threads: int, command: list[str] | None = None) -> None:
         # Without this, conda-forge's `torch.compile` emits scalar code.
         sleef = Path(sys.prefix, "lib/libsleef.so")
         preload = {"LD_PRELOAD": str(sleef)} if name == "torch-compile" and sleef.exists() else {}
-        self.name, self.process = name, start(command_of(name), threads, **preload)
+        self.name, self.process = name, start(command or command_of(name), threads, **preload)
 
     def __enter__(self) -> Worker:
         return self

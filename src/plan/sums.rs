@@ -13,6 +13,7 @@ pub(super) const MOST_WRITTEN_OUT: usize = 9;
 const FEWEST_RESULTS: usize = 512;
 
 /// The two sides of `a * b` or of `sqr(a - b)`, if each has a kept axis to itself, as in a matrix product.
+/// A matrix of half floats by a vector counts too, since a sweep would widen it in a pass of its own.
 pub(super) fn as_product(value: &Lazy, is_kept: impl Fn(usize) -> bool) -> Option<(Summand, [Lazy; 2])> {
     let Term::Apply(func @ (Func::Mul | Func::Sqr), args) = value.root() else { return None };
     let (summand, sides) = match &value.terms[args[0]] {
@@ -25,7 +26,9 @@ pub(super) fn as_product(value: &Lazy, is_kept: impl Fn(usize) -> bool) -> Optio
     let pair = [value.part(sides[0]), value.part(sides[1])];
     let is_own =
         |k: usize, axis| is_kept(axis) && pair[k].varies_along(axis) && !pair[1 - k].varies_along(axis);
-    (0..2).all(|k| (0..value.shape.len()).any(|axis| is_own(k, axis))).then_some((summand, pair))
+    let has_own = [0, 1].map(|k| (0..value.shape.len()).any(|axis| is_own(k, axis)));
+    let is_half_matrix = |k: usize| has_own[k] && pair[k].as_halves().is_some();
+    (has_own == [true; 2] || (0..2).any(is_half_matrix)).then_some((summand, pair))
 }
 
 /// The value at each position of the folded axes, if those are few. Combining them is then a map, which fills

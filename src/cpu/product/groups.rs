@@ -184,7 +184,7 @@ impl<'a> Groups<'a> {
         if a.dtype.is_half() || is_cheaper { swapped } else { straight }
     }
 
-    fn new(task: &'a ProductTask, left: &'a Access, right: &'a Access) -> Groups<'a> {
+    pub fn new(task: &'a ProductTask, left: &'a Access, right: &'a Access) -> Groups<'a> {
         let accesses = [left, right, &task.to, task.bias.as_ref().unwrap_or(&task.to)];
         let group = |sort_by, is_reversed, belongs: fn(Offsets) -> bool| {
             Group::new(&task.space, accesses, sort_by, is_reversed, belongs)

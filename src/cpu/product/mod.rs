@@ -5,8 +5,11 @@
 //! Numbers of the left operand are spread across vectors; the right operand supplies the vectors.
 
 mod blocks;
+mod dots;
 mod groups;
 mod tile;
+
+pub(super) use dots::Dots;
 
 use std::ops::Range;
 

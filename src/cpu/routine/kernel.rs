@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::turns::Turns;
 use crate::cpu::index::Indexer;
-use crate::cpu::product::{self, Multiplier};
+use crate::cpu::product::{self, Dots, Multiplier};
 use crate::cpu::sweep::{self, Sweep};
 use crate::cpu::widen::widen;
 use crate::cpu::{Pointers, random, running};
@@ -15,6 +15,7 @@ use crate::ir::{DType, Draw};
 pub(super) enum Kernel {
     Sweep(Sweep),
     Product(Box<Multiplier>),
+    Dots(Box<Dots>),
     Running(RunningTask),
     Take(Indexer),
     Put(Indexer),
@@ -31,6 +32,9 @@ pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kern
                 let smaller = task.operands.iter_mut().min_by_key(|operand| operand.met_in(&task.space));
                 let copy = widen(smaller.expect("there are two"), &task.space, DType::F32, slots);
                 push_kernels(copy, slots, kernels);
+            }
+            if let Some(dots) = Dots::suiting(&task) {
+                return kernels.push(Kernel::Dots(Box::new(dots)));
             }
             let (product, finish) = product::plan(&task, slots);
             kernels.push(Kernel::Product(Box::new(product)));
@@ -49,6 +53,7 @@ impl Kernel {
         match self {
             Kernel::Sweep(sweep) => sweep.slots().collect(),
             Kernel::Product(product) => product.slots().collect(),
+            Kernel::Dots(dots) => dots.slots().collect(),
             Kernel::Running(task) => [task.from.slot, task.to.slot].into(),
             Kernel::Take(indexer) | Kernel::Put(indexer) => {
                 let task = indexer.task();
@@ -64,7 +69,7 @@ impl Kernel {
             Kernel::Sweep(sweep) => sweep.scratch_bytes(),
             Kernel::Product(product) => product.scratch_bytes(),
             Kernel::Loop(turns) => turns.scratch_bytes,
-            Kernel::Running(_) | Kernel::Take(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
+            Kernel::Dots(_) | Kernel::Running(_) | Kernel::Take(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
         }
     }
 
@@ -74,7 +79,7 @@ impl Kernel {
             Kernel::Product(product) => product.table_bytes(),
             Kernel::Take(indexer) | Kernel::Put(indexer) => indexer.table_bytes(),
             Kernel::Loop(turns) => turns.body.bytes(),
-            Kernel::Sweep(_) | Kernel::Running(_) | Kernel::Draw(..) => 0,
+            Kernel::Sweep(_) | Kernel::Dots(_) | Kernel::Running(_) | Kernel::Draw(..) => 0,
         }
     }
 
@@ -86,6 +91,7 @@ impl Kernel {
             match self {
                 Kernel::Sweep(sweep) => return sweep.run(slots, scratch),
                 Kernel::Product(product) => return product.run(slots, scratch),
+                Kernel::Dots(dots) => dots.run(slots),
                 Kernel::Running(task) => return running::run(task, slots),
                 Kernel::Loop(turns) => return turns.run(slots, scratch),
                 Kernel::Take(indexer) => match indexer.task().table.dtype {
