@@ -110,6 +110,7 @@ mod nn;
 #[cfg(doctest)]
 mod pages;
 mod plan;
+mod science;
 mod shape;
 mod tensor;
 mod tree;
@@ -141,6 +142,7 @@ pub mod prelude {
     pub use crate::learn::vocabulary::*;
     pub use crate::loops::{repeat_while, scan, tmap_tree};
     pub use crate::nn::{Attention, Convolution, CrossEntropy, rotary_angles};
+    pub use crate::science::einsum;
     pub use crate::shape::keep;
     pub use crate::tensor::Tensor;
     pub use crate::tree::Tree;

@@ -164,12 +164,12 @@ thread_local! {
 }
 
 pub(super) fn while_learning<R>(learning: &[Tensor], obj: impl FnOnce() -> R) -> R {
-    let level = learning.first().and_then(Tensor::trace).map(Trace::level);
+    let level = learning.first().and_then(Tensor::as_trace).map(Trace::level);
     let _ending = DropGuard::new(LEARNING.replace(level), |outer| LEARNING.set(outer));
     obj()
 }
 
 /// Whether a descent is about to revise `parameter`.
 pub(super) fn is_learning(parameter: &Tensor) -> bool {
-    parameter.trace().is_some_and(|trace| Some(trace.level()) == LEARNING.get())
+    parameter.as_trace().is_some_and(|trace| Some(trace.level()) == LEARNING.get())
 }

@@ -121,6 +121,9 @@ impl Lowering {
             Op::Reduce { how, axes, keep } => self.reduce(*how, *axes, *keep, args.remove(0)),
             Op::Arg { how, axis } => self.running(*how, *axis, args.remove(0), ty),
             Op::Cumsum { axis } => self.running(Fold::Sum, *axis, args.remove(0), ty),
+            Op::Recurrence { start } => self.recurrence(*start, args.remove(0), args.remove(0)),
+            Op::Sort(how) => self.sort(*how, args.remove(0), ty),
+            Op::Matrix(op) => self.matrix(*op, args.into_iter().collect(), ty),
             Op::View(map) => self.view(args.remove(0), map),
             Op::Reshape(_) => args[0].reshaped(shape).unwrap_or_else(|| {
                 let packed = self.row_major(args.remove(0));
@@ -333,8 +336,16 @@ impl Lowering {
         let strides =
             largest.and_then(|(part, map)| order_like(part, map, shape)).unwrap_or_else(|| row_major(shape));
         let fills = *disjoint && parts.iter().map(|part| part.shape.size()).sum::<usize>() == shape.size();
-        let result =
-            if fills { self.fresh(dtype, shape, strides) } else { self.zeros(dtype, shape, strides) };
+        let border = if let ([only], true) = (&maps[..], disjoint) { thin_border(only, shape) } else { None };
+        let result = if fills || border.is_some() {
+            self.fresh(dtype, shape, strides)
+        } else {
+            self.zeros(dtype, shape, strides)
+        };
+        for map in border.iter().flatten() {
+            let zeros = Lazy::number(map.shape(), Scalar::of(dtype, 0.0));
+            self.sweep(map.shape(), zeros, through(&result, map), Mode::Store);
+        }
         for (part, map) in parts.into_iter().zip(maps).filter(|(part, _)| part.shape.size() > 0) {
             let mode = if *disjoint { Mode::Store } else { Mode::AddInto };
             self.sweep(part.shape.clone(), part, through(&result, map), mode);
@@ -361,6 +372,13 @@ impl Lowering {
     }
 }
 
+/// What lies around a box that nearly fills a large tensor, as an image does once it is padded.
+fn thin_border(inside: &AxisMap, shape: &Shape) -> Option<Vec<AxisMap>> {
+    let (size, rest) = (shape.size(), shape.size() - inside.shape().size());
+    let border = (size >= 1 << 16 && rest <= size / 4).then(|| inside.surroundings(shape))??;
+    (border.iter().map(|map| map.shape().size()).sum::<usize>() == rest).then_some(border)
+}
+
 /// The strides that lay a result out like a part that is placed in it.
 fn order_like(part: &Lazy, map: &AxisMap, shape: &Shape) -> Option<Strides> {
     let lead = part.leading_load()?;
@@ -380,6 +398,6 @@ fn order_like(part: &Lazy, map: &AxisMap, shape: &Shape) -> Option<Strides> {
 }
 
 /// A row-major access as one run.
-fn flat(access: &Access) -> Access {
+pub(super) fn flat(access: &Access) -> Access {
     Access { strides: [1].into(), ..*access }
 }

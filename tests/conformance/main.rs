@@ -3,6 +3,7 @@
 mod case;
 mod layers;
 mod operations;
+mod science;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -39,6 +40,12 @@ fn output(case: &Case, inputs: &[Tensor], mode: Mode) -> Tensor {
 
 fn check(case: &Case, way: Representation, mode: Mode) -> Result<(), String> {
     let inputs: Vec<Tensor> = case.inputs.iter().map(|input| way.of(input)).collect();
+    if mode != Mode::Eager && case.output.is_some() && science::SHAPED_BY_VALUES.contains(&&*case.op) {
+        return match caught(|| output(case, &inputs, Mode::Compiled)) {
+            Err(message) if message.contains("depends on values") && message.contains("\n  help: ") => Ok(()),
+            _ => Err("`compile` should refuse it, with the fix".into()),
+        };
+    }
     match (caught(|| output(case, &inputs, mode)), &case.output) {
         (Ok(got), Some(want)) => want.fault(&got).map_or(Ok(()), Err)?,
         (Ok(got), None) => return Err(format!("it should be refused, but gave shape {}", got.shape())),
@@ -104,7 +111,7 @@ fn every_case_passes_in_every_representation_eager_and_compiled() {
     let folder = given.clone().unwrap_or_else(|| own_folder().join("cases"));
     let count = run_folder(&folder).unwrap_or_else(|report| panic!("{report}"));
     println!("{count} cases passed");
-    assert!(given.is_some() || count == 1363, "{count} cases were found, not 1,363");
+    assert!(given.is_some() || count == 1946, "{count} cases were found, not 1,946");
 }
 
 #[test]

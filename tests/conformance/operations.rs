@@ -136,7 +136,8 @@ pub fn apply(case: &Case, inputs: &[Tensor], is_compiled: bool) -> Tensor {
         ("kl_loss", [_, ys]) => kl_loss(given)(ys, ys)(inputs),
         ("descend", [xs, ys, theta @ ..]) => descend(attrs, xs, ys, theta, is_compiled),
 
-        (op, _) => panic!("unknown operation {op} of {} inputs", inputs.len()),
+        (op, _) => crate::science::apply(case, inputs)
+            .unwrap_or_else(|| panic!("unknown operation {op} of {} inputs", inputs.len())),
     }
 }
 

@@ -36,6 +36,61 @@ fn a_convolution_is_the_dot_of_each_filter_with_each_patch_of_its_group() {
 }
 
 #[test]
+fn the_quick_ways_to_convolve_give_the_plain_answer() {
+    // Channels, filters, window, height, width, dilation and groups: Winograd's way, and the depthwise one.
+    let cases = [
+        [32, 32, 3, 20, 21, 1, 1],
+        [48, 128, 3, 15, 13, 1, 1],
+        [64, 96, 3, 19, 30, 3, 1],
+        [40, 40, 3, 41, 40, 2, 40],
+        [20, 20, 5, 9, 8, 1, 20],
+    ];
+    for (seed, [channels, filters, window, height, width, dilation, groups]) in cases.into_iter().enumerate()
+    {
+        let key = Key::new(seed as u64);
+        let (images, bias) = (
+            key.integers(-4..5, [2, height, width, channels]).permute([0, 3, 1, 2]),
+            key.integers(-9..9, [filters, 1, 1]),
+        );
+        let kernel = key.at(0).integers(-4..5, [filters, channels / groups, window, window]);
+        let how =
+            Convolution { pad: [dilation, 1], dilation: [dilation; 2], groups, ..Convolution::default() };
+        // Whole numbers go the plain way, and small ones are exact in every type.
+        let layer = |images: &Tensor, kernel: &Tensor| {
+            (images.conv2d_with(kernel, how) + bias.cast(images.dtype())).rectify()
+        };
+        let (want, single) = (layer(&images, &kernel), images.cast(DType::F32));
+        for kernel in [kernel.cast(DType::F32), kernel.cast(DType::BF16)] {
+            assert_eq!(layer(&single, &kernel), want, "case {seed}");
+            assert_eq!(compile1(|images| layer(images, &kernel))(&single), want, "case {seed}");
+        }
+        let spoiled =
+            |dtype| images.cast(dtype).updated((1, 2, 5, 6), f64::NAN).conv2d_with(&kernel, how).is_nan();
+        assert_eq!(spoiled(DType::F32), spoiled(DType::F64), "case {seed}");
+    }
+}
+
+#[test]
+fn a_few_rows_by_a_matrix_are_their_dots() {
+    for (rows, columns, depth) in [(1, 4, 64), (2, 9, 100), (3, 701, 257), (8, 40, 4500)] {
+        let key = Key::new(depth as u64);
+        let [xs, weights, bias] = [&[2, rows, depth][..], &[2, 1, columns, depth], &[columns]]
+            .map(|shape| key.integers(-9..9, shape));
+        let want = relu(&xs, &[weights.clone(), bias.clone()]);
+        for (full, stored) in [
+            (DType::F64, DType::F64),
+            (DType::F32, DType::F32),
+            (DType::F32, DType::BF16),
+            (DType::F32, DType::F16),
+        ] {
+            let args = [xs.cast(full), weights.cast(stored), bias.cast(full)];
+            assert_eq!(relu(&args[0], &args[1..]), want);
+            assert_eq!(compile(|args| relu(&args[0], &args[1..]))(&args), want);
+        }
+    }
+}
+
+#[test]
 fn a_transposed_convolution_is_the_gradient_of_a_convolution() {
     for_many(|dice| {
         let (how, seen, made) = (any_convolution(dice), dice.pick(&[1, 3, 17]), dice.pick(&[1, 2, 17]));

@@ -40,7 +40,12 @@ fn checked(results: impl Fn() -> Tensor + 'static) -> Variant {
 }
 
 /// The losses of AdamW on all weights but running statistics, with decay on matrices only.
-fn tuning<M: Tree, B: Tree>(model: &M, spec: &Spec, batch: impl Fn(usize) -> B, loss: impl Fn(&M, &B) -> Tensor) -> Tensor {
+fn tuning<M: Tree, B: Tree>(
+    model: &M,
+    spec: &Spec,
+    batch: impl Fn(usize) -> B,
+    loss: impl Fn(&M, &B) -> Tensor,
+) -> Tensor {
     let adamw = |decay| adamw_gradient_descent(1e-4, 0.9, 0.999, decay);
     let descent = adamw(0.1)
         .except(model.places(|_, leaf| leaf.rank() == 1), adamw(0.0))
@@ -58,9 +63,15 @@ fn of_language(model: impl LanguageModel, folder: &Folder, spec: Spec) -> Varian
     let (prompt, shape) = (encoded[0].ids().to_vec(), spec.shapes[0].clone());
     match spec.operation.as_str() {
         "scores" => checked(move || model.of(&Tensor::from(&prompt[..]).unsqueeze(0))),
-        "greedy" => checked(move || generate(model, &prompt, shape[0], |scores, _| scores.argmax(0)).collect()),
+        "greedy" => {
+            checked(move || generate(model, &prompt, shape[0], |scores, _| scores.argmax(0)).collect())
+        }
         "tune" => checked(move || {
-            let loss = |model: &_, text: &Tensor| LanguageModel::of(model, &text.slice((.., ..-1))).cross_entropy(text.slice((.., 1..))).mean(..);
+            let loss = |model: &_, text: &Tensor| {
+                LanguageModel::of(model, &text.slice((.., ..-1)))
+                    .cross_entropy(text.slice((.., 1..)))
+                    .mean(..)
+            };
             tuning(model, &spec, |n| tokens(&shape, n % 4), loss)
         }),
         "prefill" => {
@@ -69,11 +80,16 @@ fn of_language(model: impl LanguageModel, folder: &Folder, spec: Spec) -> Varian
         }
         "decode" => {
             let read = reader(model);
-            let (cache, first) = read(Cache::new(model.sizes(), shape[0], spec.number("places")), &tokens(&shape, 0));
+            let (cache, first) =
+                read(Cache::new(model.sizes(), shape[0], spec.number("places")), &tokens(&shape, 0));
             let kept = RefCell::new(Some(cache));
             checked(move || {
                 let start = (kept.take().unwrap().rewound(shape[1]), first.clone());
-                let (cache, scores) = revise(|(cache, scores)| read(cache, &scores.argmax(1).unsqueeze(1)), spec.number("steps"), start);
+                let (cache, scores) = revise(
+                    |(cache, scores)| read(cache, &scores.argmax(1).unsqueeze(1)),
+                    spec.number("steps"),
+                    start,
+                );
                 kept.replace(Some(cache));
                 scores
             })
@@ -85,8 +101,12 @@ fn of_language(model: impl LanguageModel, folder: &Folder, spec: Spec) -> Varian
 fn of_resnet(net: ResNet, spec: Spec) -> Variant {
     let shape = spec.shapes[0].clone();
     if spec.operation == "tune" {
-        let batch = move |n: usize| (waves(&shape, n % 4), Tensor::from_fn([shape[0]], |at| (n % 4 * 100 + at[0]) % 1000));
-        return checked(move || tuning(&net, &spec, &batch, |net, (images, ys)| net.of(images).cross_entropy(ys).mean(..)));
+        let batch = move |n: usize| {
+            (waves(&shape, n % 4), Tensor::from_fn([shape[0]], |at| (n % 4 * 100 + at[0]) % 1000))
+        };
+        return checked(move || {
+            tuning(&net, &spec, &batch, |net, (images, ys)| net.of(images).cross_entropy(ys).mean(..))
+        });
     }
     let (images, compiled) = (waves(&shape, 0), compile1(move |images| net.of(images)));
     checked(move || compiled(&images))
@@ -94,14 +114,25 @@ fn of_resnet(net: ResNet, spec: Spec) -> Variant {
 
 fn of_convolution(spec: &Spec) -> Vec<Variant> {
     let [stride, pad, dilation] = ["stride", "pad", "dilation"].map(|name| [spec.number(name); 2]);
-    let (how, is_transposed) = (Convolution { stride, pad, dilation, groups: spec.number("groups") }, spec.operation == "conv_transpose");
-    let layer = move |x: &Tensor, kernel: &Tensor| if is_transposed { x.conv_transpose2d(kernel, how, [0, 0]) } else { x.conv2d_with(kernel, how) };
+    let (how, is_transposed) = (
+        Convolution { stride, pad, dilation, groups: spec.number("groups") },
+        spec.operation == "conv_transpose",
+    );
+    let layer = move |x: &Tensor, kernel: &Tensor| {
+        if is_transposed { x.conv_transpose2d(kernel, how, [0, 0]) } else { x.conv2d_with(kernel, how) }
+    };
     // Both libraries get their channels last in memory, as they lie between two layers.
-    let (x, kernel) = (waves(&spec.shapes[0], 0).permute([0, 2, 3, 1]).contiguous().permute([0, 3, 1, 2]), waves(&spec.shapes[1], 1));
+    let (x, kernel) = (
+        waves(&spec.shapes[0], 0).permute([0, 2, 3, 1]).contiguous().permute([0, 3, 1, 2]),
+        waves(&spec.shapes[1], 1),
+    );
     let sampled = |t: Tensor| vec![Digest::new(&t.shape(), &t.to_vec::<f32>())];
     let (same_x, same_kernel) = (x.clone(), kernel.clone());
     let compiled = compile1(move |x| layer(x, &same_kernel));
-    vec![Variant::plain("eager", move || layer(&x, &kernel), sampled), Variant::plain("compiled", move || compiled(&same_x), sampled)]
+    vec![
+        Variant::plain("eager", move || layer(&x, &kernel), sampled),
+        Variant::plain("compiled", move || compiled(&same_x), sampled),
+    ]
 }
 
 fn variants(spec: &Spec) -> Vec<Variant> {

@@ -18,7 +18,11 @@ pub struct Folder {
 impl Folder {
     pub fn open(path: impl AsRef<Path>) -> Result<Folder> {
         let path = path.as_ref().to_owned();
-        ensure!(path.is_dir(), "{} is not a folder\n  help: download one with `hf download NAME --local-dir FOLDER`", path.display());
+        ensure!(
+            path.is_dir(),
+            "{} is not a folder\n  help: download one with `hf download NAME --local-dir FOLDER`",
+            path.display()
+        );
         let file = one_of(&path, &["config.json"])?;
         let read = || anyhow::Ok(serde_json::from_slice(&fs::read(&file)?)?);
         Ok(Folder { config: read().with_context(|| format!("cannot read {}", file.display()))?, path })
@@ -32,11 +36,14 @@ impl Folder {
     /// The error for an architecture that is not among those `known`.
     pub fn unknown(&self, known: &str) -> anyhow::Error {
         let (path, name) = (self.path.display(), self.architecture());
-        anyhow!("{path} has the architecture {name:?}, which this program does not know\n  help: it reads {known}")
+        anyhow!(
+            "{path} has the architecture {name:?}, which this program does not know\n  help: it reads {known}"
+        )
     }
 
     pub fn settings<T: DeserializeOwned>(&self) -> Result<T> {
-        T::deserialize(&self.config).with_context(|| format!("cannot use {}", self.path.join("config.json").display()))
+        T::deserialize(&self.config)
+            .with_context(|| format!("cannot use {}", self.path.join("config.json").display()))
     }
 
     /// The weights that are `wanted`, each in the type that it was published in.
@@ -47,7 +54,9 @@ impl Folder {
 
     /// `blank`, with each leaf from `weights`.
     pub fn filled<T: Tree>(&self, blank: &T, weights: &OrdMap<String, Tensor>) -> Result<T> {
-        blank.with_named(weights).with_context(|| format!("the weights in {} do not fit its config.json", self.path.display()))
+        blank
+            .with_named(weights)
+            .with_context(|| format!("the weights in {} do not fit its config.json", self.path.display()))
     }
 
     pub fn tokenizer(&self) -> Result<Tokenizer> {
@@ -59,6 +68,10 @@ impl Folder {
 fn one_of(folder: &Path, names: &[&str]) -> Result<PathBuf> {
     match names.iter().map(|name| folder.join(name)).find(|file| file.is_file()) {
         Some(file) => Ok(file),
-        None => bail!("{} has no {}\n  help: download that file from the model's page", folder.display(), names.join(" or ")),
+        None => bail!(
+            "{} has no {}\n  help: download that file from the model's page",
+            folder.display(),
+            names.join(" or ")
+        ),
     }
 }

@@ -75,7 +75,13 @@ impl LanguageModel for Gpt2 {
 
     fn sizes(&self) -> Sizes {
         let (tokens, positions) = (self.wte.weight.shape(), self.wpe.weight.tlen());
-        Sizes { layers: self.h.len(), heads: self.heads, head_width: tokens[1] / self.heads, positions, vocabulary: tokens[0] }
+        Sizes {
+            layers: self.h.len(),
+            heads: self.heads,
+            head_width: tokens[1] / self.heads,
+            positions,
+            vocabulary: tokens[0],
+        }
     }
 }
 
@@ -111,12 +117,18 @@ impl Gpt2 {
     pub fn blank(folder: &Folder) -> Result<Gpt2> {
         let config: Config = folder.settings()?;
         let (width, heads, activation) = (config.n_embd, config.n_head, &config.activation_function[..]);
-        ensure!(["gelu_new", "gelu_pytorch_tanh"].contains(&activation), "GPT-2's activation is gelu_new, not {activation:?}");
+        ensure!(
+            ["gelu_new", "gelu_pytorch_tanh"].contains(&activation),
+            "GPT-2's activation is gelu_new, not {activation:?}"
+        );
         ensure!(
             config.scale_attn_weights != Some(false) && config.scale_attn_by_inverse_layer_idx != Some(true),
             "config.json scales attention otherwise than GPT-2 does"
         );
-        ensure!(config.n_layer > 0 && width > 0 && width.is_multiple_of(heads), "config.json has no layers, or heads that do not divide n_embd");
+        ensure!(
+            config.n_layer > 0 && width > 0 && width.is_multiple_of(heads),
+            "config.json has no layers, or heads that do not divide n_embd"
+        );
         let inner = config.n_inner.unwrap_or(4 * width);
         let affine = |inputs, outputs| Affine { weight: blank([inputs, outputs]), bias: blank([outputs]) };
         let norm = Norm { weight: blank([width]), bias: blank([width]), eps: config.layer_norm_epsilon };
@@ -127,7 +139,10 @@ impl Gpt2 {
             mlp: FeedForward { c_fc: affine(width, inner), c_proj: affine(inner, width) },
         };
         let wte = Weight::blank([config.vocab_size, width]);
-        let (wpe, lm_head) = (Weight::blank([config.n_positions, width]), (config.tie_word_embeddings == Some(false)).then(|| wte.clone()));
+        let (wpe, lm_head) = (
+            Weight::blank([config.n_positions, width]),
+            (config.tie_word_embeddings == Some(false)).then(|| wte.clone()),
+        );
         Ok(Gpt2 { wte, wpe, h: vec![layer; config.n_layer], ln_f: norm, lm_head, heads })
     }
 
@@ -135,7 +150,11 @@ impl Gpt2 {
         let blank = Gpt2::blank(folder)?;
         // Older files also hold the causal mask, and a copy of the embeddings as the head.
         let is_mask = |name: &str| name.ends_with(".attn.bias") || name.ends_with(".attn.masked_bias");
-        let weights = folder.weights(|name| !is_mask(name) && (name != "lm_head.weight" || blank.lm_head.is_some()))?;
-        folder.filled(&blank, &weights.into_iter().map(|(name, t)| (name.trim_prefix("transformer.").to_owned(), t)).collect())
+        let weights =
+            folder.weights(|name| !is_mask(name) && (name != "lm_head.weight" || blank.lm_head.is_some()))?;
+        folder.filled(
+            &blank,
+            &weights.into_iter().map(|(name, t)| (name.trim_prefix("transformer.").to_owned(), t)).collect(),
+        )
     }
 }

@@ -58,7 +58,9 @@ impl Past {
     /// Causal attention of the new tokens' queries over the earlier tokens and the `new` ones.
     pub fn attend(&self, layer: usize, queries: &Tensor, new: &Memory) -> Tensor {
         let causal = Attention { causal: true, ..Attention::default() };
-        let Some((stored, is_used)) = &self.cached else { return queries.attention(&new[0], &new[1], causal) };
+        let Some((stored, is_used)) = &self.cached else {
+            return queries.attention(&new[0], &new[1], causal);
+        };
         let [keys, values] = [0, 1].map(|k| Tensor::concat(&[stored.slice((layer, k)), new[k].clone()], 2));
         queries.attention(&keys, &values, Attention { mask: Some(is_used.clone()), ..causal })
     }
@@ -96,7 +98,8 @@ pub fn reader(model: &impl LanguageModel) -> impl Fn(Cache, &Tensor) -> (Cache, 
     move |Cache { stored, count }, tokens| {
         // A step sees little more than the places in use. Rounding their count up lets one plan serve many steps.
         let seen = count.next_multiple_of((count.next_power_of_two() / 8).max(64));
-        let (new, scores) = step(&[tokens.clone(), stored.slice((.., .., .., .., ..seen)), Tensor::full([], count)]);
+        let (new, scores) =
+            step(&[tokens.clone(), stored.slice((.., .., .., .., ..seen)), Tensor::full([], count)]);
         let end = count + tokens.shape()[1];
         (Cache { stored: stored.into_updated((.., .., .., .., count..end), new), count: end }, scores)
     }

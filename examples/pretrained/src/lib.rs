@@ -12,5 +12,7 @@ use std::process::ExitCode;
 
 /// How a program ends: with its error and that error's causes, and never a backtrace.
 pub fn reported(outcome: anyhow::Result<()>) -> ExitCode {
-    outcome.inspect_err(|error| eprintln!("error: {error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    outcome
+        .inspect_err(|error| eprintln!("error: {error:#}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

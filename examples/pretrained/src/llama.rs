@@ -59,7 +59,8 @@ impl LanguageModel for Llama {
         for (index, layer) in self.layers.iter().enumerate() {
             let SelfAttention { q_proj, k_proj, v_proj, o_proj } = &layer.self_attn;
             let normed = layer.input_layernorm.of(&x);
-            let [q, k, v] = [q_proj, k_proj, v_proj].map(|to| split_heads(&to.of(&normed), self.sizes().head_width));
+            let [q, k, v] =
+                [q_proj, k_proj, v_proj].map(|to| split_heads(&to.of(&normed), self.sizes().head_width));
             let memory = [k.rotary(&angles), v];
             x = &x + o_proj.of(&join_heads(&past.attend(index, &q.rotary(&angles), &memory)));
             x = &x + layer.mlp.of(&layer.post_attention_layernorm.of(&x));
@@ -75,7 +76,13 @@ impl LanguageModel for Llama {
     fn sizes(&self) -> Sizes {
         let head_width = 2 * self.frequencies.len();
         let heads = self.layers[0].self_attn.k_proj.weight.tlen() / head_width;
-        Sizes { layers: self.layers.len(), heads, head_width, positions: self.positions, vocabulary: self.embed_tokens.weight.tlen() }
+        Sizes {
+            layers: self.layers.len(),
+            heads,
+            head_width,
+            positions: self.positions,
+            vocabulary: self.embed_tokens.weight.tlen(),
+        }
     }
 }
 
@@ -138,10 +145,13 @@ impl Config {
             // Pairs that turn slowly are slowed further, and quick ones are left alone.
             Some("llama3") => {
                 let turns = &plain * rope.original_max_position_embeddings / TAU;
-                let kept = ((turns - rope.low_freq_factor) / (rope.high_freq_factor - rope.low_freq_factor)).clamp(0, 1);
+                let kept = ((turns - rope.low_freq_factor) / (rope.high_freq_factor - rope.low_freq_factor))
+                    .clamp(0, 1);
                 plain * (&kept + (1 - &kept) / rope.factor)
             }
-            Some(other) => bail!("config.json scales its rotary positions by {other:?}, and this program knows linear and llama3"),
+            Some(other) => bail!(
+                "config.json scales its rotary positions by {other:?}, and this program knows linear and llama3"
+            ),
         };
         ensure!(scaled.sum(..).item().is_finite(), "config.json lacks a factor for its rotary positions");
         Ok(scaled)
@@ -152,11 +162,15 @@ impl Llama {
     /// The shapes that the folder's `config.json` calls for.
     pub fn blank(folder: &Folder) -> Result<Llama> {
         let config: Config = folder.settings()?;
-        let (width, inner, heads) = (config.hidden_size, config.intermediate_size, config.num_attention_heads);
-        let (shared, head_width) = (config.num_key_value_heads.unwrap_or(heads), config.head_dim.unwrap_or(width / heads.max(1)));
+        let (width, inner, heads) =
+            (config.hidden_size, config.intermediate_size, config.num_attention_heads);
+        let (shared, head_width) =
+            (config.num_key_value_heads.unwrap_or(heads), config.head_dim.unwrap_or(width / heads.max(1)));
         ensure!(config.hidden_act == "silu", "Llama's activation is silu, not {:?}", config.hidden_act);
         ensure!(
-            ![config.num_hidden_layers, heads, head_width].contains(&0) && heads.is_multiple_of(shared) && head_width.is_multiple_of(2),
+            ![config.num_hidden_layers, heads, head_width].contains(&0)
+                && heads.is_multiple_of(shared)
+                && head_width.is_multiple_of(2),
             "config.json has no layers, or heads that do not fit together"
         );
         let to_heads = |heads: usize| Linear::blank(width, heads * head_width, config.attention_bias);
@@ -190,7 +204,12 @@ impl Llama {
     pub fn load(folder: &Folder) -> Result<Llama> {
         let blank = Llama::blank(folder)?;
         // Older files also hold the frequencies, and a copy of the embeddings as the head.
-        let weights = folder.weights(|name| !name.ends_with(".inv_freq") && (name != "lm_head.weight" || blank.lm_head.is_some()))?;
-        folder.filled(&blank, &weights.into_iter().map(|(name, t)| (name.trim_prefix("model.").to_owned(), t)).collect())
+        let weights = folder.weights(|name| {
+            !name.ends_with(".inv_freq") && (name != "lm_head.weight" || blank.lm_head.is_some())
+        })?;
+        folder.filled(
+            &blank,
+            &weights.into_iter().map(|(name, t)| (name.trim_prefix("model.").to_owned(), t)).collect(),
+        )
     }
 }

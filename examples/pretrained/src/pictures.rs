@@ -31,7 +31,10 @@ impl Preparation {
     pub fn of(folder: &Folder) -> Result<Preparation> {
         let own = folder.settings::<Config>()?.pretrained_cfg;
         let is_square = matches!(own.input_size, [3, height @ 1..=4096, width] if height == width);
-        ensure!(is_square && (0.1..=1.0).contains(&own.crop_pct), "config.json does not ask for a square from the middle of a colour picture");
+        ensure!(
+            is_square && (0.1..=1.0).contains(&own.crop_pct),
+            "config.json does not ask for a square from the middle of a colour picture"
+        );
         Ok(own)
     }
 
@@ -40,10 +43,21 @@ impl Preparation {
         let picture = upright(path).with_context(|| format!("cannot read the picture {}", path.display()))?;
         let size = self.input_size[1];
         let side = (f64::from(size) / self.crop_pct) as u32;
-        let filter = if self.interpolation == "bicubic" { FilterType::CatmullRom } else { FilterType::Triangle };
+        let filter =
+            if self.interpolation == "bicubic" { FilterType::CatmullRom } else { FilterType::Triangle };
         let shorter = picture.width().min(picture.height());
-        let square = picture.crop_imm((picture.width() - shorter) / 2, (picture.height() - shorter) / 2, shorter, shorter);
-        let middle = square.resize_exact(side, side, filter).crop_imm((side - size) / 2, (side - size) / 2, size, size);
+        let square = picture.crop_imm(
+            (picture.width() - shorter) / 2,
+            (picture.height() - shorter) / 2,
+            shorter,
+            shorter,
+        );
+        let middle = square.resize_exact(side, side, filter).crop_imm(
+            (side - size) / 2,
+            (side - size) / 2,
+            size,
+            size,
+        );
         let pixels = Tensor::from_vec([size as usize, size as usize, 3], middle.into_rgb32f().into_raw());
         Ok(((pixels - Tensor::from(self.mean)) / Tensor::from(self.std)).permute([2, 0, 1]))
     }
@@ -65,6 +79,10 @@ pub fn class_names(folder: &Folder) -> Result<Vec<String>> {
         1000 => include_str!("imagenet_classes.txt").lines().map(String::from).collect(),
         _ => Vec::from_fn(num_classes, |class| format!("class {class}")),
     });
-    ensure!(names.len() == num_classes, "config.json has {} label_names for {num_classes} classes", names.len());
+    ensure!(
+        names.len() == num_classes,
+        "config.json has {} label_names for {num_classes} classes",
+        names.len()
+    );
     Ok(names)
 }

@@ -119,7 +119,12 @@ impl ResNet {
         let [layer1, layer2, layer3, layer4] = [0, 1, 2, 3].map(|stage| {
             Vec::from_fn(blocks[stage], |block| {
                 let (width, stride) = (64 << stage, if stage > 0 && block == 0 { 2 } else { 1 });
-                Residual::blank(std::mem::replace(&mut channels, width * expansion), width, width * expansion, stride)
+                Residual::blank(
+                    std::mem::replace(&mut channels, width * expansion),
+                    width,
+                    width * expansion,
+                    stride,
+                )
             })
         });
         let ((conv1, bn1), fc) = (conv(3, 64, 7, 2), Linear::blank(channels, config.num_classes, true));
@@ -127,6 +132,7 @@ impl ResNet {
     }
 
     pub fn load(folder: &Folder) -> Result<ResNet> {
-        folder.filled(&ResNet::blank(folder)?, &folder.weights(|name| !name.ends_with(".num_batches_tracked"))?)
+        folder
+            .filled(&ResNet::blank(folder)?, &folder.weights(|name| !name.ends_with(".num_batches_tracked"))?)
     }
 }

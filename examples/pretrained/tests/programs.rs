@@ -34,7 +34,12 @@ fn assert_refused(outcome: Result<String, String>, part: &str) {
 }
 
 /// A folder with random weights in the shapes that `blank` finds for `config`.
-fn made<T: Tree>(config: Value, blank: fn(&Folder) -> anyhow::Result<T>, prefix: &str, dtype: DType) -> TempDir {
+fn made<T: Tree>(
+    config: Value,
+    blank: fn(&Folder) -> anyhow::Result<T>,
+    prefix: &str,
+    dtype: DType,
+) -> TempDir {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("config.json"), config.to_string()).unwrap();
     let random = |(index, (name, leaf)): (usize, (String, Tensor))| {
@@ -55,10 +60,12 @@ fn made<T: Tree>(config: Value, blank: fn(&Folder) -> anyhow::Result<T>, prefix:
 /// A token for each byte, which has the byte's number.
 fn tokenizer() -> Value {
     let mut spare = 256..;
-    let letter = |byte: u32| if matches!(byte, 33..=126 | 161..=172 | 174..) { byte } else { spare.next().unwrap() };
+    let letter =
+        |byte: u32| if matches!(byte, 33..=126 | 161..=172 | 174..) { byte } else { spare.next().unwrap() };
     let letters = (0..256).map(letter).map(|code| char::from_u32(code).unwrap().to_string());
     let vocabulary: Value = letters.zip(0..).collect();
-    let bytes = json!({"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": true, "use_regex": true});
+    let bytes =
+        json!({"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": true, "use_regex": true});
     json!({"version": "1.0", "added_tokens": [], "pre_tokenizer": bytes, "decoder": bytes,
         "model": {"type": "BPE", "vocab": vocabulary, "merges": []}})
 }
@@ -126,7 +133,11 @@ fn generate_prints_the_likeliest_tokens_unless_it_is_told_to_draw() {
         assert_eq!(with(greedy), want, "{greedy:?}");
     }
     let drawn = with(&["--temperature", "2", "--top-k", "1000"]);
-    assert!(drawn != want && drawn == with(&["--temperature", "2"]) && drawn != with(&["--temperature", "2", "--seed", "1"]));
+    assert!(
+        drawn != want
+            && drawn == with(&["--temperature", "2"])
+            && drawn != with(&["--temperature", "2", "--seed", "1"])
+    );
 }
 
 #[test]
@@ -141,7 +152,8 @@ fn what_cannot_be_used_gets_a_clear_message() {
     assert_refused(run(CLASSIFY, folder.path(), &["cat.png"]), "architecture \"gpt2\"");
     assert_refused(run(GENERATE, &folder.path().join("nowhere"), &["Hi", "1"]), "is not a folder");
 
-    let (config, file) = (Folder::open(&folder).unwrap().config.to_string(), |name: &str| folder.path().join(name));
+    let (config, file) =
+        (Folder::open(&folder).unwrap().config.to_string(), |name: &str| folder.path().join(name));
     fs::remove_file(file("tokenizer.json")).unwrap();
     assert_refused(generate(&["Hi", "1"]), "has no tokenizer.json");
     for (old, new, part) in [
@@ -167,23 +179,41 @@ fn fine_tune_teaches_classify_new_classes() {
     for (channel, class) in ["red", "green", "blue"].into_iter().enumerate() {
         fs::create_dir_all(path(&format!("pictures/{class}"))).unwrap();
         for n in 0..10 {
-            let pixel = |x: u32, y: u32| Rgb([0, 1, 2].map(|k| if k == channel { 200 } else { (x * n + y) as u8 % 60 }));
+            let pixel = |x: u32, y: u32| {
+                Rgb([0, 1, 2].map(|k| if k == channel { 200 } else { (x * n + y) as u8 % 60 }))
+            };
             RgbImage::from_fn(40 + n, 50, pixel).save(path(&format!("pictures/{class}/{n}.png"))).unwrap();
         }
     }
     fs::write(path("pictures/red/notes.txt"), "no picture").unwrap();
     let green = path("pictures/green/3.png");
     assert_eq!(run(CLASSIFY, folder.path(), &[&green]).unwrap().lines().count(), 5);
-    assert_refused(run(CLASSIFY, folder.path(), &[&path("pictures/red/notes.txt")]), "cannot read the picture");
+    assert_refused(
+        run(CLASSIFY, folder.path(), &[&path("pictures/red/notes.txt")]),
+        "cannot read the picture",
+    );
 
     let report = run(FINE_TUNE, folder.path(), &[&path("pictures"), &path("out")]).unwrap();
-    assert!(report.contains("24 pictures to train on, and 6 held out") && report.contains("held-out accuracy: 1.000"), "{report}");
-    assert_eq!(io::load_checkpoint(path("out/checkpoint.safetensors")).unwrap().named()["fc.weight"].shape(), [3, 512]);
+    assert!(
+        report.contains("24 pictures to train on, and 6 held out")
+            && report.contains("held-out accuracy: 1.000"),
+        "{report}"
+    );
+    assert_eq!(
+        io::load_checkpoint(path("out/checkpoint.safetensors")).unwrap().named()["fc.weight"].shape(),
+        [3, 512]
+    );
     let classes = run(CLASSIFY, path("out").as_ref(), &[&green]).unwrap();
     assert!(classes.lines().next().unwrap().ends_with("green"), "{classes}");
 
-    assert_refused(run(FINE_TUNE, folder.path(), &[&path("pictures/red"), &path("out")]), "a folder for each");
-    assert_refused(run(FINE_TUNE, folder.path(), &[&path("pictures"), folder.path().to_str().unwrap()]), "another model");
+    assert_refused(
+        run(FINE_TUNE, folder.path(), &[&path("pictures/red"), &path("out")]),
+        "a folder for each",
+    );
+    assert_refused(
+        run(FINE_TUNE, folder.path(), &[&path("pictures"), folder.path().to_str().unwrap()]),
+        "another model",
+    );
     fs::write(&green, "cut short").unwrap();
     assert_refused(run(FINE_TUNE, folder.path(), &[&path("pictures"), &path("out")]), "3.png");
 }
@@ -194,5 +224,8 @@ fn a_real_model_says_what_it_says_in_pytorch() {
     let folder = std::env::var("SMOL_LM2").expect("SMOL_LM2 names the model's folder");
     // From transformers in float32, taking the likeliest token each time.
     let want = " immerse yourself in it. This can be through language learning apps, online courses, or even just listening to podcasts and watching videos. The key is to make the language a part of your daily life, so you can start to get a feel for the language and start to build a strong foundation.\n\nAnother important thing\n";
-    assert_eq!(run(GENERATE, folder.as_ref(), &["The best way to learn a new language is to", "64"]).unwrap(), want);
+    assert_eq!(
+        run(GENERATE, folder.as_ref(), &["The best way to learn a new language is to", "64"]).unwrap(),
+        want
+    );
 }

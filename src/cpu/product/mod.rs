@@ -8,8 +8,10 @@ mod blocks;
 mod dots;
 mod groups;
 mod tile;
+mod winograd;
 
 pub(super) use dots::Dots;
+pub(super) use winograd::Winograd;
 
 use std::ops::Range;
 

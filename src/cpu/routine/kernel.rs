@@ -4,21 +4,25 @@ use smallvec::SmallVec;
 
 use super::turns::Turns;
 use crate::cpu::index::Indexer;
-use crate::cpu::product::{self, Dots, Multiplier};
+use crate::cpu::product::{self, Dots, Multiplier, Winograd};
 use crate::cpu::sweep::{self, Sweep};
 use crate::cpu::widen::widen;
-use crate::cpu::{Pointers, random, running};
+use crate::cpu::{Pointers, put, random, recurrence, running, sort};
 use crate::error::Result;
-use crate::ir::task::{Access, RunningTask, Slots, Task};
+use crate::ir::task::{Access, IndexTask, MatrixTask, RecurrenceTask, RunningTask, Slots, SortTask, Task};
 use crate::ir::{DType, Draw};
 
 pub(super) enum Kernel {
     Sweep(Sweep),
     Product(Box<Multiplier>),
     Dots(Box<Dots>),
+    Winograd(Box<Winograd>),
     Running(RunningTask),
+    Recurrence(RecurrenceTask),
+    Sort(SortTask),
+    Matrix(MatrixTask),
     Take(Indexer),
-    Put(Indexer),
+    Put(IndexTask),
     Draw(std::sync::Arc<Draw>, [Access; 2], Access),
     Loop(Box<Turns>),
 }
@@ -36,13 +40,20 @@ pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kern
             if let Some(dots) = Dots::suiting(&task) {
                 return kernels.push(Kernel::Dots(Box::new(dots)));
             }
+            if let Some((filters, winograd)) = Winograd::suiting(&task, slots) {
+                push_kernels(Task::Sweep(filters), slots, kernels);
+                return kernels.push(Kernel::Winograd(Box::new(winograd)));
+            }
             let (product, finish) = product::plan(&task, slots);
             kernels.push(Kernel::Product(Box::new(product)));
             kernels.extend(finish.into_iter().map(Kernel::Sweep));
         }
         Task::Running(task) => kernels.push(Kernel::Running(task)),
+        Task::Recurrence(task) => kernels.push(Kernel::Recurrence(task)),
+        Task::Sort(task) => kernels.push(Kernel::Sort(task)),
+        Task::Matrix(task) => kernels.push(Kernel::Matrix(task)),
         Task::Take(task) => kernels.push(Kernel::Take(Indexer::new(task))),
-        Task::Put(task) => kernels.push(Kernel::Put(Indexer::new(task))),
+        Task::Put(task) => kernels.push(Kernel::Put(task)),
         Task::Draw { draw, key, to } => kernels.push(Kernel::Draw(draw, key, to)),
         Task::Loop(task) => kernels.push(Kernel::Loop(Box::new(Turns::new(*task)))),
     }
@@ -54,9 +65,14 @@ impl Kernel {
             Kernel::Sweep(sweep) => sweep.slots().collect(),
             Kernel::Product(product) => product.slots().collect(),
             Kernel::Dots(dots) => dots.slots().collect(),
+            Kernel::Winograd(winograd) => winograd.slots().collect(),
             Kernel::Running(task) => [task.from.slot, task.to.slot].into(),
-            Kernel::Take(indexer) | Kernel::Put(indexer) => {
-                let task = indexer.task();
+            Kernel::Recurrence(task) => [task.from.slot, task.factors.slot, task.to.slot].into(),
+            Kernel::Sort(task) => [task.from.slot, task.to.slot].into(),
+            Kernel::Matrix(task) => {
+                task.args.iter().chain([&task.to]).map(|(access, _)| access.slot).collect()
+            }
+            Kernel::Take(Indexer { task, .. }) | Kernel::Put(task) => {
                 [task.table.slot, task.positions.0.slot, task.selection.slot].into()
             }
             Kernel::Draw(_, key, to) => [key[0].slot, key[1].slot, to.slot].into(),
@@ -69,7 +85,9 @@ impl Kernel {
             Kernel::Sweep(sweep) => sweep.scratch_bytes(),
             Kernel::Product(product) => product.scratch_bytes(),
             Kernel::Loop(turns) => turns.scratch_bytes,
-            Kernel::Dots(_) | Kernel::Running(_) | Kernel::Take(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
+            Kernel::Running(_) | Kernel::Take(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
+            Kernel::Dots(_) | Kernel::Winograd(_) => 0,
+            Kernel::Recurrence(_) | Kernel::Sort(_) | Kernel::Matrix(_) => 0,
         }
     }
 
@@ -77,9 +95,11 @@ impl Kernel {
     pub fn bytes(&self) -> usize {
         2048 + match self {
             Kernel::Product(product) => product.table_bytes(),
-            Kernel::Take(indexer) | Kernel::Put(indexer) => indexer.table_bytes(),
+            Kernel::Take(indexer) => indexer.table_bytes(),
             Kernel::Loop(turns) => turns.body.bytes(),
-            Kernel::Sweep(_) | Kernel::Dots(_) | Kernel::Running(_) | Kernel::Draw(..) => 0,
+            Kernel::Sweep(_) | Kernel::Running(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
+            Kernel::Dots(_) | Kernel::Winograd(_) => 0,
+            Kernel::Recurrence(_) | Kernel::Sort(_) | Kernel::Matrix(_) => 0,
         }
     }
 
@@ -92,18 +112,21 @@ impl Kernel {
                 Kernel::Sweep(sweep) => return sweep.run(slots, scratch),
                 Kernel::Product(product) => return product.run(slots, scratch),
                 Kernel::Dots(dots) => dots.run(slots),
+                Kernel::Winograd(winograd) => return winograd.run(slots),
                 Kernel::Running(task) => return running::run(task, slots),
+                Kernel::Recurrence(task) => return recurrence::run(task, slots),
+                Kernel::Sort(task) => return sort::run(task, slots),
+                #[cfg(feature = "linalg")]
+                Kernel::Matrix(task) => return crate::cpu::linalg::run(task, slots),
+                #[cfg(not(feature = "linalg"))]
+                Kernel::Matrix(_) => unreachable!("only the feature `linalg` binds one"),
+                Kernel::Put(task) => return put::run(task, slots),
                 Kernel::Loop(turns) => return turns.run(slots, scratch),
-                Kernel::Take(indexer) => match indexer.task().table.dtype {
+                Kernel::Take(indexer) => match indexer.task.table.dtype {
                     DType::F32 => indexer.take::<f32>(slots),
                     DType::F64 | DType::I64 => indexer.take::<i64>(slots),
                     DType::BF16 => indexer.take_widened::<half::bf16>(slots),
                     DType::F16 => indexer.take_widened::<half::f16>(slots),
-                },
-                Kernel::Put(indexer) => match indexer.task().table.dtype {
-                    DType::F32 => indexer.put::<f32>(slots),
-                    DType::F64 => indexer.put::<f64>(slots),
-                    DType::I64 | DType::BF16 | DType::F16 => unreachable!("only gradients are put"),
                 },
                 Kernel::Draw(draw, key, to) => random::run(draw, key, to, slots),
             }

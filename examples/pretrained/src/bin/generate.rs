@@ -28,7 +28,8 @@ struct Request {
 impl Request {
     /// `None` if only help is wanted.
     fn from_arguments() -> Result<Option<Request>> {
-        let (mut parser, mut request, mut words) = (lexopt::Parser::from_env(), Request::default(), Vec::new());
+        let (mut parser, mut request, mut words) =
+            (lexopt::Parser::from_env(), Request::default(), Vec::new());
         while let Some(argument) = parser.next()? {
             match argument {
                 Long("temperature") => request.temperature = Some(parser.value()?.parse()?),
@@ -39,8 +40,13 @@ impl Request {
                 other => bail!(other.unexpected()),
             }
         }
-        let Ok([folder, prompt, count]) = <[String; 3]>::try_from(words) else { bail!("give a folder, a prompt and a count") };
-        ensure!(request.temperature.is_none_or(|t| t >= 0.0 && t.is_finite()), "a temperature is a number from 0 up");
+        let Ok([folder, prompt, count]) = <[String; 3]>::try_from(words) else {
+            bail!("give a folder, a prompt and a count")
+        };
+        ensure!(
+            request.temperature.is_none_or(|t| t >= 0.0 && t.is_finite()),
+            "a temperature is a number from 0 up"
+        );
         ensure!(request.top_k != Some(0), "top-k is 1 or more");
         let count = count.parse().with_context(|| format!("{count:?} is no count of tokens"))?;
         Ok(Some(Request { folder, prompt, count, ..request }))
@@ -57,14 +63,22 @@ impl Request {
 
     fn answer(&self, folder: &Folder, model: &impl LanguageModel) -> Result<()> {
         let tokenizer = folder.tokenizer()?;
-        let encoded = tokenizer.encode(&self.prompt[..], &EncodeOptions::default()).wait().map_err(|error| anyhow!(error))?;
+        let encoded = tokenizer
+            .encode(&self.prompt[..], &EncodeOptions::default())
+            .wait()
+            .map_err(|error| anyhow!(error))?;
         let mut prompt = encoded[0].ids().to_vec();
         if prompt.is_empty() {
-            let first = folder.config["bos_token_id"].as_u64().context("the prompt is empty, and the model has no first token")?;
+            let first = folder.config["bos_token_id"]
+                .as_u64()
+                .context("the prompt is empty, and the model has no first token")?;
             prompt.push(first.try_into()?);
         }
         let Sizes { positions, vocabulary, .. } = model.sizes();
-        ensure!(prompt.iter().all(|&token| (token as usize) < vocabulary), "the tokenizer has tokens that the model lacks");
+        ensure!(
+            prompt.iter().all(|&token| (token as usize) < vocabulary),
+            "the tokenizer has tokens that the model lacks"
+        );
         ensure!(
             prompt.len().saturating_add(self.count) <= positions,
             "the prompt's {} tokens and {} more do not fit the model's {positions} positions",
