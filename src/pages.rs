@@ -35,6 +35,7 @@ pages! {
     little_learner_names: "book/src/reference/little-learner-names.md",
     numpy_pytorch_names: "book/src/reference/numpy-pytorch-names.md",
     rules: "book/src/reference/rules.md",
+    fine_tuning: "book/src/reference/fine-tuning.md",
     file_formats: "book/src/reference/file-formats.md",
     tables: "book/src/reference/tables.md",
     performance: "book/src/reference/performance.md",

@@ -1,9 +1,10 @@
 //! Convolutions. Each is one product, whose result has its channels last in memory, where they fill a vector.
 
+use super::depthwise::depthwise;
 use super::window::places;
 use crate::api::{ProductAxis, Slice, bind_in_one_type, contract};
 use crate::error::{Error, OrPanic, Result};
-use crate::ir::{Op, Product};
+use crate::ir::{DType, Op, Product};
 use crate::shape::{AxisMap, MappedAxis, Shape, checked_size};
 use crate::tensor::Tensor;
 
@@ -140,11 +141,19 @@ impl Tensor {
         let [seen, made] = how.each_group("conv2d", [channels, filters])?;
         let [[height, width], stride] =
             places("conv2d", &shape, how.spans("conv2d", taps)?, how.stride, how.pad)?;
+        let is_depthwise = groups > 1 && [seen, made] == [1, 1] && self.dtype() != DType::I64;
+        if let Some(result) = is_depthwise.then(|| depthwise(self, kernel, how, [height, width])).flatten() {
+            return Ok(result);
+        }
         let outer = shape.len() - 3;
         let pads: Vec<_> = (0..outer).map(|_| 0).chain(how.pad).chain([0]).map(|pad| [pad; 2]).collect();
         let padded = self.with_axis_moved(outer, outer + 2)?.padded(&pads, &0.into())?;
         let images = padded.with_shape(Shape::joined(&padded.shape()[..outer + 2], &[groups, seen]))?;
-        let bank = kernel.with_shape(Shape::of(&[groups, made, seen, taps[0], taps[1]]))?;
+        let mut bank = kernel.with_shape(Shape::of(&[groups, made, seen, taps[0], taps[1]]))?;
+        if self.is_symbolic() && kernel.as_trace().is_none() {
+            // A recording captures this kernel, so it can be laid out as the product reads it, once for all calls.
+            bank = bank.permute([0, 3, 4, 2, 1]).contiguous().permute([0, 4, 3, 1, 2]);
+        }
         let loops = [
             ProductAxis { len: height, walks: [Some(0), None, Some(0)], stride: stride[0] },
             ProductAxis { len: width, walks: [Some(1), None, Some(1)], stride: stride[1] },
@@ -239,7 +248,9 @@ impl Tensor {
         let kept = (0..outer.len())
             .map(|_| Slice::from(..))
             .chain((0..2).map(|k| (pad[k]..whole[k] - pad[k]).into()));
-        bind_in_one_type(OP, Op::Product(Product { shape: spread, maps }.into()), [self, kernel])?
+        // Otherwise each part of the product would gather the filters anew.
+        let kernel = kernel.permute([0, 2, 3, 1]).contiguous().permute([0, 3, 1, 2]);
+        bind_in_one_type(OP, Op::Product(Product { shape: spread, maps }.into()), [self, &kernel])?
             .with_shape(Shape::joined(outer, &[whole[0], whole[1], groups * made]))?
             .try_slice(kept.collect::<Vec<_>>())?
             .with_axis_moved(outer.len() + 2, outer.len())

@@ -6,6 +6,7 @@
 mod activation;
 mod attention;
 mod convolution;
+mod depthwise;
 mod losses;
 mod norm;
 mod resize;

@@ -336,8 +336,16 @@ impl Lowering {
         let strides =
             largest.and_then(|(part, map)| order_like(part, map, shape)).unwrap_or_else(|| row_major(shape));
         let fills = *disjoint && parts.iter().map(|part| part.shape.size()).sum::<usize>() == shape.size();
-        let result =
-            if fills { self.fresh(dtype, shape, strides) } else { self.zeros(dtype, shape, strides) };
+        let border = if let ([only], true) = (&maps[..], disjoint) { thin_border(only, shape) } else { None };
+        let result = if fills || border.is_some() {
+            self.fresh(dtype, shape, strides)
+        } else {
+            self.zeros(dtype, shape, strides)
+        };
+        for map in border.iter().flatten() {
+            let zeros = Lazy::number(map.shape(), Scalar::of(dtype, 0.0));
+            self.sweep(map.shape(), zeros, through(&result, map), Mode::Store);
+        }
         for (part, map) in parts.into_iter().zip(maps).filter(|(part, _)| part.shape.size() > 0) {
             let mode = if *disjoint { Mode::Store } else { Mode::AddInto };
             self.sweep(part.shape.clone(), part, through(&result, map), mode);
@@ -362,6 +370,13 @@ impl Lowering {
         }));
         Lazy::load(ty.shape.clone(), result)
     }
+}
+
+/// What lies around a box that nearly fills a large tensor, as an image does once it is padded.
+fn thin_border(inside: &AxisMap, shape: &Shape) -> Option<Vec<AxisMap>> {
+    let (size, rest) = (shape.size(), shape.size() - inside.shape().size());
+    let border = (size >= 1 << 16 && rest <= size / 4).then(|| inside.surroundings(shape))??;
+    (border.iter().map(|map| map.shape().size()).sum::<usize>() == rest).then_some(border)
 }
 
 /// The strides that lay a result out like a part that is placed in it.

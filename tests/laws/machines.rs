@@ -13,7 +13,7 @@ fn laws_hold_at(level: &str) {
     let child = Command::new(env::current_exe().unwrap())
         .args(["sizes::", "accuracy::", "random::", "oracle::", "operations::f32", "operations::gradients"])
         .args(["science::order", "science::functions", "science::factorisations::eigen"])
-        .args(["spread::", "halves::", "long_sums::long_f32", "machines::the_level"])
+        .args(["spread::", "halves::", "layers::", "long_sums::long_f32", "machines::the_level"])
         .env("LITTLE_TENSOR_SIMD", level)
         .output()
         .unwrap();

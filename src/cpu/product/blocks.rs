@@ -8,7 +8,9 @@ use fearless_simd::prelude::*;
 use super::groups::{BIAS, LEFT, OUT, Offsets, RIGHT, each};
 use super::tile::{self, Panels};
 use super::{Multiplier, Share};
-use crate::cpu::vector::{Float, Isa, Vector, has_many_registers, load, store, transpose, with_isa};
+use crate::cpu::vector::{
+    Float, Isa, Vector, has_many_registers, load, prefetch, store, transpose, with_isa,
+};
 use crate::cpu::widen::Widens;
 use crate::ir::DType;
 
@@ -227,6 +229,8 @@ unsafe fn pack_right<S: Isa, T: Float, Stored: Widens<T>>(
             let (mut panel, mut place) = (to, 0);
             for lanes in columns.lanes[vectors.start * width..vectors.end * width].chunks_exact(width) {
                 let (to, mut k) = (panel.add(place * width), 0);
+                // So many short runs side by side are more than the processor foresees, so the next are asked for.
+                let to_next = (lanes[1][RIGHT] - lanes[0][RIGHT]) * width as isize;
                 while k < len {
                     let (from, most) = (right.wrapping_offset(offsets[k][RIGHT]), width.min(len - k));
                     let follows = |(offset, next): &(&[isize; 2], isize)| offset[RIGHT] == *next;
@@ -238,7 +242,11 @@ unsafe fn pack_right<S: Isa, T: Float, Stored: Widens<T>>(
                     if run > 2 {
                         transpose::<S, Vector<S, T>>(
                             #[inline(always)]
-                            |lane| Stored::load(simd, from.offset(lanes[lane][RIGHT])),
+                            |lane| {
+                                let column = from.offset(lanes[lane][RIGHT]);
+                                prefetch(column.wrapping_offset(to_next));
+                                Stored::load(simd, column)
+                            },
                             #[inline(always)]
                             |ahead, numbers| {
                                 if ahead < run {

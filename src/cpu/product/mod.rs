@@ -5,8 +5,13 @@
 //! Numbers of the left operand are spread across vectors; the right operand supplies the vectors.
 
 mod blocks;
+mod dots;
 mod groups;
 mod tile;
+mod winograd;
+
+pub(super) use dots::Dots;
+pub(super) use winograd::Winograd;
 
 use std::ops::Range;
 

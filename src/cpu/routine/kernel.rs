@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::turns::Turns;
 use crate::cpu::index::Indexer;
-use crate::cpu::product::{self, Multiplier};
+use crate::cpu::product::{self, Dots, Multiplier, Winograd};
 use crate::cpu::sweep::{self, Sweep};
 use crate::cpu::widen::widen;
 use crate::cpu::{Pointers, put, random, recurrence, running, sort};
@@ -15,6 +15,8 @@ use crate::ir::{DType, Draw};
 pub(super) enum Kernel {
     Sweep(Sweep),
     Product(Box<Multiplier>),
+    Dots(Box<Dots>),
+    Winograd(Box<Winograd>),
     Running(RunningTask),
     Recurrence(RecurrenceTask),
     Sort(SortTask),
@@ -34,6 +36,13 @@ pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kern
                 let smaller = task.operands.iter_mut().min_by_key(|operand| operand.met_in(&task.space));
                 let copy = widen(smaller.expect("there are two"), &task.space, DType::F32, slots);
                 push_kernels(copy, slots, kernels);
+            }
+            if let Some(dots) = Dots::suiting(&task) {
+                return kernels.push(Kernel::Dots(Box::new(dots)));
+            }
+            if let Some((filters, winograd)) = Winograd::suiting(&task, slots) {
+                push_kernels(Task::Sweep(filters), slots, kernels);
+                return kernels.push(Kernel::Winograd(Box::new(winograd)));
             }
             let (product, finish) = product::plan(&task, slots);
             kernels.push(Kernel::Product(Box::new(product)));
@@ -55,6 +64,8 @@ impl Kernel {
         match self {
             Kernel::Sweep(sweep) => sweep.slots().collect(),
             Kernel::Product(product) => product.slots().collect(),
+            Kernel::Dots(dots) => dots.slots().collect(),
+            Kernel::Winograd(winograd) => winograd.slots().collect(),
             Kernel::Running(task) => [task.from.slot, task.to.slot].into(),
             Kernel::Recurrence(task) => [task.from.slot, task.factors.slot, task.to.slot].into(),
             Kernel::Sort(task) => [task.from.slot, task.to.slot].into(),
@@ -75,6 +86,7 @@ impl Kernel {
             Kernel::Product(product) => product.scratch_bytes(),
             Kernel::Loop(turns) => turns.scratch_bytes,
             Kernel::Running(_) | Kernel::Take(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
+            Kernel::Dots(_) | Kernel::Winograd(_) => 0,
             Kernel::Recurrence(_) | Kernel::Sort(_) | Kernel::Matrix(_) => 0,
         }
     }
@@ -86,6 +98,7 @@ impl Kernel {
             Kernel::Take(indexer) => indexer.table_bytes(),
             Kernel::Loop(turns) => turns.body.bytes(),
             Kernel::Sweep(_) | Kernel::Running(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
+            Kernel::Dots(_) | Kernel::Winograd(_) => 0,
             Kernel::Recurrence(_) | Kernel::Sort(_) | Kernel::Matrix(_) => 0,
         }
     }
@@ -98,6 +111,8 @@ impl Kernel {
             match self {
                 Kernel::Sweep(sweep) => return sweep.run(slots, scratch),
                 Kernel::Product(product) => return product.run(slots, scratch),
+                Kernel::Dots(dots) => dots.run(slots),
+                Kernel::Winograd(winograd) => return winograd.run(slots),
                 Kernel::Running(task) => return running::run(task, slots),
                 Kernel::Recurrence(task) => return recurrence::run(task, slots),
                 Kernel::Sort(task) => return sort::run(task, slots),
