@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::mem::ManuallyDrop;
 
 use super::Operand;
-use crate::engine::bind;
+use crate::engine::{bind, bind_or_panic};
 use crate::error::{Error, OrPanic, Result};
 use crate::ir::{Func, Kind, Op, Scalar};
 use crate::shape::broadcast;
@@ -21,22 +21,25 @@ pub(crate) fn apply<const N: usize>(func: Func, args: [&Tensor; N]) -> Result<Te
 #[track_caller]
 fn apply_or_panic<const N: usize>(func: Func, args: [&Tensor; N]) -> Tensor {
     // A function of the table owns nothing, and saying so spares it a call to `drop`.
-    let func = ManuallyDrop::new(func);
+    let op = ManuallyDrop::new(Op::Map(func));
     let mut numbers = [Scalar::ZERO; N];
     for k in 0..N {
-        let Tensor::Scalar(scalar) = args[k] else { return on_tensors(func, &args) };
+        let Tensor::Scalar(scalar) = args[k] else { return on_tensors(&op, &args) };
         numbers[k] = *scalar;
     }
-    match func.on_floats(numbers) {
-        Some(number) => Tensor::Scalar(number),
-        None => on_tensors(func, &args),
+    if let Op::Map(func) = &*op
+        && let Some(number) = func.on_floats(numbers)
+    {
+        return Tensor::Scalar(number);
     }
+    on_tensors(&op, &args)
 }
 
+/// The caller makes the `Op`: moving a function into one here would stall on the bytes that were just stored.
 #[inline(never)]
 #[track_caller]
-pub(super) fn on_tensors(func: ManuallyDrop<Func>, args: &[&Tensor]) -> Tensor {
-    bind(&*ManuallyDrop::new(Op::Map(ManuallyDrop::into_inner(func))), args).or_panic()
+pub(super) fn on_tensors(op: &Op, args: &[&Tensor]) -> Tensor {
+    bind_or_panic(op, args)
 }
 
 macro_rules! unary {

@@ -4,13 +4,13 @@ use std::mem::ManuallyDrop;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::{Operand, elementwise};
-use crate::ir::Func;
+use crate::ir::{Func, Op};
 use crate::tensor::Tensor;
 
 #[inline(never)]
 #[track_caller]
-fn on_tensors(func: Func, a: impl Operand, b: impl Operand) -> Tensor {
-    elementwise::on_tensors(ManuallyDrop::new(func), &[&a.as_tensor(), &b.as_tensor()])
+fn on_tensors(op: &Op, a: impl Operand, b: impl Operand) -> Tensor {
+    elementwise::on_tensors(op, &[&a.as_tensor(), &b.as_tensor()])
 }
 
 macro_rules! operator {
@@ -28,7 +28,7 @@ macro_rules! operator {
                     let _ = ManuallyDrop::new((self, other));
                     return Tensor::Scalar(number);
                 }
-                on_tensors(Func::$Op, self, other)
+                on_tensors(&const { Op::Map(Func::$Op) }, self, other)
             }
         }
     };

@@ -1,8 +1,10 @@
 //! Sums, extremes and their positions, along named axes.
 
-use crate::engine::bind;
+use std::mem::ManuallyDrop;
+
+use crate::engine::{bind, bind_or_panic};
 use crate::error::{Error, OrPanic, Result};
-use crate::ir::{Fold, Op};
+use crate::ir::{DType, Fold, Op};
 use crate::shape::{Axes, AxisSet, Index, resolve_axis};
 use crate::tensor::Tensor;
 
@@ -27,7 +29,7 @@ impl Tensor {
     /// If an axis is out of range or repeated, or an integer overflows.
     #[track_caller]
     pub fn sum(&self, axes: impl Axes) -> Tensor {
-        self.reduce(Fold::Sum, &axes).or_panic()
+        self.reduce(Fold::Sum, "sum", &axes).0
     }
 
     /// The average along `axes`. That of nothing is NaN, and integers give `F64`.
@@ -43,9 +45,11 @@ impl Tensor {
     #[doc(alias = "average")]
     #[track_caller]
     pub fn mean(&self, axes: impl Axes) -> Tensor {
-        let shape = self.lent_shape();
-        let set = AxisSet::resolve("mean", &axes, &shape).or_panic();
-        self.to_float().or_panic().fold(Fold::Sum, set, axes.kept()).or_panic() / set.count_in(&shape) as f64
+        let (total, count) = match self.kind().stored() {
+            DType::I64 => self.to_float().or_panic().reduce(Fold::Sum, "mean", &axes),
+            _ => self.reduce(Fold::Sum, "mean", &axes),
+        };
+        total / count as f64
     }
 
     /// The largest number along `axes`, or NaN if there is one. Ties share the gradient evenly.
@@ -61,7 +65,7 @@ impl Tensor {
     #[doc(alias = "amax")]
     #[track_caller]
     pub fn max(&self, axes: impl Axes) -> Tensor {
-        self.reduce(Fold::Max, &axes).or_panic()
+        self.reduce(Fold::Max, "max", &axes).0
     }
 
     /// The smallest number along `axes`, or NaN if there is one. Ties share the gradient evenly.
@@ -77,7 +81,7 @@ impl Tensor {
     #[doc(alias = "amin")]
     #[track_caller]
     pub fn min(&self, axes: impl Axes) -> Tensor {
-        self.reduce(Fold::Min, &axes).or_panic()
+        self.reduce(Fold::Min, "min", &axes).0
     }
 
     /// The position of the first largest number along `axis`, or of the first NaN, as `I64`.
@@ -126,14 +130,26 @@ impl Tensor {
         bind(Op::Cumsum { axis }, &[self]).or_panic()
     }
 
-    #[inline]
-    fn reduce(&self, how: Fold, axes: &impl Axes) -> Result<Tensor> {
-        let shape = self.lent_shape();
-        let set = AxisSet::resolve(how.name(), axes, &shape)?;
-        if how != Fold::Sum && set.count_in(&shape) == 0 {
-            return Err(nothing_to_choose(how.name(), &shape));
+    /// The fold, and how many numbers went into each of its own.
+    #[inline(always)]
+    #[track_caller]
+    fn reduce(&self, how: Fold, op: &'static str, axes: &impl Axes) -> (Tensor, usize) {
+        let (own, shape);
+        if let Tensor::Flat(flat) = self {
+            shape = &flat.layout.shape[..];
+        } else {
+            own = self.shape();
+            shape = &own;
         }
-        self.fold(how, set, axes.kept())
+        let (keep, axes) = (axes.kept(), AxisSet::resolve(op, axes, shape).or_panic());
+        let count = axes.count_in(shape);
+        if how != Fold::Sum && count == 0 {
+            nothing_to_choose(op, shape).raise();
+        }
+        if axes.is_empty() {
+            return (self.clone(), count);
+        }
+        (bind_or_panic(&ManuallyDrop::new(Op::Reduce { how, axes, keep }), &[self]), count)
     }
 
     pub(crate) fn fold(&self, how: Fold, axes: AxisSet, keep: bool) -> Result<Tensor> {

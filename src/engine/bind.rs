@@ -9,7 +9,7 @@ use super::kinds::promoted;
 use super::note::note;
 use super::recent::{Known, with_plan};
 use super::short;
-use crate::error::Result;
+use crate::error::{OrPanic, Result};
 use crate::ir::Op;
 use crate::tensor::{Derivation, Dual, Held, Slope, Tensor, Trace};
 
@@ -19,6 +19,16 @@ pub(crate) fn bind(op: impl Borrow<Op>, args: &[&Tensor]) -> Result<Tensor> {
     match short::answer(op.borrow(), args) {
         Some(result) => Ok(result),
         None => dispatch(op.borrow(), args),
+    }
+}
+
+/// [`bind`], for a caller that would panic. A short answer is then not moved through a `Result`, which costs as much as it.
+#[inline(always)]
+#[track_caller]
+pub(crate) fn bind_or_panic(op: &Op, args: &[&Tensor]) -> Tensor {
+    match short::answer(op, args) {
+        Some(result) => result,
+        None => dispatch(op, args).or_panic(),
     }
 }
 
@@ -98,7 +108,16 @@ pub(crate) fn bind_named(
     if Tensor::innermost(&values).is_some() {
         return bind_again(&describe()?, &args);
     }
-    with_plan(Known::By(name), &values, describe, |planned| {
-        bind_known(&planned.op, &args, planned.runnable.one(|k| values[k])?)
-    })
+    with_plan(
+        Known::By(name),
+        &values,
+        describe,
+        #[inline(always)]
+        |planned| match planned.runnable.one(|k| values[k]) {
+            Ok(result) if !args.iter().all(|arg| arg.trace().is_none()) => {
+                bind_known(&planned.op, &args, result)
+            }
+            result => result,
+        },
+    )
 }

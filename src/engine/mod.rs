@@ -9,7 +9,7 @@ mod recent;
 mod run;
 mod short;
 
-pub(crate) use bind::{bind, bind_known, bind_named};
+pub(crate) use bind::{bind, bind_known, bind_named, bind_or_panic};
 pub(crate) use cache::{Cache, digest_of};
 pub(crate) use note::{escaped, node_of};
 pub(crate) use run::{Form, Runnable};

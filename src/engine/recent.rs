@@ -43,7 +43,11 @@ pub(super) fn with_plan<R>(
         is_step && Form::all_fit(&planned.runnable.forms, args)
     };
     // A tensor may be computed in a destructor, after its thread has dropped the cache.
-    match PLANNED.try_with(|cache| cache.find(|| digest, fits).map(|planned| run(&planned))) {
+    let found = PLANNED.try_with(
+        #[inline(always)]
+        |cache| Some(run(&*cache.find(|| digest, fits)?)),
+    );
+    match found {
         Ok(Some(result)) => result,
         _ => run(&*make(known, digest, describe()?, args)?),
     }

@@ -13,13 +13,16 @@ pub(super) fn answer(op: &Op, args: &[&Tensor]) -> Option<Tensor> {
         },
         Op::Reduce { how, axes, keep: false } => {
             let Flat { buffer, layout, offset } = as_short(args[0])?;
-            let folds_all = axes.0 + 1 == 1 << layout.shape.len();
-            folds_all.then(|| Tensor::Scalar(short::fold(*how, buffer, *offset, layout.size)))
+            if axes.0 + 1 != 1 << layout.shape.len() {
+                return None;
+            }
+            Some(Tensor::Scalar(short::fold(*how, buffer, *offset, layout.size)))
         }
         _ => None,
     }
 }
 
+#[inline(never)]
 fn on_numbers(func: &Func, args: &[&Tensor]) -> Option<Scalar> {
     let numbers: [Scalar; 3] = std::array::from_fn(|k| match args.get(k).unwrap_or(&args[0]) {
         Tensor::Scalar(number) => *number,

@@ -91,8 +91,10 @@ impl Func {
             (kind, floats[k]) = (kind.join_floats(args[k].kind), args[k].as_float()?);
         }
         if kind == Kind::F32 {
-            let rounded = floats.map(|x| f64::from(x as f32));
-            return Some(Scalar::float(Kind::F32, self.on_f64(rounded, f32::MIN_POSITIVE.into())?));
+            for float in &mut floats[..N] {
+                *float = f64::from(*float as f32);
+            }
+            return Some(Scalar::float(Kind::F32, self.on_f64(floats, f32::MIN_POSITIVE.into())?));
         }
         Some(Scalar::float(kind, self.on_f64(floats, f64::MIN_POSITIVE)?))
     }

@@ -64,6 +64,7 @@ impl<A: Axes> Axes for Keep<A> {
 }
 
 impl Axes for RangeFull {
+    #[inline]
     fn listed(&self) -> Option<SmallVec<i64, 4>> {
         None
     }
@@ -112,7 +113,7 @@ pub(crate) struct AxisSet(pub u64);
 impl AxisSet {
     #[inline]
     pub fn resolve(op: &'static str, axes: &impl Axes, shape: &[usize]) -> Result<AxisSet> {
-        let Some(listed) = axes.listed() else { return Ok((0..shape.len()).collect()) };
+        let Some(listed) = axes.listed() else { return Ok(AxisSet((1 << shape.len()) - 1)) };
         listed.iter().try_fold(AxisSet(0), |set, &axis| {
             let axis = resolve_axis(op, axis, shape.len(), shape)?;
             if set.has(axis) {
@@ -123,10 +124,12 @@ impl AxisSet {
         })
     }
 
+    #[inline]
     pub fn has(self, axis: usize) -> bool {
         self.0 >> axis & 1 == 1
     }
 
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
