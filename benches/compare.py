@@ -5,6 +5,7 @@
     python benches/compare.py --wide --only 'sum backward,softmax'
     python benches/compare.py --growth
     python benches/compare.py --compiled
+    python benches/compare.py --gpu
 
 It exits with 1 if results disagree or a workload fails. A missed target is only reported.
 """
@@ -20,9 +21,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from harness import growth, headline, replay, wide
+from harness import gpu, growth, headline, replay, wide
 from harness.report import hardware
-from harness.workers import OURS, PYTHON_PEERS, ROOT, RUST_PEERS, Worker, WorkerError, command_of
+from harness.workers import OURS, OURS_VARIABLE, PYTHON_PEERS, ROOT, RUST_PEERS, Worker, WorkerError, build, command_of
 
 PEERS = (*PYTHON_PEERS, *RUST_PEERS)
 
@@ -37,6 +38,7 @@ def arguments() -> argparse.Namespace:
     mode.add_argument("--wide", action="store_const", const=wide, dest="mode", help=wide.__doc__)
     mode.add_argument("--growth", action="store_const", const=growth, dest="mode", help=growth.__doc__)
     mode.add_argument("--compiled", action="store_const", const=replay, dest="mode", help=replay.__doc__)
+    mode.add_argument("--gpu", action="store_const", const=gpu, dest="mode", help=gpu.__doc__)
     parser.set_defaults(mode=headline)
     parser.add_argument(
         "--only", type=commas, default=[""], help="names, or parts of names, with commas between"
@@ -48,7 +50,7 @@ def arguments() -> argparse.Namespace:
 
     is_headline, cores = args.mode is headline, len(os.sched_getaffinity(0))
     if args.peers and not is_headline:
-        parser.error("--wide, --growth and --compiled choose their own peers, so they take no --peers")
+        parser.error("--wide, --growth, --compiled and --gpu choose their own peers, so they take no --peers")
     args.peers = args.peers or (PEERS if is_headline else [] if args.mode is replay else ["torch"])
     args.threads = args.threads or (["1", "2"] if is_headline else ["2"])
     args.json = args.json or ROOT / f"target/bench/{args.mode.__name__.removeprefix('harness.')}.json"
@@ -64,6 +66,8 @@ def arguments() -> argparse.Namespace:
 def main() -> int:
     args = arguments()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # Unwinding ends the stopped workers too.
+    if args.mode is gpu and OURS_VARIABLE not in os.environ:
+        os.environ[OURS_VARIABLE] = build("--bench", "workloads", "--features", "gpu")
     libraries = [OURS, *args.peers]
     for library in libraries:
         command_of(library)  # Everything is built before anything is timed.

@@ -1,6 +1,8 @@
 //! Tells ten kinds of clothing apart in Zalando Research's Fashion-MNIST pictures.
 //!
-//! `cargo run --release --example fashion_mnist DIR [mlp|cnn]`
+//! `cargo run --release --example fashion_mnist DIR [mlp|cnn] [--gpu]`
+
+mod place;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -9,10 +11,11 @@ use std::process::ExitCode;
 use itertools::Itertools;
 use little_tensor::prelude::*;
 use little_tensor::{Revision, io, plot};
+use place::Place;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const USAGE: &str = "usage: fashion_mnist DIR [mlp|cnn]
+const USAGE: &str = "usage: fashion_mnist DIR [mlp|cnn] [--gpu]
   DIR holds the four idx files, plain or gzipped. `apt install dataset-fashion-mnist` puts them in
   /usr/share/datasets/fashion-mnist, and they are also at https://github.com/zalandoresearch/fashion-mnist";
 const CLASSES: [&str; 10] = [
@@ -73,10 +76,10 @@ fn load([images, labels]: &[PathBuf; 2]) -> Result<(Tensor, Tensor)> {
     Ok((xs, Tensor::one_hot_as(classes, CLASSES.len(), DType::F32)))
 }
 
-fn train(net: &Block, epochs: usize, (xs, ys): (Tensor, Tensor)) -> Result<Revision> {
+fn train(net: &Block, epochs: usize, (xs, ys): (Tensor, Tensor), place: &Place) -> Result<Revision> {
     let (key, revs) = (Key::new(1), (epochs * xs.tlen()).div_ceil(BATCH));
     println!("training on {} pictures for {epochs} epochs", xs.tlen());
-    let start = cast_theta(&init_theta(net.shapes(), &key.at(0)), DType::F32);
+    let start = cast_theta(&init_theta(net.shapes(), &key.at(0)), DType::F32).map_leaves(place);
     let obj = epoch_obj(softmax_cross_entropy_loss(net.target()), &xs, &ys, BATCH);
     let mean_obj = |theta: &[Tensor], key: &Key| obj(theta, key).mean(..);
     let adam = adamw_gradient_descent(cosine_schedule(0.002, revs), 0.9, 0.999, 0.05).compiled();
@@ -99,7 +102,7 @@ fn mistakes(scores: &Tensor, xs: &Tensor, ys: &Tensor) -> Result<plot::Picture> 
 }
 
 fn run() -> Result<()> {
-    let args = std::env::args_os().skip(1).collect_vec();
+    let (args, place) = place::arguments()?;
     let (dir, name) = match &args[..] {
         [dir] if dir != "--help" => (Path::new(dir), "mlp".into()),
         [dir, name] => (Path::new(dir), name.to_string_lossy()),
@@ -110,7 +113,7 @@ fn run() -> Result<()> {
     let out = Path::new("target/fashion_mnist").join(&*name);
     std::fs::create_dir_all(&out).map_err(|error| format!("cannot create {}: {error}", out.display()))?;
 
-    let end = train(&net, epochs, load(&training_files)?)?;
+    let end = train(&net, epochs, load(&training_files)?, &place)?;
     io::save_checkpoint(out.join("checkpoint.safetensors"), &end)?;
     plot::loss_curve(end.history().into_iter().flatten())?.titled("Training").save(out.join("loss.svg"))?;
 

@@ -1,6 +1,8 @@
 //! Trains a small transformer to guess the next character of a text, and lets it write.
 //!
-//! `cargo run --release --example tiny_gpt FILE [REVISIONS]`
+//! `cargo run --release --example tiny_gpt FILE [REVISIONS] [--gpu]`
+
+mod place;
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -15,7 +17,7 @@ use little_tensor::prelude::*;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const USAGE: &str = "usage: tiny_gpt FILE [REVISIONS]
+const USAGE: &str = "usage: tiny_gpt FILE [REVISIONS] [--gpu]
   FILE is any text. REVISIONS is a whole number from 1; more of them give better writing.";
 const WIDTH: usize = 64;
 const HEADS: usize = 4;
@@ -108,13 +110,13 @@ fn sample(model: impl Fn(&Tensor) -> Tensor, prompt: &Tensor, key: &Key) -> Vec<
         let scores = last_scores(&Tensor::from(letters[place..].to_vec()).cast(DType::I64));
         // With Gumbel noise added, each score is the largest as often as its softmax says.
         let noise = -(-key.at(place).uniform(scores.shape()).log()).log();
-        letters.push(argmax(&(scores / TEMPERATURE + noise)).item() as i64);
+        letters.push(argmax(&(scores / TEMPERATURE + noise.cast(DType::F32))).item() as i64);
     }
     letters
 }
 
 /// Trains on all but the last tenth of `text`, reports on that, and gives a sample.
-fn imitate(text: &str, revs: Option<usize>) -> Result<String> {
+fn imitate(text: &str, revs: Option<usize>, place: impl Fn(&Tensor) -> Tensor) -> Result<String> {
     let (alphabet, text) = encode(text);
     let (len, key) = (text.tlen(), Key::new(1));
     if alphabet.len() < 2 {
@@ -127,7 +129,7 @@ fn imitate(text: &str, revs: Option<usize>) -> Result<String> {
     let revs = revs.unwrap_or((20 * len / (BATCH * context)).clamp(200, REVS));
 
     let net = transformer(alphabet.len(), context);
-    let start = cast_theta(&init_theta(net.shapes(), &key.at(0)), DType::F32);
+    let start = cast_theta(&init_theta(net.shapes(), &key.at(0)), DType::F32).map_leaves(place);
     let size: usize = start.iter().map(Tensor::size).sum();
     println!(
         "training {size} parameters on {} characters of {} kinds, for {revs} revisions",
@@ -173,12 +175,12 @@ fn read(path: &Path) -> Result<String> {
 }
 
 fn run() -> Result<()> {
-    let args = std::env::args_os().skip(1).collect_vec();
+    let (args, place) = place::arguments()?;
     let revs = args.get(1).and_then(|revs| revs.to_str()?.parse().ok()).filter(|&revs| revs > 0);
     let (([file], None) | ([file, _], Some(_))) = (&args[..], revs) else {
         return Err(format!("needs a file, and perhaps a number of revisions\n{USAGE}").into());
     };
-    let sample = imitate(&read(Path::new(file))?, revs)?;
+    let sample = imitate(&read(Path::new(file))?, revs, place)?;
     // A terminal would obey the text's control characters.
     println!("\n{}", sample.replace(|c: char| c.is_control() && c != '\n' && c != '\t', ""));
     Ok(())
@@ -201,7 +203,7 @@ fn no_place_sees_a_later_one() {
 
 #[test]
 fn a_short_text_comes_back_by_heart() -> Result<()> {
-    assert!(imitate("äb語äb語äb語", Some(100))?.starts_with(&"äb語".repeat(8)));
-    assert!(imitate("", None).is_err());
+    assert!(imitate("äb語äb語äb語", Some(100), Tensor::clone)?.starts_with(&"äb語".repeat(8)));
+    assert!(imitate("", None, Tensor::clone).is_err());
     Ok(())
 }

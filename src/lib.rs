@@ -101,6 +101,8 @@ mod derivatives;
 mod engine;
 mod error;
 mod ext;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod gradient;
 mod interop;
 mod ir;
@@ -126,6 +128,8 @@ pub use learn::Progress;
 pub use learn::{Divergence, Expectant, Hyperparameters, Objective, Outcome, Revision, Revisions, Schedule};
 pub use prelude::*;
 pub use shape::{Axes, Index, Keep, Shape};
+#[cfg(feature = "gpu")]
+pub use tensor::Gpu;
 #[doc(hidden)]
 pub use tree::{Path, Piece};
 

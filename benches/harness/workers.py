@@ -25,6 +25,8 @@ from pathlib import Path
 BENCHES = Path(__file__).resolve().parent.parent
 ROOT = BENCHES.parent
 OURS = "little-tensor"
+OURS_VARIABLE = "WORKLOADS_PROGRAM"
+"""It names our worker, if that has been built already."""
 PYTHON_PEERS = ("numpy", "torch", "torch-compile", "jax")
 RUST_PEERS = ("ndarray", "candle")
 
@@ -46,7 +48,7 @@ def build(*target: str) -> str:
 
 def command_of(name: str) -> list[str]:
     if name == OURS:
-        return [build("--bench", "workloads"), "--serve"]
+        return [os.environ.get(OURS_VARIABLE) or build("--bench", "workloads"), "--serve"]
     if name in RUST_PEERS:
         return [build("--manifest-path", "benches/rust_peers/Cargo.toml"), name]
     return [sys.executable, "-m", "peers", name]

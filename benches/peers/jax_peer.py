@@ -13,6 +13,7 @@ from jax import numpy as jnp
 
 from . import jax_science
 from .common import (
+    HEAD_WIDTH,
     MODELS,
     NORM_EPSILON,
     Array,
@@ -79,10 +80,26 @@ KERNELS: dict[str, Spellings] = {
 }
 
 
+def transformer(theta: list[Array], t: Array) -> Array:
+    def normed(x: Array, gain: Array) -> Array:
+        return jax.nn.standardize(x, epsilon=NORM_EPSILON) * (gain + 1)
+
+    tokens, positions, *blocks, head, bias = theta
+    x = tokens.T[(t * tokens.shape[1]).astype(jnp.int32)] + positions.T
+    for i in range(0, len(blocks), 6):
+        first, mix, out, second, up, down = blocks[i : i + 6]
+        q, k, v = jnp.moveaxis((normed(x, first) @ mix).reshape(*t.shape, 3, -1, HEAD_WIDTH), 2, 0)
+        x = x + jax.nn.dot_product_attention(q, k, v, is_causal=True).reshape(x.shape) @ out
+        x = x + jax.nn.gelu(normed(x, second) @ up, approximate=False) @ down
+    return x @ head + bias
+
+
 def loss(theta: list[Array], x: Array, y: Array, spec: Spec, conv: Callable[..., Array]) -> Array:
     if spec.operation in ("line", "plane"):
         x = x * theta[0] if spec.operation == "line" else (x * theta[0]).sum(1)
         return ((x + theta[1] - y) ** 2).sum()
+    if spec.operation == "transformer":
+        return -jnp.take_along_axis(jax.nn.log_softmax(transformer(theta, x)), y[..., None], 2).mean()
     for i in range(0, len(theta), 2):
         w, b = theta[i : i + 2]
         x = (conv(x, w) if w.ndim > 2 else x.reshape(len(x), -1) @ w) + b

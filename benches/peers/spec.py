@@ -49,9 +49,9 @@ class Spec:
     @property
     def adam(self) -> bool:
         """Otherwise the descent is naked."""
-        return self.operation in ("morse", "classifier")
+        return self.operation in ("morse", "classifier", "transformer")
 
     @property
     def cross_entropy(self) -> bool:
         """Otherwise the loss is l2."""
-        return self.operation == "classifier"
+        return self.operation in ("classifier", "transformer")

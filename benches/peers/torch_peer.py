@@ -11,7 +11,9 @@ from torch.nn import functional as F
 
 from .common import (
     COTANGENT_SEED,
+    HEAD_WIDTH,
     MODELS,
+    NORM_EPSILON,
     RATE,
     Array,
     Variant,
@@ -30,6 +32,8 @@ VERSION = torch.__version__
 Trainer = Callable[[Array], list[Array]]
 
 torch.set_flush_denormal(True)  # As JAX does; Adam's averages decay into denormals.
+torch.backends.cudnn.allow_tf32 = False  # By default its convolutions keep only 10 bits of an f32.
+torch.backends.cudnn.benchmark = True
 
 
 def native(w: Array) -> Array:
@@ -88,23 +92,38 @@ def kernels(spec: Spec, prepare: Callable[..., Callable[..., Array]] = lambda f:
             yield Variant(label, call, partial(check, call))
 
 
+def transformer(theta: list[Array], t: Array) -> Array:
+    tokens, positions, *blocks, head, bias = theta
+    x = F.embedding((t * len(tokens)).long(), tokens) + positions
+    batch, length, width = x.shape
+    for i in range(0, len(blocks), 6):
+        first, mix, out, second, up, down = blocks[i : i + 6]
+        mixed = F.linear(F.layer_norm(x, (width,), first + 1, None, NORM_EPSILON), mix)
+        q, k, v = mixed.view(batch, length, 3, -1, HEAD_WIDTH).permute(2, 0, 3, 1, 4)
+        seen = F.scaled_dot_product_attention(q, k, v, is_causal=True)
+        x = x + F.linear(seen.transpose(1, 2).reshape(batch, length, width), out)
+        x = x + F.linear(F.gelu(F.linear(F.layer_norm(x, (width,), second + 1, None, NORM_EPSILON), up)), down)
+    return F.linear(x, head, bias)
+
+
 class Task:
     """A training problem in PyTorch's own layouts."""
 
     def __init__(self, spec: Spec) -> None:
         xs, ys, self.start = task_inputs(spec)
-        self.spec, self.xs, self.ys = spec, torch.from_numpy(xs), torch.from_numpy(ys)
+        self.spec, self.device = spec, "cuda" if spec.number("gpu") else "cpu"
+        self.xs, self.ys = (torch.from_numpy(array).to(self.device) for array in (xs, ys))
         self.model, self.sampled, self.cross_entropy = spec.operation, spec.batch > 0, spec.cross_entropy
 
     def theta(self) -> list[Array]:
-        return [native(torch.tensor(p)) for p in self.start]
+        return [native(torch.tensor(p, device=self.device)) for p in self.start]
 
     def draws(self) -> Array:
-        return torch.randint(len(self.xs), (self.spec.steps, self.spec.batch))
+        return torch.randint(len(self.xs), (self.spec.steps, self.spec.batch), device=self.device)
 
     def check(self, train: Trainer) -> list[Array]:
-        theta = train(torch.tensor(fixed_draws(self.spec).astype(np.int64)))
-        return movement([canonical(p.detach()) for p in theta], self.start)
+        theta = train(torch.tensor(fixed_draws(self.spec).astype(np.int64), device=self.device))
+        return movement([canonical(p.detach().cpu()) for p in theta], self.start)
 
     def loss(self, theta: list[Array], picks: Array) -> Array:
         x, y = self.xs, self.ys
@@ -113,6 +132,8 @@ class Task:
         if self.model in ("line", "plane"):
             x = (x * theta[0] if self.model == "line" else x @ theta[0]) + theta[1]
             return F.mse_loss(x, y, reduction="sum")
+        if self.model == "transformer":
+            return F.cross_entropy(transformer(theta, x).flatten(0, 1), y.flatten())
         x = x.movedim(-1, 1) if x.ndim > 2 else x
         for i in range(0, len(theta), 2):
             w, b = theta[i : i + 2]
@@ -136,7 +157,7 @@ def trainer(task: Task, onednn: bool) -> Trainer:
         # So late a step has no bias correction left, which makes this the book's Adam.
         for p in theta:
             averages = {name: torch.zeros_like(p) for name in ("exp_avg", "exp_avg_sq")}
-            adam.state[p] = {"step": torch.tensor(1e6), **averages}
+            adam.state[p] = {"step": torch.tensor(1e6, device=task.device), **averages}
 
     def train(draws: Array) -> list[Array]:
         torch.backends.mkldnn.enabled = onednn
@@ -151,6 +172,8 @@ def trainer(task: Task, onednn: bool) -> Trainer:
                 with torch.no_grad():
                     torch._foreach_add_(theta, grads, alpha=-RATE)
         torch.backends.mkldnn.enabled = True
+        if task.device == "cuda":
+            torch.cuda.synchronize()
         return theta
 
     return train
@@ -169,7 +192,7 @@ def variants(spec: Spec) -> Variants:
     if spec.operation in MODELS:
         task = Task(spec)
         yield training("plain", task, onednn=True)
-        if spec.operation == "morse":
+        if spec.operation == "morse" and not spec.number("gpu"):
             yield training("no-onednn", task, onednn=False)
     elif spec.operation in OPERATIONS:
         yield from kernels(spec)

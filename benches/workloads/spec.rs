@@ -6,6 +6,7 @@ pub const RATE: f64 = 0.0005;
 pub const MU: f64 = 0.9;
 pub const BETA: f64 = 0.999;
 pub const NORM_EPSILON: f64 = 1e-5;
+pub const HEAD_WIDTH: usize = 64;
 pub const CHECKED_STEPS: usize = 3;
 
 #[derive(Clone)]
@@ -54,7 +55,7 @@ impl Spec {
 
     /// Otherwise the loss is l2.
     pub fn is_classifier(&self) -> bool {
-        self.operation.ends_with("classifier")
+        self.operation.ends_with("classifier") || self.operation == "transformer"
     }
 
     pub fn kernel_input(&self, seed: usize, shape: &[usize]) -> impl Iterator<Item = f64> + use<> {

@@ -8,7 +8,7 @@ use little_tensor::{Objective, Revisions};
 
 use crate::kernels::{digest, tensor_of};
 use crate::serve::{Digest, Variant};
-use crate::spec::{BETA, CHECKED_STEPS, MU, RATE, Spec};
+use crate::spec::{BETA, CHECKED_STEPS, HEAD_WIDTH, MU, NORM_EPSILON, RATE, Spec};
 
 type Target = fn(&Tensor, &[Tensor]) -> Tensor;
 
@@ -32,8 +32,33 @@ fn residual_morse(t: &Tensor, theta: &[Tensor]) -> Tensor {
     signal_avg(&theta.chunks(5).fold(t.clone(), skip), &[])
 }
 
+/// A causal language model. Each block has a gain before its attention, and one before its two dense layers.
+fn transformer(t: &Tensor, theta: &[Tensor]) -> Tensor {
+    let [tokens, positions, blocks @ .., head, bias] = theta else {
+        panic!("a transformer has four tensors or more")
+    };
+    let normed = |x: &Tensor, gain: &Tensor| x.layer_norm(&(gain + 1), &gain.zeros_like(), NORM_EPSILON);
+    let mut x = tokens.trefs((t * tokens.tlen()).floor().cast(DType::I64)) + positions;
+    let [batch, len, width] = x.shape()[..] else { panic!("each x is a row of tokens") };
+    for [first, mix, out, second, up, down] in blocks.as_chunks().0 {
+        let all = normed(&x, first)
+            .matmul(&mix.t())
+            .reshape([batch, len, 3, width / HEAD_WIDTH, HEAD_WIDTH])
+            .permute([2, 0, 3, 1, 4]);
+        let seen = all.tref(0).attention(
+            &all.tref(1),
+            &all.tref(2),
+            Attention { causal: true, ..Attention::default() },
+        );
+        x = &x + seen.permute([0, 2, 1, 3]).reshape([batch, len, width]).matmul(&out.t());
+        x = &x + normed(&x, second).matmul(&up.t()).gelu().matmul(&down.t());
+    }
+    x.matmul(&head.t()) + bias
+}
+
 fn target(model: &str) -> Target {
     match model {
+        "transformer" => transformer,
         "line" => line,
         "plane" => plane,
         "dense" => |t, theta| k_relu(theta.len() / 2)(t, theta),
@@ -49,6 +74,24 @@ fn target(model: &str) -> Target {
 fn native_axes(rank: usize) -> &'static [usize] {
     [&[][..], &[0], &[1, 0], &[2, 0, 1], &[3, 2, 0, 1]][rank]
 }
+
+/// With `gpu=1`, on the best GPU.
+fn placed(spec: &Spec, t: &Tensor) -> Tensor {
+    match spec.number("gpu") {
+        0 => t.clone(),
+        #[cfg(feature = "gpu")]
+        _ => t.to(&GPU),
+        #[cfg(not(feature = "gpu"))]
+        _ => panic!("`gpu=1` needs `--features gpu`"),
+    }
+}
+
+#[cfg(feature = "gpu")]
+static GPU: std::sync::LazyLock<little_tensor::Gpu> = std::sync::LazyLock::new(|| {
+    let gpu = little_tensor::Gpu::open().unwrap();
+    eprintln!("on {gpu}");
+    gpu
+});
 
 struct Task {
     spec: Spec,
@@ -66,9 +109,12 @@ impl Task {
         if xs.rank() == 4 {
             xs = xs.permute([0, 3, 1, 2]);
         }
-        if spec.is_classifier() {
+        if spec.operation == "transformer" {
+            ys = ys.cast(DType::I64);
+        } else if spec.is_classifier() {
             ys = Tensor::one_hot_as(ys.cast(DType::I64), theta[theta.len() - 1].tlen(), xs.dtype());
         }
+        let (xs, ys, theta) = (xs, ys, theta).map_leaves(|t| placed(spec, t));
         Task { spec: spec.clone(), xs, ys, theta }
     }
 

@@ -46,7 +46,7 @@ impl<N: Number> PartialEq<N> for Tensor {
 fn scalar(t: &Tensor) -> Scalar {
     #[cold]
     fn otherwise(t: &Tensor) -> Result<Scalar> {
-        if let Tensor::Scalar(number) = t.visible("compare")? {
+        if let Tensor::Scalar(number) = &*t.at_hand("compare")? {
             return Ok(*number);
         }
         let cause = format!("`<`, `<=`, `>` and `>=` are for scalars, but got shape {}", t.shape());

@@ -57,13 +57,13 @@ fn packed(mut elements: impl ExactSizeIterator<Item = Result<Tensor>>) -> Result
     let Some(first) = elements.next().transpose()? else { return Ok(None) };
     let (ty, size) = (first.ty(), first.size());
     let shape = Shape::joined(&[len], &ty.shape);
-    let Some(total) = checked_size("tensor", &shape).ok().filter(|_| first.as_trace().is_none()) else {
+    let Some(total) = checked_size("tensor", &shape).ok().filter(|_| first.is_at_hand()) else {
         return Ok(None);
     };
     let mut buffer = Buffer::new(first.dtype(), total)?;
     for (index, element) in [Ok(first)].into_iter().chain(elements).enumerate() {
         let element = element?;
-        if element.as_trace().is_some() || !element.has_type(&ty) {
+        if !element.is_at_hand() || !element.has_type(&ty) {
             return Ok(None);
         }
         with_element!(buffer.dtype(), T => element.copy_to(&mut buffer.values_mut::<T>()[index * size..][..size]));

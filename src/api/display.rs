@@ -131,7 +131,7 @@ fn print(t: &Tensor, f: &mut fmt::Formatter<'_>, most_decimals: Option<usize>) -
 impl fmt::Display for Tensor {
     #[track_caller]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        print(self.visible("print").or_panic(), f, Some(8))
+        print(&self.at_hand("print").or_panic(), f, Some(8))
     }
 }
 
@@ -141,7 +141,7 @@ impl fmt::Debug for Tensor {
         let Ok(value) = self.visible("print") else {
             return write!(f, "<recorded {} of shape {}>", self.dtype(), self.shape());
         };
-        print(value, f, None)?;
+        print(&value.at_hand("print").or_panic(), f, None)?;
         if self.dtype() == DType::F64 { Ok(()) } else { write!(f, " as {}", self.dtype()) }
     }
 }

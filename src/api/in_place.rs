@@ -28,7 +28,7 @@ impl Tensor {
     #[track_caller]
     pub fn into_updated(mut self, slices: impl Slices, value: impl Operand) -> Tensor {
         let (value, kind) = (value.as_tensor(), self.kind());
-        let is_plain = value.as_trace().is_none() && slices.as_subscript().is_none();
+        let is_plain = value.is_at_hand() && slices.as_subscript().is_none();
         match &mut self {
             Tensor::Flat(flat)
                 if is_plain

@@ -54,7 +54,7 @@ pub(crate) fn nest(op: &'static str, elements: &[Tensor]) -> Result<Tensor> {
         return Tensor::try_zeros([0]);
     }
     let shape = common_shape(op, elements)?;
-    if elements.iter().any(|element| element.settled().as_trace().is_some()) {
+    if elements.iter().any(|element| !element.settled().is_at_hand()) {
         return stacked(op, elements, shape, 0);
     }
     checked_size(op, &Shape::joined(&[elements.len()], &shape))?;

@@ -189,6 +189,8 @@ impl Key {
             return select(0, &*t, 0);
         }
         let mask = Distribution::Mask { dropped: (rate * 2f64.powi(32)) as u32 };
-        select(self.draw("dropout", mask, t.dtype(), &t.shape()).or_panic(), &*t * (1.0 - rate).recip(), 0)
+        // The mask is drawn where `t` lives.
+        let key = Key { position: self.position.beside(&t).or_panic().into_owned(), ..self.clone() };
+        select(key.draw("dropout", mask, t.dtype(), &t.shape()).or_panic(), &*t * (1.0 - rate).recip(), 0)
     }
 }

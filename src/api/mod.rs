@@ -14,6 +14,8 @@ mod distributions;
 mod elements;
 mod elementwise;
 mod functions;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod in_place;
 mod join;
 mod key;

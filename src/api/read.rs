@@ -1,5 +1,7 @@
 //! Taking numbers out of a tensor, where no gradient is lost by it.
 
+use std::borrow::Cow;
+
 use crate::cpu::{Element, out_of_memory, with_element};
 use crate::engine::{bind, escaped};
 use crate::error::{Error, OrPanic, Result};
@@ -125,7 +127,7 @@ impl Tensor {
             _ => {
                 // A reshape to one axis packs whatever is not evenly spaced, and a placement packs the rest.
                 let line = self.try_reshape([self.size()])?;
-                let is_packed = line.primal().flat()?.is_none_or(|flat| flat.layout.is_row_major);
+                let is_packed = line.primal().layout().is_none_or(|layout| layout.is_row_major);
                 if is_packed { line } else { line.placed(line.shape(), AxisMap::identity(&line.shape()))? }
                     .with_shape(self.shape())
             }
@@ -146,6 +148,16 @@ impl Tensor {
         }
     }
 
+    /// `visible`, and copied back if it is on a GPU.
+    #[inline]
+    pub(crate) fn at_hand(&self, op: &'static str) -> Result<Cow<'_, Tensor>> {
+        #[cfg(feature = "gpu")]
+        if self.is_on_a_gpu() {
+            return self.primal().moved(op, None).map(Cow::Owned);
+        }
+        self.visible(op).map(Cow::Borrowed)
+    }
+
     /// Lends `read` its numbers in row-major order, copied only if they must be.
     pub(crate) fn with_values<T: Element, R>(
         &self,
@@ -160,7 +172,8 @@ impl Tensor {
     }
 
     fn readable(&self, op: &'static str, dtype: DType) -> Result<Tensor> {
-        let packed = self.untraced(op)?.to_kind(dtype.into()).and_then(|value| value.try_contiguous());
+        let value = self.untraced(op)?.at_hand(op)?;
+        let packed = value.to_kind(dtype.into()).and_then(|value| value.try_contiguous());
         packed.map_err(|error| error.named(op))
     }
 

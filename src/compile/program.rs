@@ -18,6 +18,8 @@ pub(super) struct Program {
     pub captures: Vec<Tensor>,
     /// Shapes decide the graph, but strides decide the kernels.
     runnables: Cache<Runnable>,
+    #[cfg(feature = "gpu")]
+    on_gpus: Cache<crate::engine::GpuRunnable>,
     pub round_trips: Cache<RoundTrip>,
     pub with_tangents: Cache<WithTangents>,
 }
@@ -28,6 +30,8 @@ impl Program {
             graph,
             captures,
             runnables: Cache::new(),
+            #[cfg(feature = "gpu")]
+            on_gpus: Cache::new(),
             round_trips: Cache::new(),
             with_tangents: Cache::new(),
         }
@@ -39,6 +43,10 @@ impl Program {
 
     fn call_on(&self, inputs: &[&Tensor]) -> Result<Vec<Tensor>> {
         match Tensor::innermost(inputs) {
+            #[cfg(feature = "gpu")]
+            None if let Some(gpu) = crate::engine::gpu_of(inputs)? => {
+                crate::engine::run_on_gpu(gpu, &self.graph, &self.on_gpus, inputs)
+            }
             None => self.runnable(inputs)?.all(|k| inputs[k]),
             Some(Trace::Dual(Dual { tape, slope: Slope::Place(_), .. })) => {
                 call_under_gradient(self, tape, inputs)

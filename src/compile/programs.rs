@@ -19,7 +19,7 @@ use crate::tensor::Tensor;
 /// `S` is whatever decides what the function does, beside its arguments.
 pub(crate) struct Programs<S = ()> {
     recordings: Cache<Recording<S>>,
-    /// The short way from arguments that are not traced to their kernels.
+    /// The short way from arguments that are at hand to their kernels.
     ready: Cache<Ready<S>>,
     /// The function is a user's, and may not be pure.
     is_checked: bool,
@@ -123,8 +123,8 @@ impl<S: Clone + Eq + Hash> Programs<S> {
         }
         let recording = self.recording(settings, args, uses, f)?;
         let Recording { program, shell, .. } = &**recording;
-        let is_untraced = Tensor::innermost(args).is_none() && !recording.has_traced_captures();
-        if is_untraced && self.find_ready(settings, args).is_none() {
+        let is_at_hand = args.iter().copied().chain(&program.captures).all(Tensor::is_at_hand);
+        if is_at_hand && self.find_ready(settings, args).is_none() {
             let runnable =
                 program.runnable(&args.iter().copied().chain(&program.captures).collect_vec())?.into_owned();
             let (bytes, forms) = (program.bytes() + runnable.bytes(), Form::of_each(args)?);

@@ -37,8 +37,7 @@ pub(crate) use memory::out_of_memory;
 pub(crate) use random::mix;
 pub(crate) use routine::{Datum, Finished, Routine};
 
-use crate::error::{Error, Result};
-use crate::ir::Func;
+use crate::error::Result;
 use crate::ir::task::Access;
 
 /// Where each slot starts, during one run.
@@ -65,29 +64,4 @@ fn first_error(work: impl FnOnce(&(dyn Fn(Result<()>) + Sync))) -> Result<()> {
     let first = OnceLock::new();
     work(&|outcome| _ = outcome.map_err(|error| first.set(error)));
     first.into_inner().map_or(Ok(()), Err)
-}
-
-/// Why an operation on integers had no right answer. Without `func`, it was a sum.
-#[cold]
-fn integer_error(func: Option<&Func>) -> Error {
-    match func {
-        Some(Func::Whole) => {
-            Error::new("index", "an index is not a whole number", "round it with `cast(DType::I64)`")
-        }
-        Some(Func::Cast(_)) => Error::new(
-            "cast",
-            "a number is NaN, infinite or too large for i64",
-            "replace such numbers first, with `select` or `clamp`",
-        ),
-        Some(func @ (Func::FloorDiv | Func::Rem)) => Error::new(
-            func.name(),
-            "an integer is divided by 0, or the quotient overflows i64",
-            "replace the zeros with `select`, or cast to a float type first",
-        ),
-        _ => Error::new(
-            func.map_or("sum", Func::name),
-            "the result overflows i64",
-            "cast to a float type first",
-        ),
-    }
 }

@@ -8,8 +8,9 @@ use super::index::FETCHED_AHEAD;
 use super::memory::LINE;
 use super::threads::{self, for_each, parts_for, share_of};
 use super::vector::{prefetch, vectorised};
-use super::{Buffer, Element, Pointers, integer_error};
+use super::{Buffer, Element, Pointers};
 use crate::error::Result;
+use crate::ir::failure;
 use crate::ir::task::IndexTask;
 use crate::ir::{DType, Scalar};
 
@@ -40,7 +41,7 @@ pub(super) unsafe fn run(task: &IndexTask, slots: Pointers<'_>) -> Result<()> {
         DType::F32 => put.entries::<f32>(&Crowds::default()),
         DType::F64 => put.entries::<f64>(&Crowds::default()),
         DType::BF16 | DType::F16 => unreachable!("half floats are widened first"),
-        DType::I64 => put.integers().ok_or_else(|| integer_error(None))?,
+        DType::I64 => put.integers().ok_or_else(|| failure(None, 0))?,
     }
     Ok(())
 }

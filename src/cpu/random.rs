@@ -7,13 +7,9 @@ use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
 use super::normal::normal;
 use super::threads::{for_each, parts_for, share_of};
 use super::{Element, Pointers, with_element};
+use crate::ir::generators::{BLOCK, FEW_ROWS};
 use crate::ir::task::Access;
 use crate::ir::{DType, Distribution, Draw, Kind, Scalar};
-
-/// Each block of this many numbers has a generator of its own, so that threads cannot change what is drawn.
-const BLOCK: usize = 4096;
-/// A Feistel network on so few rows would favour some orders, so they are shuffled outright.
-const FEW_ROWS: usize = 256;
 
 /// 64 well-mixed bits for a position in a stream.
 #[inline]

@@ -1,9 +1,10 @@
 //! Running products, and the recurrences that their derivatives are.
 
 use super::threads::{for_each, parts_for, share_of};
-use super::{Pointers, first_error, integer_error};
+use super::{Pointers, first_error};
 use crate::error::Result;
 use crate::ir::DType;
+use crate::ir::failure;
 use crate::ir::task::{Access, RecurrenceTask};
 use crate::shape::offset_of;
 
@@ -61,7 +62,7 @@ unsafe fn rows<T: Copy, Wide: Copy + From<u8>>(
                         unsafe {
                             match next(*y, *factors.offset(i * steps[0]), *from.offset(i * steps[1])) {
                                 Some(both) => (*y, *to.offset(i * steps[2])) = both,
-                                None => return report(Err(integer_error(None).named("cumprod"))),
+                                None => return report(Err(failure(None, 0).named("cumprod"))),
                             }
                         }
                     }

@@ -6,6 +6,7 @@ use super::threads::{for_each, parts_for, share_of};
 use super::vector::{Float, Isa, Vector, larger, load, with_isa};
 use super::{Element, Pointers, with_element};
 use crate::error::Result;
+use crate::ir::failure;
 use crate::ir::task::{Access, RunningTask};
 use crate::ir::{DType, Fold, Kind, Scalar};
 use crate::shape::offsets;
@@ -41,7 +42,7 @@ pub(super) unsafe fn run(task: &RunningTask, slots: Pointers<'_>) -> Result<()> 
                             extreme(task.from.dtype, from, from_step, len, task.how == Fold::Max) as i64;
                     } else if !with_element!(task.to.dtype, T => running_sum::<T>(from.cast(), from_step, to.cast(), to_step, len))
                     {
-                        return report(Err(super::integer_error(None).named("cumsum")));
+                        return report(Err(failure(None, 0).named("cumsum")));
                     }
                 }
             }

@@ -105,7 +105,7 @@ pub(crate) fn bind_named(
     describe: &dyn Fn() -> Result<Op>,
 ) -> Result<Tensor> {
     let values = args.map(Tensor::primal);
-    if Tensor::innermost(&values).is_some() {
+    if !values.iter().all(|value| value.is_at_hand()) {
         return bind_again(&describe()?, &args);
     }
     with_plan(
@@ -114,7 +114,7 @@ pub(crate) fn bind_named(
         describe,
         #[inline(always)]
         |planned| match planned.runnable.one(|k| values[k]) {
-            Ok(result) if !args.iter().all(|arg| arg.trace().is_none()) => {
+            Ok(result) if !args.iter().all(|arg| arg.as_trace().is_none()) => {
                 bind_known(&planned.op, &args, result)
             }
             result => result,

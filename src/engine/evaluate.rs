@@ -10,6 +10,10 @@ use crate::shape::{Layout, checked_size, reshaped_strides};
 use crate::tensor::Tensor;
 
 pub(super) fn evaluate(op: &Op, args: &[&Tensor]) -> Result<Tensor> {
+    #[cfg(feature = "gpu")]
+    if let Some(gpu) = super::gpu_of(args)? {
+        return super::on_gpu::evaluate(gpu, op, args);
+    }
     match without_plan(op, args)? {
         Some(result) => Ok(result),
         None => {

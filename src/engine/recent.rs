@@ -53,13 +53,19 @@ pub(super) fn with_plan<R>(
     }
 }
 
-#[cold]
-fn make(known: Known<'_>, digest: u64, op: Op, args: &[&Tensor]) -> Result<Arc<Planned>> {
+/// The graph of one step.
+pub(super) fn graph_of(op: &Op, args: &[&Tensor]) -> Result<Graph> {
     let mut graph = Graph::default();
     let sources =
         args.iter().enumerate().map(|(index, arg)| graph.push(arg.ty(), Source::Input(index))).collect();
     let ty = op.infer(&graph.nodes.iter().map(|node| &node.ty).collect::<Vec<_>>())?;
     graph.results = vec![graph.push(ty, Source::Step(op.clone(), sources))];
+    Ok(graph)
+}
+
+#[cold]
+fn make(known: Known<'_>, digest: u64, op: Op, args: &[&Tensor]) -> Result<Arc<Planned>> {
+    let graph = graph_of(&op, args)?;
     let name = if let Known::By(name) = known { Some(name) } else { None };
     let planned = Arc::new(Planned { name, op, runnable: Runnable::new(&graph, args)? });
     // A plan would keep a user's closure alive, with all that it has captured.

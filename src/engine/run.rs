@@ -8,6 +8,7 @@ use rustc_hash::FxHasher;
 
 use crate::cpu::{Buffer, Datum, Finished, Routine};
 use crate::error::Result;
+use crate::ir::task::MOST_ACCESSES;
 use crate::ir::{DType, Graph, Kind, Scalar};
 use crate::plan::{InputLayout, Origin, Output, plan};
 use crate::shape::Layout;
@@ -24,7 +25,7 @@ pub(crate) struct Form {
 
 impl Form {
     pub fn of(tensor: &Tensor) -> Result<Form> {
-        let layout = tensor.flat()?.map(|flat| flat.layout.clone());
+        let layout = tensor.flat()?.map(|flat| &flat.layout).or_else(|| tensor.layout()).cloned();
         Ok(Form {
             kind: tensor.kind(),
             dtype: tensor.kind().stored(),
@@ -101,7 +102,8 @@ pub(crate) struct Runnable {
 impl Runnable {
     pub fn new(graph: &Graph, inputs: &[&Tensor]) -> Result<Runnable> {
         let forms = Form::of_each(inputs)?;
-        let (work, outputs) = plan(graph, &forms.iter().map(Form::input_layout).collect::<Vec<_>>());
+        let (work, outputs) =
+            plan(graph, &forms.iter().map(Form::input_layout).collect::<Vec<_>>(), MOST_ACCESSES);
         Ok(Runnable { forms, routine: Routine::new(work), outputs })
     }
 

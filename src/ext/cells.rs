@@ -128,7 +128,7 @@ impl Cells {
         } else if !cell.has_shape(&self.shape) {
             return Err(self.uneven(cell));
         }
-        let is_typed = cell.as_trace().is_none() && !cell.is_plain_number();
+        let is_typed = cell.is_at_hand() && !cell.is_plain_number();
         if is_typed && self.packed.is_none() {
             let size = checked_size(self.op, &Shape::joined(&self.frame, &self.shape))?;
             (self.packed, self.scalars) =
@@ -165,7 +165,7 @@ impl Cells {
             return nest(op, &others.into_iter().map(|(_, cell)| cell).collect_vec())?.with_shape(whole);
         };
         let kind = Kind::from(packed.dtype());
-        if others.iter().all(|(_, cell)| cell.as_trace().is_none() && kind.join(cell.kind()) == kind) {
+        if others.iter().all(|(_, cell)| cell.is_at_hand() && kind.join(cell.kind()) == kind) {
             for (index, cell) in &others {
                 copy_into(&mut packed, *index, &*cell.to_kind(kind)?);
             }

@@ -2,6 +2,7 @@
 //!
 //! Throughout, `y` is a step's result, and `z` the gradient that has reached it.
 
+use std::borrow::Cow;
 use std::f64::consts::{FRAC_2_SQRT_PI, LOG2_E, LOG10_E, TAU};
 use std::sync::Arc;
 
@@ -19,6 +20,8 @@ use crate::tensor::{Held, Share, Tensor};
 /// What a step hands back to its argument `k`. `None` stands for zeros.
 pub(super) fn share_of(op: &Op, k: usize, args: &[Held], y: &Held, z: &Tensor) -> Result<Option<Share>> {
     let (shape, arg) = (args[k].shape(), |k: usize| args[k].value());
+    // What no GPU can do ran on the processor, and so must its derivative.
+    let z = &*if op.needs_the_cpu() { z.beside(arg(0))? } else { Cow::Borrowed(z) };
     let whole = match op {
         Op::Map(Func::Cast(_)) => z.to_kind(args[k].kind().widened())?.into_owned(),
         Op::Map(func) => match times_slope(func, k, args.len(), arg, || y.value(), z)? {

@@ -133,8 +133,8 @@ fn write(path: &Path, named: &OrdMap<String, Tensor>, mut metadata: Metadata) ->
     metadata.insert(VERSION_KEY.to_owned(), VERSION.to_owned());
     for (name, t) in named {
         // The digits are kept, because the tensor is saved as `F64`, which may round them.
-        let plain = match t.visible("save")? {
-            Tensor::Scalar(number) if t.is_plain_number() => number.as_integer(),
+        let plain = match t.is_plain_number().then(|| t.at_hand("save")).transpose()?.as_deref() {
+            Some(Tensor::Scalar(number)) => number.as_integer(),
             _ => continue,
         };
         metadata.insert(

@@ -9,7 +9,7 @@ use crate::shape::resolve_index;
 
 macro_rules! define_func {
     ([] $simd:ident $smallest:ident $($func:ident($($arg:ident),+) $name:literal, cost: $cost:literal, reads: $reads:ident,
-        float: $float:expr, vector: $vector:expr $(, integer: $integer:expr)?;)*) => {
+        shader: $shader:literal, float: $float:expr, vector: $vector:expr $(, integer: $integer:expr)?;)*) => {
         /// A function of one, two or three numbers.
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
         pub(crate) enum Func {

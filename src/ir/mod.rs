@@ -4,8 +4,10 @@
 
 mod division;
 mod draw;
+mod failure;
 mod fold;
 mod func;
+pub(crate) mod generators;
 mod graph;
 mod infer;
 mod matrix;
@@ -18,8 +20,11 @@ use std::{any::Any, sync::Arc};
 
 pub(crate) use division::{floored, floored_integers};
 pub(crate) use draw::{Distribution, Draw};
+pub(crate) use failure::failure;
 pub(crate) use fold::Fold;
 pub(crate) use func::{Among, Func, Prim, Shared};
+#[cfg(feature = "gpu")]
+pub(crate) use graph::Node;
 pub(crate) use graph::{Graph, Loop, Source};
 pub(crate) use matrix::MatrixOp;
 pub(crate) use table::{COSTLY, with_functions};
@@ -133,6 +138,12 @@ impl Op {
         let is_constant = matches!(self, Op::Detach | Op::Matrix(MatrixOp::Lu))
             || matches!(self, Op::Map(func) if func.is_comparison());
         !is_constant && result.stored() != DType::I64
+    }
+
+    /// Whether no GPU can run it.
+    #[inline]
+    pub fn needs_the_cpu(&self) -> bool {
+        matches!(self, Op::Map(Func::Prim(_)) | Op::Matrix(_))
     }
 
     /// What its derivatives read. A tape keeps nothing else, so a rule that reads more fails in every law.

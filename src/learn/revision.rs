@@ -102,6 +102,25 @@ impl Revision {
     }
 }
 
+#[cfg(feature = "gpu")]
+impl Revision {
+    /// The same state on a GPU, so that a run which was loaded from a checkpoint resumes there.
+    ///
+    /// # Panics
+    /// If the GPU has no room for it, or has been lost.
+    #[track_caller]
+    pub fn to(&self, gpu: &crate::tensor::Gpu) -> Revision {
+        // Theta is most often a part of the state, and must not take its memory twice.
+        let mut known = rustc_hash::FxHashMap::default();
+        let mut moved = |t: &Tensor| match t.identity() {
+            Some(identity) => known.entry(identity).or_insert_with(|| t.to(gpu)).clone(),
+            None => t.to(gpu),
+        };
+        let state = Arc::new(self.state.iter().map(&mut moved).collect());
+        Revision { state, theta: self.theta.iter().map(moved).collect(), ..self.clone() }
+    }
+}
+
 #[cfg(feature = "io")]
 impl Revision {
     pub(crate) fn to_named(&self) -> im::OrdMap<String, Tensor> {

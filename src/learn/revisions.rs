@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::course::Course;
 use super::descent::Descent;
 use super::revision::{Outcome, Revision};
-use super::stretch::{LONGEST, stretch};
+use super::stretch::{next_stretch, stretch};
 use crate::api::Key;
 use crate::compile::{Listed, Programs, record};
 use crate::error::{Error, OrPanic, Result, quietly};
@@ -67,8 +67,8 @@ pub struct Revisions<'a> {
     pub(super) course: Course<'a>,
     pub(super) lessons: Lessons<'a>,
     key: Key,
-    /// By whether the state is traced, and the structure of the batch.
-    programs: Programs<(bool, Outline)>,
+    /// By the most revisions in a stretch, and the structure of the batch.
+    programs: Programs<(usize, Outline)>,
     pub(super) at: Position,
 }
 
@@ -213,13 +213,16 @@ impl<'a> Revisions<'a> {
         let (end, mut goes_on) = (self.at.number.saturating_add(revs), true);
         while goes_on && self.at.number < end {
             let batch = if let Lessons::Stream(stream) = &mut self.lessons { stream.next() } else { None };
-            let (lesson, count) = match (&self.lessons, &batch) {
-                (Lessons::Same(lesson), _) => (lesson, LONGEST.min(end - self.at.number)),
-                (_, Some(lesson)) => (lesson, 1),
+            let (lesson, [count, longest]) = match (&self.lessons, &batch) {
+                (Lessons::Same(lesson), _) => (lesson, next_stretch(&self.at.state, end - self.at.number)),
+                (_, Some(lesson)) => (lesson, [1, 1]),
                 (_, None) => return false,
             };
-            let mut next =
-                if self.course.is_compiled { self.compiled(lesson, count) } else { self.eager(lesson) };
+            let mut next = if self.course.is_compiled {
+                self.compiled(lesson, count, longest)
+            } else {
+                self.eager(lesson)
+            };
             let losses = next.pop().expect("the losses come last");
             let at = &mut self.at;
             match Arc::get_mut(&mut at.state) {
@@ -263,20 +266,20 @@ impl<'a> Revisions<'a> {
     }
 
     /// The state after up to `count` revisions, and then their losses.
-    fn compiled(&self, lesson: &Lesson<'_>, count: usize) -> Vec<Tensor> {
+    fn compiled(&self, lesson: &Lesson<'_>, count: usize, longest: usize) -> Vec<Tensor> {
         let (state, clocks) = (&self.at.state, [self.at.number, count].map(integer));
         let is_traced = state.iter().any(|tensor| tensor.settled().as_trace().is_some());
-        let is_single = is_traced || matches!(self.lessons, Lessons::Stream(_));
+        let longest = if is_traced { 1 } else { longest };
         let on_list = |args: &[Tensor]| {
             let (batch, rest) = args.split_at(lesson.leaves.len());
             let [state @ .., first, count] = rest else { unreachable!("they were put there") };
             let revise = |state: &[Tensor], number: &Tensor, revision: &Tensor| {
                 self.revise(lesson, batch, state, [number, revision])
             };
-            Listed::from(stretch(&revise, state, [first, count], is_single).or_panic())
+            Listed::from(stretch(&revise, state, [first, count], longest).or_panic())
         };
         let args: SmallVec<_, 8> = lesson.leaves.iter().chain(state.iter()).chain(&clocks).collect();
-        let results = self.programs.all(&(is_traced, lesson.outline.clone()), &args, count, &on_list);
+        let results = self.programs.all(&(longest, lesson.outline.clone()), &args, count, &on_list);
         results.unwrap_or_else(|error| self.course.origin.call(&[[]; 0], || error.raise())).leaves
     }
 

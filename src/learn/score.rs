@@ -71,7 +71,8 @@ pub fn accuracy(model: impl Fn(&Tensor) -> Tensor, xs: &Tensor, ys: &Tensor) -> 
         (_, [len]) if xs.shape().first() == Some(len) => same_classes(&predictions, &ys),
         _ => marked_classes("accuracy", &ys).map(|labels| is_largest_at(&predictions, &labels)),
     };
-    hits.map_err(|error| error.named("accuracy")).or_panic().cast(DType::F64).mean(..).item()
+    let hits = hits.map_err(|error| error.named("accuracy")).or_panic();
+    hits.at_hand("accuracy").or_panic().cast(DType::F64).mean(..).item()
 }
 
 fn is_largest_at(scores: &Tensor, labels: &Tensor) -> Tensor {

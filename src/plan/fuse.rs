@@ -5,20 +5,18 @@ use itertools::Itertools;
 use super::lazy::intern;
 use super::sums::MOST_WRITTEN_OUT;
 use crate::ir::Func;
-use crate::ir::task::{
-    Access, LONGEST_ROW, MOST_ACCESSES, Mode, ProductTask, Slots, SweepTask, Task, Term, Work, Write,
-};
+use crate::ir::task::{Access, LONGEST_ROW, Mode, ProductTask, Slots, SweepTask, Task, Term, Work, Write};
 use crate::shape::Strides;
 
 /// How far back a sweep looks for one to join, so that planning stays linear.
 const LOOK_BACK: usize = 32;
 const MOST_TERMS: usize = 256;
 
-pub(super) fn fuse(mut work: Work) -> Work {
+pub(super) fn fuse(mut work: Work, most_accesses: usize) -> Work {
     let Work { tasks, slots, results, .. } = &mut work;
     if tasks.len() > 1 {
         let finished = finish_products(std::mem::take(tasks), slots, results);
-        *tasks = drop_unread(merge_sweeps(finished, slots), slots, results);
+        *tasks = drop_unread(merge_sweeps(finished, slots, most_accesses), slots, results);
     }
     work
 }
@@ -90,7 +88,7 @@ fn finished_by(
 }
 
 /// Moves each sweep into an earlier one over the same space that touches the same memory.
-fn merge_sweeps(tasks: Vec<Task>, slots: &Slots) -> Vec<Task> {
+fn merge_sweeps(tasks: Vec<Task>, slots: &Slots, most_accesses: usize) -> Vec<Task> {
     let (mut merged, mut last_writer) = (Vec::<Task>::new(), vec![None::<usize>; slots.count()]);
     for mut task in tasks {
         let mut home = merged.len();
@@ -103,7 +101,8 @@ fn merge_sweeps(tasks: Vec<Task>, slots: &Slots) -> Vec<Task> {
             let earliest = sources.chain(rivals).fold(merged.len().saturating_sub(LOOK_BACK), usize::max);
             let joined = (earliest..merged.len()).rev().find_map(|index| match &merged[index] {
                 Task::Sweep(host) => {
-                    Some((index, join(host, guest).or_else(|| join(host, &unrolled(host, guest)?))?))
+                    let with = |guest: &SweepTask| join(host, guest, most_accesses);
+                    Some((index, with(guest).or_else(|| with(&unrolled(host, guest)?))?))
                 }
                 _ => None,
             });
@@ -151,13 +150,13 @@ fn unrolled(host: &SweepTask, guest: &SweepTask) -> Option<SweepTask> {
 }
 
 /// One sweep that does the work of both. What the guest would read of the host's results, it takes from the tile.
-fn join(host: &SweepTask, guest: &SweepTask) -> Option<SweepTask> {
+fn join(host: &SweepTask, guest: &SweepTask, most_accesses: usize) -> Option<SweepTask> {
     let is_row_summary = host.space.split_last().is_some_and(|(_, rows)| *rows == *guest.space)
         && guest.writes.iter().all(|write| write.mode == Mode::Store);
     if !is_row_summary && host.space != guest.space {
         return None;
     }
-    let fits = host.accesses().count() + guest.accesses().count() <= MOST_ACCESSES
+    let fits = host.accesses().count() + guest.accesses().count() <= most_accesses
         && host.terms.len() + guest.terms.len() <= MOST_TERMS;
     let reads_result = guest.loads().any(|load| host.writes.iter().any(|write| write.to.slot == load.slot));
     let shares_load =

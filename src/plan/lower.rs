@@ -9,27 +9,30 @@ use smallvec::SmallVec;
 use super::InputLayout;
 use super::lazy::{Lazy, through};
 use super::sums::{as_product, written_out};
-use crate::ir::task::{
-    Access, IndexTask, MOST_ACCESSES, Mode, ProductTask, RunningTask, SweepTask, Task, Term, Work,
-};
+use crate::ir::task::{Access, IndexTask, Mode, ProductTask, RunningTask, SweepTask, Task, Term, Work};
 use crate::ir::{DType, Fold, Func, Graph, Op, Placement, Product, Scalar, Source, Type};
 use crate::shape::{
     AxisMap, AxisSet, MappedAxis, Shape, Strides, dense_strides, reshaped_strides, row_major,
 };
 
-/// The most loads and terms in an argument that stays lazy. Three such must fit one sweep.
-const MOST_LOADS: usize = (MOST_ACCESSES - 1) / 3;
+/// The most terms in an argument that stays lazy. Three such must fit one sweep.
 const MOST_TERMS: usize = 64;
 
 type Args = SmallVec<Lazy, 3>;
 
 pub(super) struct Lowering {
     pub work: Work,
+    pub most_accesses: usize,
 }
 
 /// The tasks for a graph, and its results as stored values. If it `packs`, those that it computes are row-major.
-pub(super) fn lower(graph: &Graph, inputs: &[InputLayout], packs: bool) -> (Lowering, Vec<Lazy>) {
-    let mut lowering = Lowering { work: Work { inputs: inputs.len(), ..Work::default() } };
+pub(super) fn lower(
+    graph: &Graph,
+    inputs: &[InputLayout],
+    most_accesses: usize,
+    packs: bool,
+) -> (Lowering, Vec<Lazy>) {
+    let mut lowering = Lowering { work: Work { inputs: inputs.len(), ..Work::default() }, most_accesses };
     inputs.iter().for_each(|(dtype, _)| _ = lowering.work.slots.add(*dtype, 0));
     let (readers, mut values) = (graph.readers(), Vec::<Option<Lazy>>::with_capacity(graph.nodes.len()));
     let mut is_result = vec![false; graph.nodes.len()];
@@ -114,7 +117,7 @@ impl Lowering {
         }
         match op {
             Op::Map(Func::Cast(_)) if dtype.is_half() || args[0].dtype == dtype => {
-                let value = self.unless_long(args.remove(0));
+                let value = self.unless_long(args.remove(0), 1);
                 value.cast(dtype.widened()).cast(dtype)
             }
             Op::Map(func) => self.map(func, args, shape, dtype),
@@ -206,8 +209,10 @@ impl Lowering {
         value.as_halves().cloned().unwrap_or_else(|| self.access(value))
     }
 
-    fn unless_long(&mut self, value: Lazy) -> Lazy {
-        let is_long = value.terms.len() > MOST_TERMS || value.loads().count() > MOST_LOADS;
+    /// One of so many `arguments`, which must all fit one sweep beside its write.
+    fn unless_long(&mut self, value: Lazy, arguments: usize) -> Lazy {
+        let is_long =
+            value.terms.len() > MOST_TERMS || value.loads().count() > (self.most_accesses - 1) / arguments;
         if is_long { self.stored(value) } else { value }
     }
 
@@ -250,10 +255,15 @@ impl Lowering {
         }
         let varies: AxisSet =
             (0..shape.len()).filter(|&axis| args.iter().any(|arg| arg.varies_along(axis))).collect();
+        let count = args.len();
         let ready = |arg: Lazy| {
             // A repeated argument is computed once, unless storing it would take far more room than its sources.
             let is_repeated = arg.compact_shape().size() < varies.count_in(shape) && !arg.expands_to(1 << 24);
-            if is_repeated && arg.as_halves().is_none() { self.stored(arg) } else { self.unless_long(arg) }
+            if is_repeated && arg.as_halves().is_none() {
+                self.stored(arg)
+            } else {
+                self.unless_long(arg, count)
+            }
         };
         Lazy::apply(func.clone(), dtype, &args.into_iter().map(ready).collect::<Args>())
     }

@@ -11,6 +11,8 @@ mod lower;
 mod outputs;
 mod prune;
 mod simplify;
+#[cfg(feature = "gpu")]
+mod split;
 mod sums;
 mod whole;
 
@@ -18,6 +20,8 @@ use std::sync::Arc;
 
 pub(crate) use describe::describe;
 pub(crate) use outputs::{Origin, Output};
+#[cfg(feature = "gpu")]
+pub(crate) use split::{Split, split};
 
 use crate::ir::task::Work;
 use crate::ir::{DType, Graph};
@@ -27,10 +31,11 @@ use crate::shape::Layout;
 pub(crate) type InputLayout = (DType, Option<Arc<Layout>>);
 
 /// The work that computes a graph, and where each of its results then lies.
-pub(crate) fn plan(graph: &Graph, inputs: &[InputLayout]) -> (Work, Vec<Output>) {
-    let (lowering, values) = lower::lower(&simplify::simplify(graph), inputs, false);
+/// The back end says how many loads and writes one sweep may have.
+pub(crate) fn plan(graph: &Graph, inputs: &[InputLayout], most_accesses: usize) -> (Work, Vec<Output>) {
+    let (lowering, values) = lower::lower(&simplify::simplify(graph), inputs, most_accesses, false);
     // Simplifying may have merged a plain number with its typed twin, so the kinds are those of `graph`.
     let kinds = graph.results.iter().map(|&result| graph.nodes[result].ty.kind);
     let (results, outputs) = outputs::outputs_of(values.iter().zip(kinds), inputs);
-    (fuse::fuse(Work { results, ..lowering.work }), outputs)
+    (fuse::fuse(Work { results, ..lowering.work }, most_accesses), outputs)
 }

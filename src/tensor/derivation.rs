@@ -43,6 +43,9 @@ impl Held {
     pub fn new(tensor: &Tensor, is_read: bool) -> Held {
         match tensor.primal() {
             Tensor::Flat(flat) if !is_read => Held::Type(flat.layout.clone(), flat.buffer.dtype().into()),
+            resident if !is_read && resident.is_on_a_gpu() && !resident.is_scalar() => {
+                Held::Type(resident.layout().expect("it is stored").clone(), resident.kind())
+            }
             _ => Held::Value(tensor.clone()),
         }
     }

@@ -3,6 +3,8 @@
 mod derivation;
 mod flat;
 mod nested;
+#[cfg(feature = "gpu")]
+mod resident;
 mod traced;
 
 use std::borrow::Cow;
@@ -11,6 +13,10 @@ use std::sync::Arc;
 pub(crate) use derivation::{CallRule, Derivation, Held, Share};
 pub(crate) use flat::Flat;
 pub(crate) use nested::Nested;
+#[cfg(feature = "gpu")]
+pub use resident::Gpu;
+#[cfg(feature = "gpu")]
+pub(crate) use resident::{Opened, Resident};
 pub(crate) use traced::{Dual, GradientTape, Recorded, RecordingTape, Slope, Symbol, Trace, Traced};
 
 use crate::ir::{DType, Kind, Scalar, Type};
@@ -40,7 +46,7 @@ pub enum Tensor {
     /// A view of a shared buffer, as operations give it.
     #[non_exhaustive]
     Flat(Flat),
-    /// A value that `gradient_of` or `compile` is following.
+    /// A value whose numbers are not at hand: `gradient_of` or `compile` is following it, or it is on a GPU.
     #[non_exhaustive]
     Traced(Traced),
 }
@@ -185,7 +191,7 @@ impl Tensor {
             Tensor::Flat(flat) => {
                 Some(Identity::View(flat.buffer.address(), flat.offset, flat.layout.clone()))
             }
-            Tensor::Traced(traced) => Some(Identity::Shared(Arc::as_ptr(&traced.0).addr())),
+            Tensor::Traced(traced) => Some(traced.identity()),
         }
     }
 

@@ -30,7 +30,7 @@ pub(in crate::cpu) enum Link {
 
 macro_rules! define_linked {
     ([] $simd:ident $smallest:ident $($func:ident($($arg:ident),+) $name:literal, cost: $cost:literal, reads: $reads:ident,
-        float: $float:expr, vector: $vector:expr $(, integer: $integer:expr)?;)*) => {
+        shader: $shader:literal, float: $float:expr, vector: $vector:expr $(, integer: $integer:expr)?;)*) => {
         /// A function of the table. Only the cheap ones are ever links.
         #[derive(Clone, Copy, Debug)]
         pub(in crate::cpu) enum Linked {
@@ -177,7 +177,7 @@ unsafe fn follow<S: Isa, T: Math, const N: usize>(simd: S, tile: Tile<'_>, strip
     // Holds `$linked` of these strips next. Only the cheap functions of so many arguments are compiled.
     macro_rules! apply {
         ([$linked:ident $arity:literal $a:ident $b:ident $c:ident] $simd:ident $smallest:ident $($func:ident($($arg:ident),+) $name:literal, cost: $cost:literal, reads: $reads:ident,
-        float: $float:expr, vector: $vector:expr $(, integer: $integer:expr)?;)*) => {
+        shader: $shader:literal, float: $float:expr, vector: $vector:expr $(, integer: $integer:expr)?;)*) => {
             match $linked {
                 $(Linked::$func => if const { $cost < COSTLY && [$(stringify!($arg)),+].len() == $arity } {
                     for i in 0..N {

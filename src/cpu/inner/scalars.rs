@@ -7,9 +7,9 @@ use itertools::iproduct;
 
 use super::{Action, InnerLoop, Tile, moves};
 use crate::cpu::vector::Isa;
-use crate::cpu::{Element, integer_error, random::mix};
+use crate::cpu::{Element, random::mix};
 use crate::error::Error;
-use crate::ir::{Among, DType, Fold, Func, Kind, Scalar, nearest_integer, with_functions};
+use crate::ir::{DType, Fold, Func, Kind, Scalar, failure, nearest_integer, with_functions};
 
 /// Applies `f`, which also says whether its answer is wrong.
 ///
@@ -91,7 +91,7 @@ pub(super) fn integer<S: Isa>(action: &Action) -> InnerLoop {
     };
     macro_rules! of_func {
         ([] $simd:ident $smallest:ident $($func:ident($($arg:ident),+) $name:literal, cost: $cost:literal, reads: $reads:ident,
-        float: $float:expr, vector: $vector:expr $(, integer: $integer:expr)?;)*) => {
+        shader: $shader:literal, float: $float:expr, vector: $vector:expr $(, integer: $integer:expr)?;)*) => {
             match func {
                 // SAFETY: the contract of all inner loops passes on to `map`.
                 $($(Func::$func => |tile, rows, cols| unsafe { map::<S, i64, i64, _>(tile, rows, cols, $integer) },)?)*
@@ -169,7 +169,7 @@ unsafe fn position<S: Isa>(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
 #[cold]
 pub(in crate::cpu) unsafe fn error_in(tile: Tile<'_>, rows: usize, cols: usize) -> Error {
     let Some(Func::Position(among)) = tile.operands.func else {
-        return integer_error(tile.operands.func.as_ref());
+        return failure(tile.operands.func.as_ref(), 0);
     };
     // SAFETY: the caller's promise; only elements of the tile are read.
     let bad = unsafe {
@@ -178,22 +178,7 @@ pub(in crate::cpu) unsafe fn error_in(tile: Tile<'_>, rows: usize, cols: usize) 
             iproduct!(0..rows as isize, 0..cols as isize).map(|(r, c)| *first.offset(r * row + c * col));
         indices.find(|&index| among.position(index).is_none()).expect("the inner loop met a bad index")
     };
-    let (cause, help) = match among {
-        Among::Elements(0) => (
-            format!("index {bad} is out of range for a length of 0"),
-            "check the axis's length first".to_owned(),
-        ),
-        Among::Elements(len) => (
-            format!("index {bad} is out of range for a length of {len}"),
-            format!("use an index from -{len} to {}", len - 1),
-        ),
-        Among::Classes(count) => (
-            format!("label {bad} is out of range for {count} classes"),
-            "number the classes from 0, and give the model an output for each, or `one_hot` their count"
-                .to_owned(),
-        ),
-    };
-    Error::new("index", cause, help)
+    failure(tile.operands.func.as_ref(), bad)
 }
 
 #[inline(always)]

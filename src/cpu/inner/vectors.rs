@@ -156,7 +156,7 @@ pub(super) fn float<S: Isa, T: Math>(action: &Action) -> InnerLoop {
     }
     macro_rules! of_func {
         ([$wanted:ident] $simd:ident $smallest:ident $($func:ident($($arg:ident),+) $name:literal, cost: $cost:literal, reads: $reads:ident,
-        float: $float:expr, vector: $vector:expr $(, integer: $integer:expr)?;)*) => {
+        shader: $shader:literal, float: $float:expr, vector: $vector:expr $(, integer: $integer:expr)?;)*) => {
             match $wanted {
                 $(
                     // Without vectors, the standard library's approximations are the quicker ones.

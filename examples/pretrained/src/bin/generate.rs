@@ -12,7 +12,7 @@ use pretrained::llama::Llama;
 use tokenizers::{DecodeOptions, EncodeOptions};
 
 const USAGE: &str = "\
-usage: generate FOLDER PROMPT COUNT [--temperature T] [--top-k K] [--seed N]
+usage: generate FOLDER PROMPT COUNT [--temperature T] [--top-k K] [--seed N] [--gpu]
   Prints the COUNT tokens that follow PROMPT. Each is the likeliest, unless a temperature or top-k is given.";
 
 #[derive(Default)]
@@ -23,6 +23,7 @@ struct Request {
     temperature: Option<f64>,
     top_k: Option<usize>,
     seed: u64,
+    is_on_gpu: bool,
 }
 
 impl Request {
@@ -35,6 +36,7 @@ impl Request {
                 Long("temperature") => request.temperature = Some(parser.value()?.parse()?),
                 Long("top-k") => request.top_k = Some(parser.value()?.parse()?),
                 Long("seed") => request.seed = parser.value()?.parse()?,
+                Long("gpu") => request.is_on_gpu = true,
                 Long("help") | Short('h') => return Ok(None),
                 Value(word) => words.push(word.string()?),
                 other => bail!(other.unexpected()),
@@ -57,11 +59,27 @@ impl Request {
             return scores.argmax(0);
         }
         let (best, tokens) = scores.top_k(self.top_k.unwrap_or(usize::MAX).min(scores.tlen()), 0);
-        let sharpened = (&best - best.tref(0)).cast(DType::F64) / self.temperature.unwrap_or(1.0);
+        let sharpened = Tensor::from((&best - best.tref(0)).to_vec::<f64>()) / self.temperature.unwrap_or(1.0);
         tokens.tref(Key::new(self.seed).at(made).categorical(&sharpened))
     }
 
-    fn answer(&self, folder: &Folder, model: &impl LanguageModel) -> Result<()> {
+    fn placed<M: Tree>(&self, model: M) -> Result<M> {
+        if !self.is_on_gpu {
+            return Ok(model);
+        }
+        #[cfg(not(feature = "gpu"))]
+        bail!("--gpu needs a build with `--features gpu`");
+        #[cfg(feature = "gpu")]
+        {
+            let gpu = little_tensor::Gpu::open()?;
+            eprintln!("on {gpu}");
+            let mut moved = model.leaves().iter().map(|leaf| leaf.try_to(&gpu)).collect::<Result<Vec<_>, _>>()?.into_iter();
+            Ok(model.map_leaves(|_| moved.next().expect("there is one for each leaf")))
+        }
+    }
+
+    fn answer(&self, folder: &Folder, model: impl LanguageModel) -> Result<()> {
+        let model = &self.placed(model)?;
         let tokenizer = folder.tokenizer()?;
         let encoded = tokenizer
             .encode(&self.prompt[..], &EncodeOptions::default())
@@ -100,8 +118,8 @@ fn run() -> Result<()> {
     };
     let folder = Folder::open(&request.folder)?;
     match folder.architecture() {
-        "gpt2" => request.answer(&folder, &Gpt2::load(&folder)?),
-        "llama" => request.answer(&folder, &Llama::load(&folder)?),
+        "gpt2" => request.answer(&folder, Gpt2::load(&folder)?),
+        "llama" => request.answer(&folder, Llama::load(&folder)?),
         _ => Err(folder.unknown("gpt2 and llama")),
     }
 }
