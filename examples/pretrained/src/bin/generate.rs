@@ -59,7 +59,8 @@ impl Request {
             return scores.argmax(0);
         }
         let (best, tokens) = scores.top_k(self.top_k.unwrap_or(usize::MAX).min(scores.tlen()), 0);
-        let sharpened = Tensor::from((&best - best.tref(0)).to_vec::<f64>()) / self.temperature.unwrap_or(1.0);
+        let sharpened =
+            Tensor::from((&best - best.tref(0)).to_vec::<f64>()) / self.temperature.unwrap_or(1.0);
         tokens.tref(Key::new(self.seed).at(made).categorical(&sharpened))
     }
 
@@ -73,7 +74,12 @@ impl Request {
         {
             let gpu = little_tensor::Gpu::open()?;
             eprintln!("on {gpu}");
-            let mut moved = model.leaves().iter().map(|leaf| leaf.try_to(&gpu)).collect::<Result<Vec<_>, _>>()?.into_iter();
+            let mut moved = model
+                .leaves()
+                .iter()
+                .map(|leaf| leaf.try_to(&gpu))
+                .collect::<Result<Vec<_>, _>>()?
+                .into_iter();
             Ok(model.map_leaves(|_| moved.next().expect("there is one for each leaf")))
         }
     }
@@ -103,7 +109,7 @@ impl Request {
             prompt.len(),
             self.count
         );
-        let mut text = tokenizer.decode_stream(prompt.clone(), DecodeOptions { skip_special_tokens: false });
+        let mut text = tokenizer.decode_stream(prompt.clone(), DecodeOptions::keep_specials());
         for token in generate(model, &prompt, self.count, |scores, made| self.choose(scores, made)) {
             write!(stdout(), "{}", text.step(&[token]).map_err(|error| anyhow!(error))?.unwrap_or_default())?;
             stdout().flush()?;
