@@ -43,7 +43,9 @@ def build(*target: str) -> str:
     if done.returncode:
         raise WorkerError(f"`cargo build --release {' '.join(target)}` failed")
     messages = map(json.loads, done.stdout.splitlines())
-    return str([message["executable"] for message in messages if message.get("executable")][-1])
+    programs = {m["target"]["name"]: str(m["executable"]) for m in messages if m.get("executable")}
+    # A benchmark brings its package's other programs with it.
+    return programs.get(target[-1]) or programs.popitem()[1]
 
 
 def command_of(name: str) -> list[str]:

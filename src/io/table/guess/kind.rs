@@ -31,6 +31,13 @@ pub(in crate::io::table) fn holds_labels(texts: &[&Text], sheet: &Sheet) -> bool
             && numbers.iter().any(|text| is_long_integer(&text.cell))
             && numbers.iter().all(|text| !text.cell.contains(['.', ',']));
     }
+    // `5more` after 2, 3 and 4 is a last class that is open, as `3+` is after 0, 1 and 2.
+    if let [last @ Text { count: 2.., .. }] = words[..]
+        && let Ok(least) = last.cell.trim_end_matches(|c: char| c.is_alphabetic() || c == '+').parse::<u8>()
+        && numbers.iter().map(|text| text.cell.parse::<u8>().unwrap_or(u8::MAX)).max() == least.checked_sub(1)
+    {
+        return true;
+    }
     // `'1.5'` is a number in the wrong quotes.
     let is_marked = |text: &&Text| cell::is_guarded(&text.cell) && !text.cell.ends_with('\'');
     let amounts = words.iter().map(|text| &*text.cell).filter(|cell| has_digit(cell)).collect_vec();
