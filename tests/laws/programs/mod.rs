@@ -9,7 +9,7 @@ use program::Program;
 use run::{Room, run};
 use trial::Trial;
 
-use crate::support::{Verdict, about, holds, within};
+use crate::support::{Verdict, about, holds, weighted, within};
 
 impl Trial {
     /// A `compile` in any place among the combinators changes nothing, on the first call or a later one.
