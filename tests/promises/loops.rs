@@ -45,7 +45,7 @@ fn a_scan_of_no_turns_gives_its_start() {
 #[test]
 fn a_plain_number_settles_to_the_type_that_the_body_gives_it() {
     for dtype in [DType::F32, DType::F64, DType::I64] {
-        let total = |xs: &Tensor| scan(|[a, _], x| ([a + x, a.clone()], a + 1), &[0.into(), 0.into()], xs);
+        let total = |xs: &Tensor| scan(|[a, _]: &[Tensor; 2], x| ([a + x, a.clone()], a + 1), &[0.into(), 0.into()], xs);
         for ([all, before], counts) in
             [total(&tensor![1, 2, 3].cast(dtype)), compile1(total)(&tensor![1, 2, 3].cast(dtype))]
         {
@@ -156,7 +156,7 @@ fn a_key_may_be_a_state_or_a_stack() {
 #[test]
 fn a_loop_that_reads_something_that_changes_is_refused() {
     let round = Cell::new(0);
-    let f = compile1(|xs| scan(|s, x| (s + x * round.get(), ()), &0.into(), xs).0);
+    let f = compile1(|xs| scan(|s: &Tensor, x| (s + x * round.get(), ()), &0.into(), xs).0);
     (0..3).for_each(|_| assert_eq!(f(&tensor![1, 2]), 0));
     round.set(1);
     refused_inside!((0..20).for_each(|_| _ = f(&tensor![1, 2])), "compile:", "reads something that changes");
