@@ -38,6 +38,7 @@ pages! {
     fine_tuning: "book/src/reference/fine-tuning.md",
     file_formats: "book/src/reference/file-formats.md",
     tables: "book/src/reference/tables.md",
+    gpu: "book/src/reference/gpu.md",
     performance: "book/src/reference/performance.md",
     architecture: "book/src/reference/architecture.md",
 }

@@ -1,4 +1,4 @@
-//! Buffers, vector loops, matrix products and threads. This is the only `unsafe` code in the crate.
+//! Buffers, vector loops, matrix products and threads. Nearly all the `unsafe` code of the crate is here.
 //!
 //! The layers above describe work as tasks, which are plain data. A [`Routine`] runs them on the processor.
 
