@@ -1,6 +1,7 @@
 //! The tensor: a recursive enum, with a flat buffer as a faster way to the same answers.
 
 mod derivation;
+mod elsewhere;
 mod flat;
 mod nested;
 #[cfg(feature = "gpu")]
@@ -11,13 +12,14 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 pub(crate) use derivation::{CallRule, Derivation, Held, Share};
+pub(crate) use elsewhere::Traced;
 pub(crate) use flat::Flat;
 pub(crate) use nested::Nested;
 #[cfg(feature = "gpu")]
 pub use resident::Gpu;
 #[cfg(feature = "gpu")]
 pub(crate) use resident::{Opened, Resident};
-pub(crate) use traced::{Dual, GradientTape, Recorded, RecordingTape, Slope, Symbol, Trace, Traced};
+pub(crate) use traced::{Dual, GradientTape, Recorded, RecordingTape, Slope, Symbol, Trace};
 
 use crate::ir::{DType, Kind, Scalar, Type};
 use crate::shape::{Layout, Shape};

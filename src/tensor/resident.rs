@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
-use super::{Identity, Tensor, Traced, traced::Elsewhere};
+use super::{Identity, Tensor, Traced, elsewhere::Elsewhere};
 use crate::cpu::Buffer;
 use crate::gpu::{Check, Device, Memory};
 use crate::ir::Kind;

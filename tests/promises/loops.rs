@@ -45,7 +45,9 @@ fn a_scan_of_no_turns_gives_its_start() {
 #[test]
 fn a_plain_number_settles_to_the_type_that_the_body_gives_it() {
     for dtype in [DType::F32, DType::F64, DType::I64] {
-        let total = |xs: &Tensor| scan(|[a, _]: &[Tensor; 2], x| ([a + x, a.clone()], a + 1), &[0.into(), 0.into()], xs);
+        let total = |xs: &Tensor| {
+            scan(|[a, _]: &[Tensor; 2], x| ([a + x, a.clone()], a + 1), &[0.into(), 0.into()], xs)
+        };
         for ([all, before], counts) in
             [total(&tensor![1, 2, 3].cast(dtype)), compile1(total)(&tensor![1, 2, 3].cast(dtype))]
         {
