@@ -34,14 +34,17 @@ AGREEMENTS = {
 TOLERANCE = 1e-3
 WORKLOADS = {
     "decode": f"decode f32 1x128 steps=16 places=192 {SMOL}",
-    "decode_2048_places": f"decode f32 1x128 steps=16 places=2048 {SMOL}",
-    "decode_batch_2": f"decode f32 2x128 steps=16 places=192 {SMOL}",
     "prefill_128": f"prefill f32 1x128 {SMOL}",
     "resnet18_b1": f"classify f32 1x3x224x224 {RESNET}",
     "resnet18_b8": f"classify f32 8x3x224x224 {RESNET}",
     "conv_depthwise": "conv f32 8x128x56x56 128x1x3x3 stride=1 pad=1 dilation=1 groups=128",
     "conv_dilated": "conv f32 8x64x56x56 64x64x3x3 stride=1 pad=2 dilation=2 groups=1",
     "conv_transposed": "conv_transpose f32 8x128x28x28 128x64x4x4 stride=2 pad=1 dilation=1 groups=1",
+}
+SIZES = {
+    "192 places, batch of 1": WORKLOADS["decode"],
+    "2,048 places, batch of 1": f"decode f32 1x128 steps=16 places=2048 {SMOL}",
+    "192 places, batch of 2": f"decode f32 2x128 steps=16 places=192 {SMOL}",
 }
 WAYS = ["f32", "f32-compiled", "bf16", "bf16-compiled"]
 PACE = Pace(rounds=7, samples_a_turn=1, seconds_a_sample=0.03)
@@ -71,18 +74,36 @@ def largest_difference(line: str) -> tuple[int, float]:
     return len(differences), max(d if d == d else float("inf") for d in differences)
 
 
+def take_turns(racers: list[Runner], spec: Spec, rounds: int) -> None:
+    for runner in racers:
+        runner.prepare(spec, PACE)
+        runner.samples.clear()
+    for _ in range(rounds):
+        for runner in racers:
+            with runner.worker.turn():
+                runner.samples.append(runner.sample())
+
+
+def sized(lines: dict[str, str]) -> list[list[str]]:
+    """Our own decoding at each size, in turns. The differences are small, so it takes more rounds."""
+    spec = Spec.parse(WORKLOADS["decode"])
+    with ExitStack() as stack:
+        ours = [runner for line in lines.values() for runner in runners(stack, line, OURS)]
+        take_turns(ours, spec, 3 * PACE.rounds)
+        peaks = [runner.worker.peak_bytes() / 1e6 for runner in ours]
+    times = [1e3 * runner.typical() / spec.steps for runner in ours]
+    return [
+        [name, *map(figure, [time, time / times[0], peak])]
+        for name, time, peak in zip(lines, times, peaks, strict=True)
+    ]
+
+
 def timed(name: str, line: str, ways: list[str], problems: list[str]) -> list[str]:
     spec = Spec.parse(line)
     with ExitStack() as stack:
         ours = runners(stack, line, OURS)
         theirs = [runner for way in ways for runner in runners(stack, line, way)]
-        for runner in ours + theirs:
-            runner.prepare(spec, PACE)
-            runner.samples.clear()
-        for _ in range(PACE.rounds):
-            for runner in ours + theirs:
-                with runner.worker.turn():
-                    runner.samples.append(runner.sample())
+        take_turns(ours + theirs, spec, PACE.rounds)
         megabytes = ours[0].worker.peak_bytes() / 1e6
     for reference in (runner for runner in theirs if runner.label == "f32"):
         faults = (disagreement(runner.digest, reference.digest, spec) for runner in ours)
@@ -104,9 +125,14 @@ def main() -> int:
     ways = [way for way in WAYS if way in args.ways.split(",")]
     problems: list[str] = []
 
+    def is_chosen(name: str) -> bool:
+        return any(part in name for part in args.only.split(","))
+
+    def located(line: str) -> str:
+        return line.replace("HUB", str(args.hub.resolve()))
+
     def chosen(table: dict[str, str]) -> list[tuple[str, str]]:
-        names = [name for name in table if any(part in name for part in args.only.split(","))]
-        return [(name, table[name].replace("HUB", str(args.hub.resolve()))) for name in names]
+        return [(name, located(line)) for name, line in table.items() if is_chosen(name)]
 
     print(f"{hardware()}, {THREADS} threads.\n")
     agreements = []
@@ -122,6 +148,10 @@ def main() -> int:
         rows.append(timed(name, line, ways, problems))
     header = ["Workload", "Ours", *ways, "Ratio to f32", "Ratio to best", "Our peak MB"]
     print_table("Milliseconds, for a token where it decodes", header, rows)
+    if is_chosen("sizes"):
+        progress("sizes")
+        rows = sized({name: located(line) for name, line in SIZES.items()})
+        print_table("Our decoding, by size", ["Size", "Milliseconds", "Over the first", "Peak MB"], rows)
     print(*(f"- {problem}" for problem in problems), sep="\n")
     return bool(problems)
 
