@@ -121,6 +121,12 @@ pub(super) unsafe fn run<S: Isa, T: Math>(tile: Tile<'_>, rows: usize, cols: usi
 }
 
 impl Strip {
+    /// Whether its vectors are whole, and follow each other along a row.
+    #[inline(always)]
+    fn is_run<S: Isa, T: Float>(self) -> bool {
+        !self.is_upright && self.count == Vector::<S, T>::LEN
+    }
+
     /// An operand's first number in the strip, how far it is to the next vector, and whether columns differ.
     ///
     /// # Safety
@@ -211,6 +217,16 @@ unsafe fn follow<S: Isa, T: Math, const N: usize>(simd: S, tile: Tile<'_>, strip
                 let (a, b) = (fetch!(a), fetch!(b));
                 with_functions!(apply, linked, 3, held, a, b)
             }
+            // Two whole strips beside the one that is held would not fit the registers, so each pair is used as it comes.
+            // SAFETY: the caller's promise.
+            Link::AddProduct(a, b) if strip.is_run::<S, T>() && (a.col, b.col) == (1, 1) => unsafe {
+                let (a, b) = (strip.locate::<S, T>(tile, a).0, strip.locate::<S, T>(tile, b).0);
+                for i in 0..N {
+                    let at = i * Vector::<S, T>::LEN;
+                    held[i] +=
+                        load::<S, Vector<S, T>>(simd, a.add(at)) * load::<S, Vector<S, T>>(simd, b.add(at));
+                }
+            },
             Link::AddProduct(a, b) => {
                 let (a, b) = (fetch!(a), fetch!(b));
                 for i in 0..N {

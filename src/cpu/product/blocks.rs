@@ -213,9 +213,12 @@ unsafe fn pack_right<S: Isa, T: Float, Stored: Widens<T>>(
             let step = product.panel * width;
             if columns.is_right_contiguous {
                 // A few steps of every panel at a time, so that both sides are read and written in runs.
-                for (first, offsets) in (0..).step_by(8).zip(offsets.chunks(8)) {
+                for (first, chunk) in (0..).step_by(8).zip(offsets.chunks(8)) {
+                    // The runs are too short for the processor to foresee, so those of the next steps are asked for.
+                    let ahead = offsets.get(first + 8).map_or(0, |next| next[RIGHT] - chunk[0][RIGHT]);
                     for (p, panel) in columns.vectors[vectors.clone()].chunks(product.panel).enumerate() {
-                        for (k, offset) in offsets.iter().enumerate() {
+                        for (k, offset) in chunk.iter().enumerate() {
+                            prefetch(right.wrapping_offset(panel[0].at[RIGHT] + offset[RIGHT] + ahead));
                             for (i, vector) in panel.iter().enumerate() {
                                 let numbers: Vector<S, T> =
                                     Stored::load(simd, right.offset(vector.at[RIGHT] + offset[RIGHT]));

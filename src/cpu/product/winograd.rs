@@ -4,6 +4,8 @@
 //! the channels, give 2 × 2 results in the same way. No result reads a pixel outside its own window, so a NaN stays
 //! where it belongs.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use itertools::Itertools;
 
@@ -11,21 +13,25 @@ use super::blocks::Variants;
 use super::groups::{BIAS, Groups, LEFT, OUT, Offsets, RIGHT, each};
 use super::{Multiplier, Share, plan_groups};
 use crate::cpu::memory::Scratch;
-use crate::cpu::threads::{for_each, share_of};
-use crate::cpu::vector::{Isa, WIDEST, load, rectified, store, unrolled, with_isa};
+use crate::cpu::threads::{self, for_each, share_of};
+use crate::cpu::vector::{Isa, WIDEST, load, prefetch, rectified, store, unrolled, with_isa};
 use crate::cpu::{Pointers, first_error};
 use crate::error::Result;
-use crate::ir::task::{Access, Mode, ProductTask, Slots, Summand, SweepTask, Term, Write};
-use crate::ir::{DType, Func, Scalar};
-use crate::shape::{Shape, offsets};
+use crate::ir::task::{Access, Mode, ProductTask, Slots, Summand, SweepTask, Term};
+use crate::ir::{DType, Func};
+use crate::shape::{Shape, offsets, row_major};
 
-/// The patches that one part takes, so that all it makes of them stays in the cache.
-const PATCHES: usize = 48;
-/// With fewer channels, the sums and differences cost more than they save.
+/// A block has so many patches, filters and channels, so that all that is made of it stays in the cache.
+const PATCHES: usize = 54;
+const BREADTH: usize = 32;
+const DEPTH: usize = 128;
+/// With fewer channels or patches, the sums and differences cost more than they save.
 const CHANNELS: std::ops::RangeInclusive<usize> = 32..=512;
+const FEWEST_PATCHES: usize = 12;
+/// The filters of one channel are too short a run for the processor to foresee, so later ones are asked for.
+const CHANNELS_AHEAD: isize = 4;
 
 pub(in crate::cpu) struct Winograd {
-    /// The right operand is the transformed filters, as `[filters / breadth, 16, channels, breadth]`.
     slots: [usize; 4],
     start: Offsets,
     /// Where each image starts in the left operand and in the result.
@@ -33,12 +39,12 @@ pub(in crate::cpu) struct Winograd {
     sides: [Side; 2],
     channels: usize,
     filters: usize,
-    /// So many filters are taken at a time.
-    breadth: usize,
+    /// The right operand's strides down a filter, across it, and by channel. Its filters are neighbours.
+    bank_strides: [isize; 3],
     has_bias: bool,
     rectify: bool,
-    /// The 16 products of one part and one breadth of filters.
-    products: Multiplier,
+    /// The 16 products of a first block of channels, and of a later one, which adds to them.
+    products: [Multiplier; 2],
 }
 
 /// The height or the width. Each pair is for the left operand and the result.
@@ -48,14 +54,22 @@ struct Side {
     apart: [isize; 2],
 }
 
-/// How far apart the 16 matrices of a part lie, if each has rows of `len`. The extra keeps them off one cache set.
-fn plane(len: usize) -> usize {
-    PATCHES * len + WIDEST
+/// How far apart the 16 matrices of a block lie. The extra keeps them off one cache set.
+const fn plane(rows: usize, len: usize) -> usize {
+    rows * len + WIDEST
+}
+
+const FILTERS_PLANE: usize = plane(DEPTH, BREADTH);
+const SUMS_PLANE: usize = plane(PATCHES, BREADTH);
+
+/// How far apart the transformed patches lie, and their planes.
+fn patch_strides(channels: usize) -> [usize; 2] {
+    [channels + WIDEST, plane(PATCHES, channels + WIDEST)]
 }
 
 impl Winograd {
-    /// The sweep that transforms the filters, and the kernel that follows it.
-    pub fn suiting(task: &ProductTask, slots: &mut Slots) -> Option<(SweepTask, Winograd)> {
+    /// The kernel, after a sweep that lays out the filters unless they lie as it reads them.
+    pub fn suiting(task: &ProductTask, slots: &mut Slots) -> Option<(Option<SweepTask>, Winograd)> {
         let [a, b] = &task.operands;
         let is_plain = task.summand == Summand::Product && !task.add_into && task.to.dtype == DType::F32;
         is_plain
@@ -68,7 +82,7 @@ impl Winograd {
         pixels: &Access,
         bank: &Access,
         slots: &mut Slots,
-    ) -> Option<(SweepTask, Winograd)> {
+    ) -> Option<(Option<SweepTask>, Winograd)> {
         let (space, to, left) = (&task.space, &task.to.strides, &pixels.strides);
         let axes = |belongs: &dyn Fn(usize) -> bool| {
             (0..space.len()).filter(|&a| space[a] > 1 && belongs(a)).collect_vec()
@@ -79,8 +93,9 @@ impl Winograd {
         let (channels, filters, mut rows) =
             (space[channel], space[filter], axes(&|a| to[a] != 0 && a != filter));
         let is_bias_by_filter = |bias: &Access| bias.strides[filter] == 1 && bias.met_in(space) == filters;
-        let fits =
-            CHANNELS.contains(&channels) && channels.is_multiple_of(WIDEST) && filters.is_multiple_of(32);
+        let fits = CHANNELS.contains(&channels)
+            && channels.is_multiple_of(WIDEST)
+            && filters.is_multiple_of(BREADTH);
         let is_channels_last = (left[channel], left[filter], to[filter]) == (1, 0, 1);
         if !(fits
             && is_channels_last
@@ -109,31 +124,26 @@ impl Winograd {
         };
         let sides = [side(taps[0])?, side(taps[1])?];
         let outer: Shape = rows.iter().map(|&a| space[a]).collect();
-        // The filters are transformed at each run, so each must meet many patches.
-        if outer.size() * sides[0].patches.len() * sides[1].patches.len() < channels.max(2 * PATCHES) {
+        if outer.size() * sides[0].patches.len() * sides[1].patches.len() < FEWEST_PATCHES {
             return None;
         }
         let [from, into] = [left, to].map(|strides| rows.iter().map(|&a| strides[a]).collect_vec());
-        let (breadth, bias) =
-            (if filters.is_multiple_of(64) { 64 } else { 32 }, task.bias.as_ref().unwrap_or(&task.to));
-        let transformed = slots.add(DType::F32, 16 * channels * filters);
-        let [by_filter, by_channel] = [filter, channel].map(|a| bank.strides[a]);
-        let first_tap =
-            Access { strides: [by_filter * breadth as isize, by_channel, by_filter].into(), ..*bank };
-        let space = Shape::of(&[filters / breadth, channels, breadth]);
+        let strides = [taps[0], taps[1], channel, filter].map(|a| bank.strides[a]).into();
+        let (copy, bank) = laid_out(Access { strides, ..*bank }, [channels, filters], slots);
+        let bias = task.bias.as_ref().unwrap_or(&task.to);
         let winograd = Winograd {
-            slots: [pixels.slot, transformed, task.to.slot, bias.slot],
-            start: [pixels.offset, 0, task.to.offset, bias.offset],
+            slots: [pixels.slot, bank.slot, task.to.slot, bias.slot],
+            start: [pixels.offset, bank.offset, task.to.offset, bias.offset],
             images: offsets(&outer, &from).zip(offsets(&outer, &into)).collect(),
+            bank_strides: [0, 1, 2].map(|axis| bank.strides[axis]),
             has_bias: task.bias.is_some(),
             rectify: task.rectify,
-            products: products(channels, breadth),
+            products: [false, true].map(|add_into| products(channels, add_into)),
             sides,
             channels,
             filters,
-            breadth,
         };
-        Some((transform_filters(space, first_tap, taps.map(|a| bank.strides[a]), transformed), winograd))
+        Some((copy, winograd))
     }
 
     pub fn slots(&self) -> impl Iterator<Item = usize> {
@@ -144,14 +154,22 @@ impl Winograd {
     /// Each slot must hold all that the task accesses, and one more vector.
     pub unsafe fn run(&self, slots: Pointers<'_>) -> Result<()> {
         let count = self.images.len() * self.sides[0].patches.len() * self.sides[1].patches.len();
-        let parts = count.div_ceil(PATCHES).next_multiple_of(2);
-        let bytes = 16 * (plane(self.channels) + plane(self.breadth)) * size_of::<f32>();
+        let (blocks, threads, breadths) = (count.div_ceil(PATCHES), threads::count(), self.filters / BREADTH);
+        // Each block of patches transforms all the filters, so threads share a few blocks by their filters.
+        let [blocks, shares] = match blocks >= 4 * threads || blocks.is_multiple_of(threads) {
+            true => [blocks.next_multiple_of(threads), 1],
+            false => [blocks, threads.min(breadths)],
+        };
+        let bytes = 16 * (patch_strides(self.channels)[1] + FILTERS_PLANE + SUMS_PLANE) * size_of::<f32>();
         first_error(|report| {
-            for_each(parts, |part| {
+            for_each(blocks * shares, |part| {
                 let bases = each(|i| slots.get(self.slots[i]).cast::<f32>().wrapping_offset(self.start[i]));
-                let patches = share_of(count, part, parts);
-                // SAFETY: the caller's promise; no two parts have one patch, and none has more than `PATCHES`.
-                let run = |own: Scratch| with_isa!(S => unsafe { self.run_part::<S>(bases, patches, own.start().cast()) });
+                let patches = share_of(count, part % blocks, blocks);
+                let breadths = share_of(breadths, part / blocks, shares);
+                // SAFETY: the caller's promise; no two parts have one result, and none has more than `PATCHES`.
+                let run = |own: Scratch| unsafe {
+                    with_isa!(S => self.run_part::<S>(bases, patches, breadths, own.start().cast()))
+                };
                 report(Scratch::new(bytes).map(run));
             })
         })
@@ -167,66 +185,140 @@ impl Winograd {
     }
 
     /// # Safety
-    /// As for `run`, with room at `scratch` for 16 planes of channels and 16 of filters. `S` must be in use.
+    /// As for `run`, with room at `scratch` for 16 planes of patches, of filters and of sums. `S` must be in use.
     unsafe fn run_part<S: Isa>(
         &self,
         bases: [*mut f32; 4],
-        patches: std::ops::Range<usize>,
+        patches: Range<usize>,
+        breadths: Range<usize>,
         scratch: *mut f32,
     ) {
         // SAFETY: the caller's promise.
         let simd = unsafe { S::assume() };
         simd.vectorize(
             #[inline(always)]
-            // SAFETY: the caller's promise. A patch's fourth row or column is read only if its second result exists.
+            // SAFETY: the caller's promise.
             || unsafe {
-                let (&Winograd { channels, breadth, .. }, width) = (self, S::f32s::LEN);
-                let ([down, across], zero) = (self.sides.each_ref().map(|side| side.apart), S::f32s::splat(simd, 0.0));
-                let sums = scratch.add(16 * plane(channels));
-                for (index, patch) in patches.clone().enumerate() {
-                    let (from, _, has_second) = self.locate(patch);
-                    let [rows, columns] = [(down[0], has_second[0]), (across[0], has_second[1])]
-                        .map(|(apart, has_second)| [0, apart, 2 * apart, apart * (2 + isize::from(has_second))]);
-                    for channel in (0..channels).step_by(width) {
-                        let (from, to) = (bases[LEFT].offset(from).add(channel), scratch.add(index * channels + channel));
-                        let mut lines = [[zero; 4]; 4];
-                        unrolled!(i in [0 1 2 3] below 4 => {
-                            unrolled!(j in [0 1 2 3] below 4 => lines[i][j] = load(simd, from.offset(rows[i] + columns[j])));
-                            lines[i] = spread::<S>(lines[i]);
-                        });
-                        unrolled!(j in [0 1 2 3] below 4 => {
-                            let column = spread::<S>([lines[0][j], lines[1][j], lines[2][j], lines[3][j]]);
-                            unrolled!(i in [0 1 2 3] below 4 => store(to.add((4 * i + j) * plane(channels)), column[i]));
-                        });
+                let filters = scratch.add(16 * patch_strides(self.channels)[1]);
+                let sums = filters.add(16 * FILTERS_PLANE);
+                self.transform_patches(simd, bases[LEFT], patches.clone(), scratch);
+                for first in breadths.map(|breadth| breadth * BREADTH) {
+                    for channel in (0..self.channels).step_by(DEPTH) {
+                        let depth = DEPTH.min(self.channels - channel);
+                        let bank = bases[RIGHT].offset(channel as isize * self.bank_strides[2]).add(first);
+                        self.transform_filters(simd, bank, depth, filters);
+                        let vectors = 0..BREADTH / S::f32s::LEN;
+                        let all = Share { batch: 0..16, rows: 0..patches.len(), vectors, depth: 0..depth };
+                        let operands = [scratch.add(channel), filters, sums, sums].map(<*mut f32>::cast);
+                        let products = &self.products[usize::from(channel > 0)];
+                        (products.run_share)(products, &all, operands, std::ptr::null_mut());
                     }
-                }
-                let all = Share { batch: 0..16, rows: 0..patches.len(), vectors: 0..breadth / width, depth: 0..channels };
-                let floor = if self.rectify { zero } else { S::f32s::splat(simd, f32::NAN) };
-                for first in (0..self.filters).step_by(breadth) {
-                    let operands = [scratch, bases[RIGHT].add(16 * channels * first), sums, sums].map(<*mut f32>::cast);
-                    (self.products.run_share)(&self.products, &all, operands, std::ptr::null_mut());
-                    for (index, patch) in patches.clone().enumerate() {
-                        let (_, to, [has_row, has_column]) = self.locate(patch);
-                        for filter in (0..breadth).step_by(width) {
-                            let (from, to) = (sums.add(index * breadth + filter), bases[OUT].offset(to).add(first + filter));
-                            let bias = if self.has_bias { load(simd, bases[BIAS].add(first + filter)) } else { zero };
-                            let mut lines = [[zero; 2]; 4];
-                            unrolled!(i in [0 1 2 3] below 4 => {
-                                let mut line = [zero; 4];
-                                unrolled!(j in [0 1 2 3] below 4 => line[j] = load(simd, from.add((4 * i + j) * plane(breadth))));
-                                lines[i] = gathered::<S>(line);
-                            });
-                            unrolled!(j in [0 1] below 2 => {
-                                let column = gathered::<S>([lines[0][j], lines[1][j], lines[2][j], lines[3][j]]);
-                                unrolled!(i in [0 1] below 2 => if (i == 0 || has_row) && (j == 0 || has_column) {
-                                    store(to.offset(i as isize * down[1] + j as isize * across[1]), rectified(column[i] + bias, floor));
-                                });
-                            });
-                        }
-                    }
+                    let [out, bias] = [OUT, BIAS].map(|k| bases[k].wrapping_add(first));
+                    self.store_results(simd, sums, patches.clone(), out, bias);
                 }
             },
         )
+    }
+
+    /// # Safety
+    /// As for `run_part`. A patch's fourth row or column is read only if its second result exists.
+    #[inline(always)]
+    unsafe fn transform_patches<S: Isa>(
+        &self,
+        simd: S,
+        pixels: *mut f32,
+        patches: Range<usize>,
+        to: *mut f32,
+    ) {
+        let ([row, plane], zero) = (patch_strides(self.channels), S::f32s::splat(simd, 0.0));
+        for (index, patch) in patches.enumerate() {
+            let (from, _, has_second) = self.locate(patch);
+            let [rows, columns] = [0, 1].map(|k| {
+                let apart = self.sides[k].apart[0];
+                [0, apart, 2 * apart, apart * (2 + isize::from(has_second[k]))]
+            });
+            for channel in (0..self.channels).step_by(S::f32s::LEN) {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    let (from, to) = (pixels.offset(from).add(channel), to.add(index * row + channel));
+                    let mut lines = [[zero; 4]; 4];
+                    unrolled!(i in [0 1 2 3] below 4 => {
+                        unrolled!(j in [0 1 2 3] below 4 => lines[i][j] = load(simd, from.offset(rows[i] + columns[j])));
+                        lines[i] = spread::<S>(lines[i]);
+                    });
+                    unrolled!(j in [0 1 2 3] below 4 => {
+                        let column = spread::<S>([lines[0][j], lines[1][j], lines[2][j], lines[3][j]]);
+                        unrolled!(i in [0 1 2 3] below 4 => store(to.add((4 * i + j) * plane), column[i]));
+                    });
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for `run_part`; `bank` must be the first tap of `BREADTH` filters with `depth` channels.
+    #[inline(always)]
+    unsafe fn transform_filters<S: Isa>(&self, simd: S, bank: *mut f32, depth: usize, to: *mut f32) {
+        let ([down, across, by_channel], half) = (self.bank_strides, S::f32s::splat(simd, 0.5));
+        for channel in 0..depth {
+            for filter in (0..BREADTH).step_by(S::f32s::LEN) {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    let from = bank.offset(channel as isize * by_channel).add(filter);
+                    let (to, mut lines) = (to.add(channel * BREADTH + filter), [[half; 4]; 3]);
+                    unrolled!(i in [0 1 2] below 3 => {
+                        let mut taps = [half; 3];
+                        unrolled!(j in [0 1 2] below 3 => {
+                            let tap = from.offset(i as isize * down + j as isize * across);
+                            prefetch(tap.wrapping_offset(CHANNELS_AHEAD * by_channel));
+                            taps[j] = load(simd, tap);
+                        });
+                        lines[i] = widened::<S>(taps, half);
+                    });
+                    unrolled!(j in [0 1 2 3] below 4 => {
+                        let column = widened::<S>([lines[0][j], lines[1][j], lines[2][j]], half);
+                        unrolled!(i in [0 1 2 3] below 4 => store(to.add((4 * i + j) * FILTERS_PLANE), column[i]));
+                    });
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for `run_part`; `out` and `bias` must be those of the first of `BREADTH` filters.
+    #[inline(always)]
+    unsafe fn store_results<S: Isa>(
+        &self,
+        simd: S,
+        sums: *mut f32,
+        patches: Range<usize>,
+        out: *mut f32,
+        bias: *mut f32,
+    ) {
+        let ([down, across], zero) = ([0, 1].map(|k| self.sides[k].apart[1]), S::f32s::splat(simd, 0.0));
+        let floor = if self.rectify { zero } else { S::f32s::splat(simd, f32::NAN) };
+        for (index, patch) in patches.enumerate() {
+            let (_, to, [has_row, has_column]) = self.locate(patch);
+            for filter in (0..BREADTH).step_by(S::f32s::LEN) {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    let (from, to) = (sums.add(index * BREADTH + filter), out.offset(to).add(filter));
+                    let bias = if self.has_bias { load(simd, bias.add(filter)) } else { zero };
+                    let mut lines = [[zero; 2]; 4];
+                    unrolled!(i in [0 1 2 3] below 4 => {
+                        let mut line = [zero; 4];
+                        unrolled!(j in [0 1 2 3] below 4 => line[j] = load(simd, from.add((4 * i + j) * SUMS_PLANE)));
+                        lines[i] = gathered::<S>(line);
+                    });
+                    unrolled!(j in [0 1] below 2 => {
+                        let column = gathered::<S>([lines[0][j], lines[1][j], lines[2][j], lines[3][j]]);
+                        unrolled!(i in [0 1] below 2 => if (i == 0 || has_row) && (j == 0 || has_column) {
+                            store(to.offset(i as isize * down + j as isize * across), rectified(column[i] + bias, floor));
+                        });
+                    });
+                }
+            }
+        }
     }
 }
 
@@ -240,55 +332,37 @@ fn gathered<S: Isa>([a, b, c, d]: [S::f32s; 4]) -> [S::f32s; 2] {
     [a + b + c, b - c - d]
 }
 
-/// Three taps become `a`, `(a + b + c) / 2`, `(a - b + c) / 2` and `c`, along the rows and then down the columns.
-fn transform_filters(space: Shape, first_tap: Access, apart: [isize; 2], slot: usize) -> SweepTask {
-    fn push(terms: &mut Vec<Term>, term: Term) -> usize {
-        terms.push(term);
-        terms.len() - 1
+#[inline(always)]
+fn widened<S: Isa>([a, b, c]: [S::f32s; 3], half: S::f32s) -> [S::f32s; 4] {
+    [a, (a + c + b) * half, (a + c - b) * half, c]
+}
+
+/// A bank of `[3, 3, channels, filters]` as `F32` whose filters are neighbours, and the sweep that makes it so.
+fn laid_out(bank: Access, [channels, filters]: [usize; 2], slots: &mut Slots) -> (Option<SweepTask>, Access) {
+    if bank.dtype == DType::F32 && bank.strides[3] == 1 {
+        return (None, bank);
     }
-    let mut terms = vec![Term::Number(Scalar::of(DType::F32, 0.5))];
-    let widened = |terms: &mut Vec<Term>, [a, b, c]: [usize; 3]| {
-        let mut apply = |func: Func, args: [usize; 2]| push(terms, Term::Apply(func, args.into()));
-        let ends = apply(Func::Add, [a, c]);
-        let [more, less] = [Func::Add, Func::Sub].map(|func| apply(func, [ends, b]));
-        [a, apply(Func::Mul, [more, 0]), apply(Func::Mul, [less, 0]), c]
-    };
-    let rows = [0, 1, 2].map(|i| {
-        let taps = [0, 1, 2].map(|j| {
-            let tap = Access { offset: first_tap.offset + i * apart[0] + j * apart[1], ..first_tap.clone() };
-            let loaded = push(&mut terms, Term::Load(tap));
-            push(&mut terms, Term::Apply(Func::Cast(DType::F32.into()), [loaded].into()))
-        });
-        widened(&mut terms, taps)
-    });
-    let (matrix, mut writes) = ((space[1] * space[2]) as isize, Vec::new());
-    for j in 0..4 {
-        for (i, term) in widened(&mut terms, rows.map(|row| row[j])).into_iter().enumerate() {
-            let (offset, strides) =
-                ((4 * i + j) as isize * matrix, [16 * matrix, space[2] as isize, 1].into());
-            writes.push(Write {
-                term,
-                to: Access { slot, dtype: DType::F32, offset, strides },
-                mode: Mode::Store,
-            });
-        }
-    }
-    SweepTask { space, terms, writes, whole_rows: false }
+    let space = Shape::of(&[3, 3, channels, filters]);
+    let slot = slots.add(DType::F32, space.size());
+    let copy = Access { slot, dtype: DType::F32, offset: 0, strides: row_major(&space) };
+    let cast = bank.dtype.is_half().then(|| Term::Apply(Func::Cast(DType::F32.into()), [0].into()));
+    let terms = [Term::Load(bank)].into_iter().chain(cast).collect();
+    (Some(SweepTask::new(space, terms, copy.clone(), Mode::Store)), copy)
 }
 
 /// Each of 16 planes of patches by its matrix of filters. They lie so that neither is packed.
-fn products(channels: usize, breadth: usize) -> Multiplier {
-    let mut slots = Slots::default();
+fn products(channels: usize, add_into: bool) -> Multiplier {
+    let (mut slots, [row, plane]) = (Slots::default(), patch_strides(channels));
     let mut access = |strides: [usize; 4]| {
         let slot = slots.add(DType::F32, 16 * strides[0]);
         Access { slot, dtype: DType::F32, offset: 0, strides: strides.map(|stride| stride as isize).into() }
     };
     let task = ProductTask {
-        space: Shape::of(&[16, PATCHES, breadth, channels]),
+        space: Shape::of(&[16, PATCHES, BREADTH, DEPTH]),
         summand: Summand::Product,
-        operands: [access([plane(channels), channels, 0, 1]), access([channels * breadth, 0, 1, breadth])],
-        to: access([plane(breadth), breadth, 1, 0]),
-        add_into: false,
+        operands: [access([plane, row, 0, 1]), access([FILTERS_PLANE, 0, 1, BREADTH])],
+        to: access([SUMS_PLANE, BREADTH, 1, 0]),
+        add_into,
         bias: None,
         rectify: false,
     };

@@ -40,8 +40,8 @@ pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kern
             if let Some(dots) = Dots::suiting(&task) {
                 return kernels.push(Kernel::Dots(Box::new(dots)));
             }
-            if let Some((filters, winograd)) = Winograd::suiting(&task, slots) {
-                push_kernels(Task::Sweep(filters), slots, kernels);
+            if let Some((copy, winograd)) = Winograd::suiting(&task, slots) {
+                copy.into_iter().for_each(|copy| push_kernels(Task::Sweep(copy), slots, kernels));
                 return kernels.push(Kernel::Winograd(Box::new(winograd)));
             }
             let (product, finish) = product::plan(&task, slots);
