@@ -152,7 +152,13 @@ impl Tensor {
         let mut bank = kernel.with_shape(Shape::of(&[groups, made, seen, taps[0], taps[1]]))?;
         if self.is_symbolic() && kernel.as_trace().is_none() {
             // A recording captures this kernel, so it can be laid out as the product reads it, once for all calls.
-            bank = bank.permute([0, 3, 4, 2, 1]).contiguous().permute([0, 4, 3, 1, 2]);
+            // Winograd's way reads a channel's nine taps together, which would evict each other if they lay far apart.
+            bank = match (taps, stride, seen) {
+                ([3, 3], [1, 1], 128..) => {
+                    bank.permute([0, 2, 3, 4, 1]).contiguous().permute([0, 4, 1, 2, 3])
+                }
+                _ => bank.permute([0, 3, 4, 2, 1]).contiguous().permute([0, 4, 3, 1, 2]),
+            };
         }
         let loops = [
             ProductAxis { len: height, walks: [Some(0), None, Some(0)], stride: stride[0] },

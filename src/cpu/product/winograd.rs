@@ -19,7 +19,7 @@ use crate::cpu::{Pointers, first_error};
 use crate::error::Result;
 use crate::ir::task::{Access, Mode, ProductTask, Slots, Summand, SweepTask, Term};
 use crate::ir::{DType, Func};
-use crate::shape::{Shape, offsets, row_major};
+use crate::shape::{Shape, dense_strides, offsets};
 
 /// A block has so many patches, filters and channels, so that all that is made of it stays in the cache.
 const PATCHES: usize = 54;
@@ -344,7 +344,12 @@ fn laid_out(bank: Access, [channels, filters]: [usize; 2], slots: &mut Slots) ->
     }
     let space = Shape::of(&[3, 3, channels, filters]);
     let slot = slots.add(DType::F32, space.size());
-    let copy = Access { slot, dtype: DType::F32, offset: 0, strides: row_major(&space) };
+    let copy = Access {
+        slot,
+        dtype: DType::F32,
+        offset: 0,
+        strides: dense_strides(&space, [2, 0, 1, 3].into_iter()),
+    };
     let cast = bank.dtype.is_half().then(|| Term::Apply(Func::Cast(DType::F32.into()), [0].into()));
     let terms = [Term::Load(bank)].into_iter().chain(cast).collect();
     (Some(SweepTask::new(space, terms, copy.clone(), Mode::Store)), copy)
