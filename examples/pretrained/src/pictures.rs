@@ -45,22 +45,22 @@ impl Preparation {
         let side = (f64::from(size) / self.crop_pct) as u32;
         let filter =
             if self.interpolation == "bicubic" { FilterType::CatmullRom } else { FilterType::Triangle };
+        // The ends of a very long picture go first, since they would be resized for nothing.
         let shorter = picture.width().min(picture.height());
-        let square = picture.crop_imm(
-            (picture.width() - shorter) / 2,
-            (picture.height() - shorter) / 2,
-            shorter,
-            shorter,
-        );
-        let middle = square.resize_exact(side, side, filter).crop_imm(
-            (side - size) / 2,
-            (side - size) / 2,
-            size,
-            size,
-        );
+        let lengths = [picture.width(), picture.height()].map(|len| len.min(shorter.saturating_mul(8)));
+        let [width, height] =
+            lengths.map(|len| (f64::from(len) * f64::from(side) / f64::from(shorter)) as u32);
+        let resized = middle_of(&picture, lengths).resize_exact(width, height, filter);
+        let middle = middle_of(&resized, [size, size]);
         let pixels = Tensor::from_vec([size as usize, size as usize, 3], middle.into_rgb32f().into_raw());
         Ok(((pixels - Tensor::from(self.mean)) / Tensor::from(self.std)).permute([2, 0, 1]))
     }
+}
+
+/// An odd margin is halved as torchvision does it.
+fn middle_of(picture: &DynamicImage, [width, height]: [u32; 2]) -> DynamicImage {
+    let half = |margin: u32| (f64::from(margin) / 2.0).round_ties_even() as u32;
+    picture.crop_imm(half(picture.width() - width), half(picture.height() - height), width, height)
 }
 
 /// A camera stores a picture as its sensor lay, with a note of which way is up.

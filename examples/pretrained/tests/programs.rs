@@ -125,6 +125,7 @@ fn generate_prints_the_likeliest_tokens_unless_it_is_told_to_draw() {
     let (gpt2, llama) = (gpt2(), llama());
     let model = Gpt2::load(&Folder::open(&gpt2).unwrap()).unwrap();
     assert_eq!(run(GENERATE, gpt2.path(), &["Hi there", "9"]).unwrap(), likeliest(&model, "Hi there", 9));
+    assert_eq!(run(GENERATE, gpt2.path(), &["- milk", "3"]).unwrap(), likeliest(&model, "- milk", 3));
     assert_eq!(run(GENERATE, gpt2.path(), &["", "3"]).unwrap(), likeliest(&model, "A", 3));
 
     let want = likeliest(&Llama::load(&Folder::open(&llama).unwrap()).unwrap(), "Hi", 20);

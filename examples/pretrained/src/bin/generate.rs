@@ -1,5 +1,6 @@
 //! Continues a text with a GPT-2 or Llama model.
 
+use std::ffi::OsStr;
 use std::io::{Write, stdout};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -31,7 +32,13 @@ impl Request {
     fn from_arguments() -> Result<Option<Request>> {
         let (mut parser, mut request, mut words) =
             (lexopt::Parser::from_env(), Request::default(), Vec::new());
-        while let Some(argument) = parser.next()? {
+        loop {
+            // A prompt may start with a dash, as a list does.
+            let is_prompt = |word: &OsStr| words.len() == 1 && !word.as_encoded_bytes().starts_with(b"--");
+            let prompt = parser.try_raw_args().and_then(|mut rest| rest.next_if(is_prompt));
+            let Some(argument) = prompt.map_or_else(|| parser.next(), |word| Ok(Some(Value(word))))? else {
+                break;
+            };
             match argument {
                 Long("temperature") => request.temperature = Some(parser.value()?.parse()?),
                 Long("top-k") => request.top_k = Some(parser.value()?.parse()?),
