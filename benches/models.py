@@ -24,12 +24,13 @@ GPT2, SMOL, RESNET = (f"model=HUB/{n}" for n in ("distilgpt2", "SmolLM2-135M-Ins
 AGREEMENTS = {
     "distilgpt2 scores": f"scores f32 1 {GPT2}",
     "distilgpt2 greedy tokens": f"greedy f32 64 {GPT2}",
-    "distilgpt2 tuning losses": f"tune f32 2x33 steps=20 {GPT2}",
+    "distilgpt2 tuning losses": f"tune f32 2x33 steps=20 rate=1e-4 {GPT2}",
     "SmolLM2 scores": f"scores f32 1 {SMOL}",
     "SmolLM2 greedy tokens": f"greedy f32 64 {SMOL}",
-    "SmolLM2 tuning losses": f"tune f32 2x33 steps=20 {SMOL}",
+    "SmolLM2 tuning losses": f"tune f32 2x33 steps=20 rate=1e-4 {SMOL}",
     "ResNet-18 scores": f"classify f32 2x3x224x224 {RESNET}",
-    "ResNet-18 tuning losses": f"tune f32 4x3x96x96 steps=20 {RESNET}",
+    # At a rate of 1e-4 this descent magnifies rounding: PyTorch's own f32 and f64 losses part by 3e-2.
+    "ResNet-18 tuning losses": f"tune f32 4x3x96x96 steps=20 rate=1e-5 {RESNET}",
 }
 TOLERANCE = 1e-3
 WORKLOADS = {

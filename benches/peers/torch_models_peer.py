@@ -46,7 +46,7 @@ def tuning(model: Any, spec: Spec, loss: Callable[[int], Array]) -> Array:
         {"params": [p for p in model.parameters() if (p.dim() == 1) == is_row], "weight_decay": decay}
         for is_row, decay in ((False, 0.1), (True, 0.0))
     ]
-    optimiser, losses = torch.optim.AdamW(groups, lr=1e-4), []
+    optimiser, losses = torch.optim.AdamW(groups, lr=float(spec.options["rate"])), []
     with torch.enable_grad():
         for step in range(spec.steps):
             optimiser.zero_grad()
@@ -119,7 +119,9 @@ def of_convolution(spec: Spec, dtype: Any, prepared: Callable[[Any], Any]) -> Ca
     x, kernel = (waves(spec.shapes[k], k).to(dtype, memory_format=torch.channels_last) for k in (0, 1))
     stride, pad, dilation, groups = (int(spec.options[n]) for n in ("stride", "pad", "dilation", "groups"))
     layer = functional.conv_transpose2d if spec.operation == "conv_transpose" else functional.conv2d
-    forward = prepared(lambda x: layer(x, kernel, stride=stride, padding=pad, dilation=dilation, groups=groups))
+    forward = prepared(
+        lambda x: layer(x, kernel, stride=stride, padding=pad, dilation=dilation, groups=groups)
+    )
     return lambda: forward(x)
 
 

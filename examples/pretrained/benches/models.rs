@@ -46,7 +46,8 @@ fn tuning<M: Tree, B: Tree>(
     batch: impl Fn(usize) -> B,
     loss: impl Fn(&M, &B) -> Tensor,
 ) -> Tensor {
-    let adamw = |decay| adamw_gradient_descent(1e-4, 0.9, 0.999, decay);
+    let rate: f64 = spec.option("rate").parse().expect("a rate is a number");
+    let adamw = |decay| adamw_gradient_descent(rate, 0.9, 0.999, decay);
     let descent = adamw(0.1)
         .except(model.places(|_, leaf| leaf.rank() == 1), adamw(0.0))
         .freezing(model.places(|name, _| name.contains(".running_")))
