@@ -221,9 +221,9 @@ unsafe fn follow<S: Isa, T: Math, const N: usize>(simd: S, tile: Tile<'_>, strip
             // SAFETY: the caller's promise.
             Link::AddProduct(a, b) if strip.is_run::<S, T>() && (a.col, b.col) == (1, 1) => unsafe {
                 let (a, b) = (strip.locate::<S, T>(tile, a).0, strip.locate::<S, T>(tile, b).0);
-                for i in 0..N {
+                for (i, sum) in held.iter_mut().enumerate() {
                     let at = i * Vector::<S, T>::LEN;
-                    held[i] +=
+                    *sum +=
                         load::<S, Vector<S, T>>(simd, a.add(at)) * load::<S, Vector<S, T>>(simd, b.add(at));
                 }
             },
