@@ -53,6 +53,22 @@ fn no_listing_is_passed_over() {
 }
 
 #[test]
+fn every_chapter_has_questions_with_folded_answers() {
+    let is_chapter =
+        |page: &String| page.rsplit('/').next().unwrap().starts_with(|c: char| c.is_ascii_digit());
+    let chapters: Vec<_> = book_pages().into_iter().filter(is_chapter).collect();
+    assert!(chapters.len() > 30, "the chapters are missing");
+    for chapter in chapters {
+        let text = fs::read_to_string(&chapter).unwrap();
+        let questions = text.split_once("\n## Questions").map_or("", |(_, rest)| rest);
+        assert!(
+            questions.matches("<summary>Answer</summary>").count() >= 3,
+            "{chapter} needs three questions"
+        );
+    }
+}
+
+#[test]
 fn the_reading_path_can_be_read_at_a_sitting() {
     let page = fs::read_to_string("book/src/reference/architecture.md").unwrap();
     let section = page.split("\n## ").find(|section| section.starts_with("A reading path")).unwrap();

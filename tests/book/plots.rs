@@ -82,6 +82,30 @@ fn iris() -> Drawn {
     Ok(picture.titled("150 irises").with_axes("petal length (cm)", "petal width (cm)"))
 }
 
+fn overfitted() -> Drawn {
+    let powers = |km: &Tensor| km.unsqueeze(-1).pow(tensor![0, 1, 2, 3, 4]);
+    let (xs, ys) = rides();
+    let coefficients = powers(&xs).solve(&ys.unsqueeze(-1)).squeeze(-1);
+    let (xs, ys) = (concat(&xs, &tensor![6, 7]), concat(&ys, &tensor![15.1, 16.9]));
+    let picture = plot::fitted_line(&xs, &ys, |km| dot(&coefficients, &powers(km)))?;
+    Ok(picture.titled("Fitted to the first five rides").with_axes("kilometres", "fare"))
+}
+
+fn validation() -> Drawn {
+    let key = Key::new(3);
+    let net = stack_blocks([dense_block(10, 32), linear_block(32, 1)]);
+    let [train, validation] = [(50, key.at(0)), (500, key.at(1))].map(|(count, key)| {
+        let xs = key.at(0).normal([count, 10]);
+        let (ys, target) = (xs.slice((.., ..1)) + 0.5 * key.at(1).normal([count, 1]), net.target());
+        move |theta: &[Tensor]| sqr(&(target(&xs, theta) - &ys)).mean(..)
+    });
+    let run = adamw_gradient_descent(0.01, 0.9, 0.999, 0.0)
+        .revisions(&train, &init_theta(net.shapes(), &key.at(2)));
+    let (seen, unseen): (Vec<f64>, Vec<f64>) =
+        run.take(120).map(|at| (at.loss(), validation(at.theta()).item())).unzip();
+    Ok(plot::loss_curves([("training", seen), ("validation", unseen)])?.titled("The mean squared error"))
+}
+
 fn edges() -> Drawn {
     let squares = Tensor::linspace(-13.5, 13.5, 28).sqr();
     let from_middle = &squares + squares.unsqueeze(-1);
@@ -115,6 +139,8 @@ fn the_plots_are_what_the_library_draws() -> Result<(), Box<dyn Error>> {
         ("optimisers.svg", optimisers()?),
         ("wave.svg", wave()?),
         ("iris.svg", iris()?),
+        ("overfitted.svg", overfitted()?),
+        ("validation.svg", validation()?),
         ("edges.svg", edges()?),
     ];
     let (kept, fresh) = (Path::new("book/src/plots"), Path::new(env!("CARGO_TARGET_TMPDIR")).join("plots"));

@@ -7,9 +7,9 @@ use std::sync::Once;
 use crate::value::Value;
 
 /// What was expected of one call, and what came.
-pub(crate) struct Attempt {
-    pub expected: String,
-    pub got: Got,
+pub struct Attempt {
+    pub(crate) expected: String,
+    pub(crate) got: Got,
 }
 
 pub(crate) enum Got {
@@ -20,7 +20,7 @@ pub(crate) enum Got {
 }
 
 /// `answer` must give `expected`, up to rounding.
-pub(crate) fn expect<V: Value>(expected: V, answer: impl FnOnce() -> V) -> Attempt {
+pub fn expect<V: Value>(expected: V, answer: impl FnOnce() -> V) -> Attempt {
     require(expected.show(), || {
         let got = answer();
         (!got.matches(&expected)).then(|| got.show())
@@ -28,14 +28,24 @@ pub(crate) fn expect<V: Value>(expected: V, answer: impl FnOnce() -> V) -> Attem
 }
 
 /// For a question with many right answers. `complaint` says what came, if that is not as `expected` describes.
-pub(crate) fn require(expected: impl Into<String>, complaint: impl FnOnce() -> Option<String>) -> Attempt {
+pub fn require(expected: impl Into<String>, complaint: impl FnOnce() -> Option<String>) -> Attempt {
     let got = match quietly(complaint) {
         Ok(None) => Got::Right,
         Ok(Some(got)) => Got::Wrong(got),
-        Err(Panic { place, message }) if message.starts_with("not yet implemented") => Got::Todo(place),
+        Err(panic) if panic.is_todo() => Got::Todo(panic.place),
         Err(Panic { place, message }) => Got::Wrong(format!("a panic at {place}\n{message}")),
     };
     Attempt { expected: expected.into(), got }
+}
+
+/// `answer` must panic.
+pub fn refuse<V: Value>(answer: impl FnOnce() -> V) -> Attempt {
+    let got = match quietly(answer) {
+        Ok(value) => Got::Wrong(value.show()),
+        Err(panic) if panic.is_todo() => Got::Todo(panic.place),
+        Err(_) => Got::Right,
+    };
+    Attempt { expected: "a panic".into(), got }
 }
 
 impl Attempt {
@@ -54,6 +64,12 @@ impl Attempt {
 pub(crate) struct Panic {
     place: String,
     message: String,
+}
+
+impl Panic {
+    fn is_todo(&self) -> bool {
+        self.message.starts_with("not yet implemented")
+    }
 }
 
 thread_local! {

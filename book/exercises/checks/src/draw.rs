@@ -42,15 +42,15 @@ impl Arbitrary for Choices {
 }
 
 /// Turns choices into inputs, and notes the named ones for the report.
-pub(crate) struct Draw<'a> {
+pub struct Draw<'a> {
     offered: &'a Choices,
     /// Only the choices that were used, so that none is shrunk in vain.
-    pub taken: Choices,
-    pub inputs: Vec<(&'static str, String)>,
+    pub(crate) taken: Choices,
+    pub(crate) inputs: Vec<(&'static str, String)>,
 }
 
 impl<'a> Draw<'a> {
-    pub fn new(offered: &'a Choices) -> Draw<'a> {
+    pub(crate) fn new(offered: &'a Choices) -> Draw<'a> {
         Draw { offered, taken: Choices { sizes: Vec::new(), numbers: Vec::new() }, inputs: Vec::new() }
     }
 
@@ -65,6 +65,7 @@ impl<'a> Draw<'a> {
         range.start() + take(&self.offered.sizes, &mut self.taken.sizes, range.clone().count())
     }
 
+    /// A [`size`](Draw::size) that the report shows.
     pub fn count(&mut self, name: &'static str, range: RangeInclusive<usize>) -> usize {
         let count = self.size(range);
         self.note(name, count)
@@ -91,6 +92,7 @@ impl<'a> Draw<'a> {
         })
     }
 
+    /// [`numbers`](Draw::numbers) that the report shows.
     pub fn tensor(&mut self, name: &'static str, shape: impl AsRef<[usize]>) -> Tensor {
         let t = self.numbers(shape);
         self.note(name, t)
@@ -102,16 +104,44 @@ impl<'a> Draw<'a> {
         self.tensor(name, shape)
     }
 
+    /// A parameter of each shape.
     pub fn theta(&mut self, shapes: &[&[usize]]) -> Vec<Tensor> {
         let theta = shapes.iter().map(|shape| self.numbers(shape)).collect();
         self.note("theta", theta)
     }
 
+    /// It shrinks to the first option.
     pub fn one_of(&mut self, name: &'static str, options: &[f64]) -> f64 {
         let option = options[self.size(0..=options.len() - 1)];
         self.note(name, option)
     }
 
+    /// An input and a theta for up to four layers, and what they give if all but the last are rectified.
+    pub fn network(&mut self) -> (Tensor, Vec<Tensor>, Tensor) {
+        let widths = self.shape(2..=5, &[]);
+        let t = self.cells("t", 0..=1, &widths[..1]);
+        let layers =
+            widths.windows(2).flat_map(|pair| [self.numbers([pair[1], pair[0]]), self.numbers([pair[1]])]);
+        let theta: Vec<Tensor> = layers.collect();
+        let (theta, hidden) = (self.note("theta", theta), widths.len() - 2);
+        let result = linear(&k_relu(hidden)(&t, &theta), &theta[2 * hidden..]);
+        (t, theta, result)
+    }
+
+    /// Rows of scores, some so far apart that `exp` overflows, and a one-hot row for each.
+    pub fn scores_and_classes(&mut self) -> (Tensor, Tensor) {
+        let (classes, scale) = (self.size(2..=4), [1, 1000][self.size(0..=1)]);
+        let shape = self.shape(0..=2, &[classes]);
+        let (scores, labels) = (scale * self.numbers(&shape), argmax(&self.numbers(&shape)));
+        (self.note("scores", scores), self.note("ys", Tensor::one_hot(labels, classes)))
+    }
+
+    /// Whole numbers that are all below `count`.
+    pub fn below(&mut self, len: usize, count: usize) -> Vec<usize> {
+        self.numbers([len]).iter().map(|x| x.item().rem_euclid(count as f64) as usize).collect()
+    }
+
+    /// One of a hundred keys.
     pub fn key(&mut self) -> Key {
         let seed = self.size(0..=99);
         self.note("key", format!("Key::new({seed})"));

@@ -37,11 +37,23 @@ impl Verdict {
     pub fn is_passed(&self) -> bool {
         matches!(self, Verdict::Passed { .. })
     }
+
+    /// This verdict unless it is a pass, and otherwise the next, with their counts added up.
+    pub fn and(self, next: impl FnOnce() -> Verdict) -> Verdict {
+        let Verdict::Passed { cases, answers } = self else { return self };
+        match next() {
+            Verdict::Passed { cases: more, answers: others } => {
+                Verdict::Passed { cases: cases + more, answers: answers + others }
+            }
+            verdict => verdict,
+        }
+    }
 }
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Verdict::Passed { cases: 1, .. } => write!(f, "Passed all that was asked."),
             Verdict::Passed { cases, .. } => write!(f, "Passed all {cases} cases."),
             Verdict::Failed(report) => write!(f, "Not yet. Here is a small case that fails:\n\n{report}"),
             Verdict::Todo(place) => write!(f, "To do: replace the todo!() at {place}"),
@@ -56,12 +68,13 @@ impl Termination for Verdict {
     }
 }
 
-pub(crate) fn for_all(property: impl Fn(&mut Draw) -> Attempt) -> Verdict {
+/// Tries `property` on a hundred cases.
+pub fn for_all(property: impl Fn(&mut Draw) -> Attempt) -> Verdict {
     for_cases(100, property)
 }
 
-/// For a property that trains something, and so can afford fewer cases.
-pub(crate) fn for_cases(cases: usize, property: impl Fn(&mut Draw) -> Attempt) -> Verdict {
+/// For a property that is slow, and so can afford fewer cases.
+pub fn for_cases(cases: usize, property: impl Fn(&mut Draw) -> Attempt) -> Verdict {
     let run = |choices: &Choices| {
         let mut draw = Draw::new(choices);
         let attempt = property(&mut draw);

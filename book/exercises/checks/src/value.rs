@@ -5,9 +5,12 @@ use little_tensor::prelude::*;
 /// Leaves room for a different order of operations, and for finite differences.
 const TOLERANCE: f64 = 1e-7;
 
-pub(crate) trait Value {
+/// An input or an answer.
+pub trait Value {
+    /// As it stands in a report.
     fn show(&self) -> String;
 
+    /// Whether it counts as right.
     fn matches(&self, expected: &Self) -> bool {
         self.show() == expected.show()
     }

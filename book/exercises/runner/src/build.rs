@@ -8,6 +8,9 @@ use serde_json::{Deserializer, Value};
 use crate::Result;
 use crate::course::Exercise;
 
+/// The reader's library, whose faults are those of every stage.
+const PROJECT: &str = "tiny";
+
 pub struct Built {
     /// Absent if the exercise does not compile.
     pub executable: Option<PathBuf>,
@@ -18,7 +21,7 @@ pub struct Built {
 /// A result for each exercise, in order.
 pub fn build(folder: &Path, exercises: &[&Exercise]) -> Result<Vec<Built>> {
     let output = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
-        .args(["build", "--keep-going", "--message-format=json"])
+        .args(["build", "--workspace", "--keep-going", "--message-format=json"])
         .args(exercises.iter().flat_map(|exercise| ["--bin", &exercise.program]))
         .current_dir(folder)
         .stderr(Stdio::inherit())
@@ -28,7 +31,10 @@ pub fn build(folder: &Path, exercises: &[&Exercise]) -> Result<Vec<Built>> {
         Deserializer::from_slice(&output.stdout).into_iter().collect::<serde_json::Result<_>>()?;
 
     let built = |exercise: &&Exercise| {
-        let own = events.iter().filter(|event| event["target"]["name"] == exercise.program.as_str());
+        let is_own = |target: &Value| {
+            *target == exercise.program.as_str() || (exercise.is_stage() && target == PROJECT)
+        };
+        let own = events.iter().filter(|event| is_own(&event["target"]["name"]));
         let executable = own.clone().find_map(|event| event["executable"].as_str()).map(PathBuf::from);
         let messages: String = own.filter_map(|event| event["message"]["rendered"].as_str()).collect();
         if executable.is_none() && messages.is_empty() {

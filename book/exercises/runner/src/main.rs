@@ -1,16 +1,19 @@
-//! The commands behind `cargo exercise`, `cargo hint` and `cargo progress`.
+//! The commands behind `cargo exercise`, `cargo hint`, `cargo progress` and `cargo handout`.
 
 mod build;
 mod course;
+mod handout;
 mod progress;
 mod run;
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use build::build;
 use course::Course;
+use handout::hand_out;
 use progress::Progress;
 use run::{Status, run};
 
@@ -19,7 +22,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 const USAGE: &str = "\
 cargo exercise NAME [--limit SECONDS]      check one exercise
 cargo hint NAME [NUMBER]                   show its first hint, or a later one
-cargo progress [--json] [--limit SECONDS]  check them all, and name the next";
+cargo progress [--json] [--limit SECONDS]  check them all, and name the next
+cargo handout FOLDER                       copy the repository, without the solutions";
 
 const DEFAULT_LIMIT: Duration = Duration::from_secs(10);
 
@@ -45,6 +49,7 @@ fn command(mut words: Vec<&str>) -> Result<(String, ExitCode)> {
         ["hint", name, number] => hint(&Course::here()?, name, number)?,
         ["progress"] => progress(&Course::here()?, limit)?.table(),
         ["progress", "--json"] => progress(&Course::here()?, limit)?.json(),
+        ["handout", folder] => hand_out(&Course::here()?, Path::new(folder))?,
         _ => return Err(format!("`cargo {}` is none of these:\n{USAGE}", words.join(" ")).into()),
     };
     Ok((text, ExitCode::SUCCESS))
@@ -63,7 +68,8 @@ fn exercise(course: &Course, name: &str, limit: Duration) -> Result<(String, Exi
     let outcome = run(&build(&course.folder, &[exercise])?[0], limit)?;
     let (advice, code) = match outcome.status {
         Status::Passed => {
-            (format!("Compare yours with solutions/{}.rs.", exercise.program), ExitCode::SUCCESS)
+            let advice = course.solution(exercise).map(|file| format!("Compare yours with {file}."));
+            (advice.unwrap_or("For the next: cargo progress".into()), ExitCode::SUCCESS)
         }
         _ => (format!("For a hint: cargo hint {}", exercise.name), ExitCode::FAILURE),
     };
@@ -78,7 +84,8 @@ fn hint(course: &Course, name: &str, number: &str) -> Result<String> {
     let further = if number < hints.len() {
         format!("For another: cargo hint {name} {}", number + 1)
     } else {
-        format!("That was the last. The solution is solutions/{}.rs.", exercise.program)
+        let solution = course.solution(exercise).map(|file| format!(" The solution is {file}."));
+        format!("That was the last.{}", solution.unwrap_or_default())
     };
     Ok(format!("{}\n\n{further}", hints[number - 1]))
 }

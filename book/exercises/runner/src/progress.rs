@@ -16,7 +16,7 @@ impl Progress<'_> {
         self.0.iter().find(|(_, outcome)| outcome.status != Status::Passed).map(|(exercise, _)| *exercise)
     }
 
-    /// A line for each chapter.
+    /// A line for each chapter, and a few for the project.
     pub fn table(&self) -> String {
         let cell = |(exercise, outcome): &(&Exercise, Outcome)| match outcome.status {
             Status::Passed => format!("[x] {}", exercise.name),
@@ -25,7 +25,11 @@ impl Progress<'_> {
         };
         let line = |chapter: &[(&Exercise, Outcome)]| {
             let cells: Vec<_> = chapter.iter().map(|row| format!("{:22}", cell(row))).collect();
-            format!("{}  {}\n", chapter[0].0.chapter, cells.join(" ").trim_end())
+            let label = if chapter[0].0.is_stage() { " p" } else { &chapter[0].0.chapter };
+            cells
+                .chunks(4)
+                .map(|cells| format!("{label}  {}\n", cells.join(" ").trim_end()))
+                .collect::<String>()
         };
         let lines: String = self.0.chunk_by(|(a, _), (b, _)| a.chapter == b.chapter).map(line).collect();
         let next = self.next().map_or("That is all of them.".into(), |next| {

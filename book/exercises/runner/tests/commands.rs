@@ -20,12 +20,14 @@ const MANIFEST: &str = "[package]\nname = 'course'\nedition = '2024'\n[workspace
 const HINTS: &str = "### 1a\nsrc/bin/01a_done.rs\n<summary>Hint 1</summary>Not this.</details>\n\
     ### 1b\nsrc/bin/01b_broken.rs\n<summary>Hint 1</summary>First.</details><summary>Hint 2</summary>Second.</details>";
 
+fn write(path: &Path, text: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
+}
+
 fn course(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    let write = |path: &str, text: &str| {
-        fs::create_dir_all(folder.join(path).parent().unwrap()).unwrap();
-        fs::write(folder.join(path), text).unwrap();
-    };
+    let write = |path: &str, text: &str| write(&folder.join(path), text);
     write("Cargo.toml", MANIFEST);
     write("hints/01.md", HINTS);
     PROGRAMS.iter().for_each(|(program, code)| write(&format!("src/bin/{program}.rs"), code));
@@ -103,4 +105,78 @@ fn mistakes_are_refused_with_their_cause() {
         let (code, printed, error) = runner(&folder, words);
         assert!(code == 2 && printed.is_empty() && error.contains(cause), "{words}: {error}");
     }
+}
+
+/// A repository with one exercise, one stage, and their solutions.
+fn repository(name: &str) -> PathBuf {
+    let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    if root.exists() {
+        fs::remove_dir_all(&root).unwrap();
+    }
+    let folder = root.join("book/exercises");
+    let package = |name: &str| format!("[package]\nname = '{name}'\nedition = '2024'\n");
+    let passes = r#"fn main() { println!("Passed all 3 cases.") } // todo!()"#;
+    for (path, text) in [
+        ("Cargo.toml", format!("{MANIFEST}members = [\"project\", \"proof\", \"stages\"]")),
+        (
+            "hints/project.md",
+            "### 1\nproject/src/tensor.rs\n<summary>Hint 1</summary>Recur.</details>".into(),
+        ),
+        ("src/bin/01a_done.rs", passes.into()),
+        ("solutions/01a_done.rs", "the answer".into()),
+        ("solutions/project/tensor.rs", "the answer".into()),
+        ("proof/Cargo.toml", package("proof")),
+        ("proof/src/lib.rs", String::new()),
+        ("project/Cargo.toml", package("tiny")),
+        ("project/src/lib.rs", "pub mod tensor;".into()),
+        ("project/src/tensor.rs", "// todo!()".into()),
+        ("stages/Cargo.toml", package("stages") + "[dependencies]\ntiny.path = '../project'"),
+        ("stages/src/bin/p01_tensor.rs", passes.into()),
+    ] {
+        write(&folder.join(path), &text);
+    }
+    for words in [["init", "--quiet"], ["add", "."]] {
+        assert!(Command::new("git").args(words).current_dir(&root).status().unwrap().success());
+    }
+    folder
+}
+
+#[test]
+fn a_project_that_does_not_compile_stops_only_its_stages() {
+    let folder = repository("project");
+    for name in ["tensor", "p1", "p01"] {
+        assert!(
+            runner(&folder, &format!("exercise {name}")).1.contains("solutions/project/tensor.rs"),
+            "{name}"
+        );
+    }
+    assert!(runner(&folder.join("stages"), "hint p1").1.starts_with("Recur."));
+
+    write(&folder.join("project/src/tensor.rs"), "pub fn f() { nonsense }");
+    assert!(runner(&folder, "exercise p1").1.contains("`nonsense`"));
+    let table = runner(&folder, "progress").1;
+    for part in ["[x] done", "[!] tensor (does not compile)", "edit project/src/tensor.rs"] {
+        assert!(table.contains(part), "{part}: {table}");
+    }
+}
+
+#[test]
+fn a_handout_works_and_holds_no_solution() {
+    let folder = repository("handout");
+    write(&folder.join("marks.txt"), "private");
+    assert_eq!(runner(&folder, "handout ../../copy").0, 0);
+
+    let copy = folder.join("../../copy/book/exercises");
+    for withheld in ["solutions", "proof", "marks.txt", "../../.git"] {
+        assert!(folder.join(withheld).exists() && !copy.join(withheld).exists(), "{withheld}");
+    }
+    for words in ["exercise done", "exercise p1", "hint p1"] {
+        let (code, printed, error) = runner(&copy, words);
+        assert!(code == 0 && !printed.contains("solutions"), "{words}: {printed}{error}");
+    }
+
+    assert!(runner(&folder, "handout ../../copy").2.contains("exists already"));
+    write(&folder.join("project/src/tensor.rs"), "// solved");
+    assert!(runner(&folder, "handout ../../other").2.contains("project/src/tensor.rs has been solved"));
+    assert!(!folder.join("../../other").exists());
 }

@@ -1,7 +1,7 @@
 //! The `ys` come from a plane whose theta is hidden. Learn it from `xs`, of shape `[20, features]`,
 //! and give `[w, b]`, right to within 0.01. The features lie between -1 and 1.
 //!
-//! You choose the start, alpha and the number of revisions.
+//! You choose the start, alpha and the number of revisions. The plane is new at each run.
 
 use little_tensor::prelude::*;
 

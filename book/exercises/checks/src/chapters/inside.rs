@@ -1,4 +1,4 @@
-//! Chapters 17 to 19: gradients, flat buffers and `compile`.
+//! Chapters 31 to 33: flat buffers, `compile` and the GPU.
 
 use little_tensor::prelude::*;
 
@@ -6,66 +6,7 @@ use super::{Binary, Unary};
 use crate::attempt::expect;
 use crate::property::{Verdict, for_all};
 
-type Links = Vec<(usize, f64)>;
-
-/// Exercise 17a.
-pub fn quotient(answer: fn(f64, f64, f64) -> [f64; 2]) -> Verdict {
-    for_all(|draw| {
-        let (a, b) = (draw.tensor("a", []), draw.numbers([]).map(|b| if b == 0.0 { 0.5 } else { b }));
-        let (b, z) = (draw.note("b", b), draw.tensor("z", []));
-        let shares = gradient_of(|theta| &z * (&theta[0] / &theta[1]), &[a.clone(), b.clone()]);
-        expect(shares.iter().map(Tensor::item).collect(), || answer(a.item(), b.item(), z.item()).to_vec())
-    })
-}
-
-/// Exercise 17b.
-pub fn backwards(answer: fn(&[Links]) -> Vec<f64>) -> Verdict {
-    for_all(|draw| {
-        let mut tape = vec![Links::new()];
-        for place in 1..draw.size(2..=5) {
-            tape.push(
-                (0..draw.size(0..=2)).map(|_| (draw.size(0..=place - 1), draw.numbers([]).item())).collect(),
-            );
-        }
-        draw.note("tape", format!("{tape:?}"));
-        // Each value is the sum of its links, plus a nudge whose gradient is the slope by that value.
-        let replay = |nudges: &[Tensor]| {
-            let mut values: Vec<Tensor> = Vec::new();
-            for (links, nudge) in tape.iter().zip(nudges) {
-                values.push(links.iter().fold(nudge.clone(), |sum, &(at, slope)| sum + slope * &values[at]));
-            }
-            values.remove(tape.len() - 1)
-        };
-        let slopes = gradient_of(replay, &vec![Tensor::from(0); tape.len()]);
-        expect(slopes.iter().map(Tensor::item).collect(), || answer(&tape))
-    })
-}
-
-/// Exercise 17c.
-pub fn softsign(answer: Unary) -> Verdict {
-    for_all(|draw| {
-        let known: Unary = |t| t / (1 + abs(t));
-        let t = draw.cells("t", 0..=2, &[]);
-        let slopes = |f: Unary| gradient_of(|theta| 3 * f(&theta[0]), std::slice::from_ref(&t)).remove(0);
-        expect(known(&t), || answer(&t))
-            .and(|| expect(slopes(known), || slopes(answer)).about("the gradient of 3 * softsign(t)"))
-    })
-}
-
-/// Exercise 17d.
-pub fn newton(answer: fn(Curve, &Tensor) -> Tensor) -> Verdict {
-    for_all(|draw| {
-        let a = draw.size(1..=5);
-        draw.note("f", format!("|x| x.pow(4) + {a} * sqr(x)"));
-        let x = draw.tensor("x", []);
-        let expected = &x - (4 * x.pow(3) + &x * 2 * a) / (12 * sqr(&x) + 2 * a);
-        expect(expected, || answer(&|x| x.pow(4) + sqr(x) * a, &x))
-    })
-}
-
-type Curve<'a> = &'a dyn Fn(&Tensor) -> Tensor;
-
-/// Exercise 18a.
+/// Exercise 31a.
 pub fn strides(answer: fn(&[usize]) -> Vec<usize>) -> Verdict {
     for_all(|draw| {
         let shape: Vec<usize> = (0..draw.size(0..=4)).map(|_| draw.size(2..=5)).collect();
@@ -76,7 +17,7 @@ pub fn strides(answer: fn(&[usize]) -> Vec<usize>) -> Verdict {
     })
 }
 
-/// Exercise 18b.
+/// Exercise 31b.
 pub fn view(answer: fn(&[f64], usize, &[usize], &[usize]) -> Tensor) -> Verdict {
     for_all(|draw| {
         let shape = draw.shape(0..=3, &[]);
@@ -92,7 +33,7 @@ pub fn view(answer: fn(&[f64], usize, &[usize], &[usize]) -> Tensor) -> Verdict 
     })
 }
 
-/// Exercise 18c.
+/// Exercise 31c.
 pub fn stretch(answer: Stretch) -> Verdict {
     for_all(|draw| {
         let shape = draw.shape(0..=3, &[]);
@@ -110,7 +51,7 @@ pub fn stretch(answer: Stretch) -> Verdict {
 
 type Stretch = fn(&[usize], &[usize], &[usize]) -> Vec<usize>;
 
-/// Exercise 19a.
+/// Exercise 32a.
 pub fn huber(answer: Unary) -> Verdict {
     for_all(|draw| {
         let shape = draw.shape(0..=2, &[]);
@@ -121,7 +62,7 @@ pub fn huber(answer: Unary) -> Verdict {
     })
 }
 
-/// Exercise 19b.
+/// Exercise 32b.
 pub fn compile_bug(answer: Unary) -> Verdict {
     for_all(|draw| {
         let t = draw.cells("t", 1..=3, &[]);
@@ -130,11 +71,45 @@ pub fn compile_bug(answer: Unary) -> Verdict {
     })
 }
 
-/// Exercise 19c.
+/// Exercise 32c.
 pub fn nearest(answer: Binary) -> Verdict {
     for_all(|draw| {
         let [n, k, d] = draw.lens();
         let (points, centres) = (draw.tensor("points", [n, d]), draw.tensor("centres", [k, d]));
         expect((points.unsqueeze(1) - &centres).sqr().sum(-1).min(-1), || compile2(answer)(&points, &centres))
+    })
+}
+
+/// Exercise 33a.
+pub fn transposer(answer: fn(&[f64], [usize; 2], usize) -> f64) -> Verdict {
+    for_all(|draw| {
+        let shape = draw.lens();
+        let matrix = draw.tensor("the matrix", shape);
+        let launched = || (0..matrix.size()).map(|thread| answer(&matrix.to_vec(), shape, thread)).collect();
+        expect(matrix.t().to_vec::<f64>(), launched).about("from all the threads")
+    })
+}
+
+/// Exercise 33b.
+pub fn round(answer: fn(&[f64], usize) -> f64) -> Verdict {
+    for_all(|draw| {
+        let len = draw.size(1..=9);
+        let numbers = draw.tensor("numbers", [len]).to_vec::<f64>();
+        let launched = || (0..len.div_ceil(2)).map(|thread| answer(&numbers, thread)).collect();
+        expect::<Vec<f64>>(numbers.chunks(2).map(|pair| pair.iter().sum()).collect(), launched)
+            .about("from all the threads")
+    })
+}
+
+/// Exercise 33c.
+pub fn running_total(answer: fn(&[f64], usize, usize) -> f64) -> Verdict {
+    for_all(|draw| {
+        let len = draw.size(2..=11);
+        let numbers = draw.tensor("numbers", [len]);
+        let reaches = (0..).map(|round| 1 << round).take_while(|&reach| reach < len);
+        let launch =
+            |numbers: Vec<f64>, reach| (0..len).map(|thread| answer(&numbers, reach, thread)).collect();
+        expect(numbers.cumsum(0).to_vec(), || reaches.fold(numbers.to_vec(), launch))
+            .about("after the last round")
     })
 }

@@ -1,14 +1,14 @@
-//! Chapters 8 to 12: losses, descent, sampling and optimisers.
+//! Chapters 8 to 11: losses, descent and sampling.
 
 use little_tensor::prelude::*;
 
-use super::{Binary, Target};
-use crate::attempt::{Attempt, expect, require};
+use super::{Binary, Objective, Target};
+use crate::attempt::{expect, require};
 use crate::draw::Draw;
-use crate::property::{Verdict, for_all, for_cases};
+use crate::property::{Verdict, for_all};
+use crate::secret::on_fresh_data;
 use crate::value::Value;
 
-type Objective<'a> = &'a dyn Fn(&[Tensor]) -> Tensor;
 type Batch = (Tensor, Tensor);
 
 /// The loss of a line on a few points.
@@ -16,22 +16,6 @@ fn line_loss(draw: &mut Draw) -> impl Fn(&[Tensor]) -> Tensor + use<> {
     let [points] = draw.lens();
     draw.note("obj", "l2_loss(line)(xs, ys)");
     l2_loss(line)(&draw.tensor("xs", [points]), &draw.tensor("ys", [points]))
-}
-
-/// The descent must do to each number what `update` does, with accompaniments that start at 0.
-fn descends_by<const N: usize>(
-    draw: &mut Draw,
-    update: impl Fn([f64; N], f64) -> [f64; N],
-    answer: impl FnOnce() -> Descent<'static>,
-) -> Attempt {
-    let ([len], revs) = (draw.lens(), draw.count("revs", 1..=5));
-    draw.note("obj", "|theta| sum(&sqr(&theta[0]))");
-    let theta = draw.theta(&[&[len]]);
-    let descended = |p: f64| {
-        let inflated = std::array::from_fn(|k| if k == 0 { p } else { 0.0 });
-        revise(|inflated: [f64; N]| update(inflated, 2.0 * inflated[0]), revs, inflated)[0]
-    };
-    expect(vec![theta[0].map(descended)], || answer().fit(|theta| sum(&sqr(&theta[0])), &theta, revs))
 }
 
 /// Exercise 8a.
@@ -114,20 +98,22 @@ pub fn polynomial(answer: Target) -> Verdict {
 
 /// Exercise 10b.
 pub fn fit_plane(answer: fn(&Tensor, &Tensor) -> Vec<Tensor>) -> Verdict {
-    for_cases(10, |draw| {
-        let [features] = draw.lens();
-        let hidden = vec![draw.numbers([features]), draw.numbers([])];
-        draw.note("xs", format!("2 * Key::new(1).uniform([20, {features}]) - 1"));
-        draw.note("ys", "plane(xs, expected)");
-        let xs = 2 * Key::new(1).uniform([20, features]) - 1;
-        let is_near = |(got, want): (&Tensor, &Tensor)| {
-            got.shape() == want.shape() && (got - want).abs().max(..) <= 0.01
-        };
-        require(hidden.show(), || {
-            let theta = answer(&xs, &plane(&xs, &hidden));
-            (theta.len() != 2 || !theta.iter().zip(&hidden).all(is_near)).then(|| theta.show())
+    let learns = |features: usize| {
+        on_fresh_data(|key| {
+            let key = key.at(features);
+            let hidden = vec![10 * key.at(0).uniform([features]) - 5, 10 * key.at(1).uniform([]) - 5];
+            // Fixed inputs keep the valley's shape, so an alpha that works once always works.
+            let xs = 2 * Key::new(1).uniform([20, features]) - 1;
+            let is_near = |(got, want): (&Tensor, &Tensor)| {
+                got.shape() == want.shape() && (got - want).abs().max(..) <= 0.01
+            };
+            require(hidden.show(), || {
+                let theta = answer(&xs, &plane(&xs, &hidden));
+                (theta.len() != 2 || !theta.iter().zip(&hidden).all(is_near)).then(|| theta.show())
+            })
         })
-    })
+    };
+    (2..=4).fold(learns(1), |verdict, features| verdict.and(|| learns(features)))
 }
 
 /// Exercise 10c.
@@ -196,33 +182,3 @@ pub fn sampled_descent(answer: SampledDescent) -> Verdict {
 }
 
 type SampledDescent = fn(&Tensor, &Tensor, &[Tensor], usize, &Key) -> Vec<Tensor>;
-
-/// Exercise 12a.
-pub fn clipped(answer: fn(f64, f64) -> Descent<'static>) -> Verdict {
-    for_all(|draw| {
-        let (alpha, limit) = (draw.one_of("alpha", &[0.1, 0.01]), draw.one_of("limit", &[1.0, 5.0]));
-        descends_by(draw, |[p], g| [p - alpha * g.clamp(-limit, limit)], || answer(alpha, limit))
-    })
-}
-
-/// Exercise 12b.
-pub fn adagrad(answer: fn(f64) -> Descent<'static>) -> Verdict {
-    for_all(|draw| {
-        let alpha = draw.one_of("alpha", &[0.1, 0.4]);
-        let update = |[p, r]: [f64; 2], g: f64| [p - alpha * g / ((r + g * g).sqrt() + 1e-8), r + g * g];
-        descends_by(draw, update, || answer(alpha))
-    })
-}
-
-/// Exercise 12c.
-pub fn adamax(answer: fn(f64, f64, f64) -> Descent<'static>) -> Verdict {
-    for_all(|draw| {
-        let alpha = draw.one_of("alpha", &[0.1, 0.9]);
-        let (mu, beta) = (draw.one_of("mu", &[0.8, 0.5]), draw.one_of("beta", &[0.9, 0.99]));
-        let update = |[p, v, u]: [f64; 3], g: f64| {
-            let (v, u) = (mu * v + (1.0 - mu) * g, g.abs().max(beta * u));
-            [p - alpha * v / (u + 1e-8), v, u]
-        };
-        descends_by(draw, update, || answer(alpha, mu, beta))
-    })
-}

@@ -1,12 +1,11 @@
-//! Chapters 13 to 16: networks for tables, signals and images.
+//! Chapters 15, 20 and 21: dense networks, and those for signals and images.
 
 use little_tensor::prelude::*;
 
 use super::{Binary, Target, Unary};
-use crate::attempt::{Attempt, expect, require};
+use crate::attempt::{Attempt, expect};
 use crate::draw::Draw;
-use crate::flowers;
-use crate::property::{Verdict, for_all, for_cases};
+use crate::property::{Verdict, for_all};
 
 fn shapes_of(block: &Block) -> Vec<Vec<usize>> {
     block.shapes().iter().map(|parameter| parameter.shape().to_vec()).collect()
@@ -31,20 +30,15 @@ fn convolved(t: &Tensor, theta: &[Tensor]) -> Tensor {
     t.conv2d(&theta[0], [1, 1], [1, 1]) + theta[1].reshape([-1, 1, 1])
 }
 
-/// Exercise 13a.
+/// Exercise 15a.
 pub fn network(answer: Target) -> Verdict {
     for_all(|draw| {
-        let widths = draw.shape(2..=5, &[]);
-        let t = draw.cells("t", 0..=1, &widths[..1]);
-        let layers =
-            widths.windows(2).flat_map(|pair| [draw.numbers([pair[1], pair[0]]), draw.numbers([pair[1]])]);
-        let theta: Vec<Tensor> = layers.collect();
-        let (theta, hidden) = (draw.note("theta", theta), widths.len() - 2);
-        expect(linear(&k_relu(hidden)(&t, &theta), &theta[2 * hidden..]), || answer(&t, &theta))
+        let (t, theta, expected) = draw.network();
+        expect(expected, || answer(&t, &theta))
     })
 }
 
-/// Exercise 13b.
+/// Exercise 15b.
 pub fn ramp(answer: fn(f64, f64) -> Vec<Tensor>) -> Verdict {
     for_all(|draw| {
         let low = draw.tensor("low", []).item();
@@ -60,7 +54,7 @@ pub fn ramp(answer: fn(f64, f64) -> Vec<Tensor>) -> Verdict {
     })
 }
 
-/// Exercise 13c.
+/// Exercise 15c.
 pub fn stack(answer: fn(&[usize]) -> Block) -> Verdict {
     for_all(|draw| {
         let widths = draw.shape(2..=5, &[]);
@@ -71,65 +65,7 @@ pub fn stack(answer: fn(&[usize]) -> Block) -> Verdict {
     })
 }
 
-/// Exercise 14a.
-pub fn softmax(answer: Unary) -> Verdict {
-    for_all(|draw| {
-        let ([classes], outer) = (draw.lens(), draw.shape(0..=2, &[]));
-        let levels = draw.numbers(&outer).unsqueeze(-1) * (1000 * draw.size(0..=1));
-        let scores = levels + draw.numbers([&outer[..], &[classes]].concat());
-        let scores = draw.note("scores", scores);
-        expect(scores.softmax(), || answer(&scores))
-    })
-}
-
-/// Exercise 14b.
-pub fn confusion(answer: Binary) -> Verdict {
-    for_all(|draw| {
-        let (examples, classes) = (draw.size(1..=6), draw.size(2..=4));
-        let scores = draw.tensor("scores", [examples, classes]);
-        let labels: Vec<usize> = (0..examples).map(|_| draw.size(0..=classes - 1)).collect();
-        let ys = draw.note("ys", Tensor::one_hot(&labels, classes));
-        let count = |at: &[usize]| {
-            (0..examples).filter(|&n| labels[n] == at[0] && argmax(&scores.tref(n)) == at[1]).count()
-        };
-        expect(Tensor::from_fn([classes, classes], count), || answer(&scores, &ys))
-    })
-}
-
-/// Exercise 14c.
-pub fn iris(answer: fn(&Tensor, &Tensor, &Key) -> (Block, Vec<Tensor>)) -> Verdict {
-    for_cases(3, |draw| {
-        let (first, shift, key) = (draw.size(0..=4), draw.size(0..=2), draw.key());
-        draw.note("held back", format!("every fifth flower, from row {first}"));
-        let [(xs, ys), (test_xs, test_ys)] = flowers::train_and_test(first, shift);
-        require("an accuracy of 0.85 or more", || {
-            let (net, theta) = answer(&xs, &ys, &key);
-            let accuracy = accuracy(model(net.target(), &theta), &test_xs, &test_ys);
-            (accuracy < 0.85).then(|| format!("an accuracy of {accuracy:.2}"))
-        })
-    })
-}
-
-/// Exercise 14d.
-pub fn search(answer: Search) -> Verdict {
-    for_cases(30, |draw| {
-        let steepness = [1.0, 30.0, 1000.0][draw.size(0..=2)];
-        draw.note("obj", format!("|theta| {steepness} * sqr(&theta[0])"));
-        let theta = draw.theta(&[&[]]);
-        let alphas = (0..draw.size(1..=4)).map(|_| [100.0, 0.1, 0.005, 0.0001][draw.size(0..=3)]).collect();
-        let alphas: Vec<f64> = draw.note("alphas", alphas);
-        // Each revision multiplies the parameter by the same factor.
-        let loss = |alpha: f64| {
-            steepness * (0..200).fold(theta[0].item(), |p, _| p * (1.0 - 2.0 * alpha * steepness)).powi(2)
-        };
-        let expected = alphas.iter().copied().find(|&alpha| loss(alpha) < 0.01);
-        expect(expected, || answer(&|theta| steepness * sqr(&theta[0]), &theta, &alphas))
-    })
-}
-
-type Search = fn(&dyn Fn(&[Tensor]) -> Tensor, &[Tensor], &[f64]) -> Option<f64>;
-
-/// Exercise 15a.
+/// Exercise 20a.
 pub fn detector(answer: fn(&Tensor) -> Vec<Tensor>) -> Verdict {
     for_all(|draw| {
         let (reach, extra) = (draw.size(1..=2), draw.size(0..=6));
@@ -144,7 +80,7 @@ pub fn detector(answer: fn(&Tensor) -> Vec<Tensor>) -> Verdict {
     })
 }
 
-/// Exercise 15b.
+/// Exercise 20b.
 pub fn correlate(answer: Binary) -> Verdict {
     for_all(|draw| {
         let ([filters, depth, segments], width) = (draw.lens(), 2 * draw.size(0..=2) + 1);
@@ -154,7 +90,7 @@ pub fn correlate(answer: Binary) -> Verdict {
     })
 }
 
-/// Exercise 15c.
+/// Exercise 20c.
 pub fn listener(answer: fn(usize, usize) -> Block) -> Verdict {
     for_all(|draw| {
         let (filters, classes) = (draw.count("filters", 1..=3), draw.count("classes", 1..=3));
@@ -166,7 +102,7 @@ pub fn listener(answer: fn(usize, usize) -> Block) -> Verdict {
     })
 }
 
-/// Exercise 16a.
+/// Exercise 21a.
 pub fn pool(answer: Unary) -> Verdict {
     for_all(|draw| {
         let image = [2 * draw.size(1..=3), 2 * draw.size(1..=3)];
@@ -175,7 +111,7 @@ pub fn pool(answer: Unary) -> Verdict {
     })
 }
 
-/// Exercise 16b.
+/// Exercise 21b.
 pub fn edges(answer: Unary) -> Verdict {
     for_all(|draw| {
         let shape = [1, draw.size(2..=5), draw.size(2..=5)];
@@ -185,7 +121,7 @@ pub fn edges(answer: Unary) -> Verdict {
     })
 }
 
-/// Exercise 16c.
+/// Exercise 21c.
 pub fn classifier(answer: fn(usize, usize) -> Block) -> Verdict {
     for_all(|draw| {
         let (half, filters) = (draw.size(1..=3), draw.count("filters", 1..=3));
@@ -200,7 +136,7 @@ pub fn classifier(answer: fn(usize, usize) -> Block) -> Verdict {
     })
 }
 
-/// Exercise 16d.
+/// Exercise 21d.
 pub fn residual(answer: fn(usize, usize) -> Block) -> Verdict {
     for_all(|draw| {
         let (channels, filters) = (draw.count("channels", 1..=3), draw.count("filters", 1..=3));

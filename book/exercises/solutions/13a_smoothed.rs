@@ -1,0 +1,19 @@
+//! Give the smoothed average after each of `values`, starting from an average of 0. With a decay of
+//! 0.5, `[8, 8, 0]` gives `[4, 6, 3]`. Do without the library's `smooth`.
+
+use little_tensor::prelude::*;
+
+fn smoothed(decay: f64, values: &Tensor) -> Tensor {
+    let mut average = Tensor::from(0);
+    tmap(
+        |value| {
+            average = decay * &average + (1.0 - decay) * value;
+            average.clone()
+        },
+        values,
+    )
+}
+
+pub fn main() -> checks::Verdict {
+    checks::smoothed(smoothed)
+}

@@ -1,0 +1,13 @@
+//! Give the cosine between each row of `table` and each other, as a square matrix. No row is all
+//! zeros.
+
+use little_tensor::prelude::*;
+
+fn likeness(table: &Tensor) -> Tensor {
+    let directions = table / sqr(table).sum(keep(-1)).sqrt();
+    directions.matmul(&directions.t())
+}
+
+pub fn main() -> checks::Verdict {
+    checks::likeness(likeness)
+}

@@ -1,0 +1,12 @@
+//! Turn `words` into one-hot rows, with a column for each of `known`, in order. Add one last column,
+//! which is 1 for any word that is not among them.
+
+use little_tensor::prelude::*;
+
+fn encode(known: &[&str], words: &[&str]) -> Tensor {
+    todo!()
+}
+
+pub fn main() -> checks::Verdict {
+    checks::encode(encode)
+}

@@ -1,0 +1,12 @@
+//! `f` takes a vector and gives a vector. Give its Jacobian at `at`, in the shape
+//! `[results, inputs]`. Use `jvp`, and do without `jacobian_of`.
+
+use little_tensor::prelude::*;
+
+fn jacobian(f: &dyn Fn(&Tensor) -> Tensor, at: &Tensor) -> Tensor {
+    todo!()
+}
+
+pub fn main() -> checks::Verdict {
+    checks::jacobian(jacobian)
+}
