@@ -5,7 +5,7 @@
 
 use little_tensor::prelude::*;
 
-pub fn suspect(train: &Tensor, test: &Tensor) -> Tensor {
+pub fn suspect(_train: &Tensor, test: &Tensor) -> Tensor {
     (test - test.mean(0)) / test.std(0, 0)
 }
 

@@ -4,7 +4,7 @@
 //! on them. The check calls it with 300 keys. It must always hold of a true fast path, and fail at
 //! least once for each impostor.
 
-use super::flat::{Flat, pack, unpack};
+use super::flat::{Flat, pack};
 use super::key::Key;
 use super::operations::{add, dot_2_1};
 use super::tensor::Tensor;
