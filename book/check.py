@@ -28,6 +28,7 @@ class Page(HTMLParser):
         self.links: list[str] = []
         self.loads: list[str] = []
         self.text = path.read_text(encoding="utf-8")
+        self.is_redirect = 'http-equiv="refresh"' in self.text
         self.feed(self.text)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -62,6 +63,8 @@ def dead_links(source: Path, links: list[str], root: Path) -> Iterator[str]:
         target = (source.parent / unquote(parts.path)).resolve() if parts.path else source
         if not (target.exists() and target.is_relative_to(root)):
             yield f"{source}: {link} leads to no file"
+        elif target.suffix == ".html" and read_page(target).is_redirect:
+            yield f"{source}: {link} leads to a page that has moved"
         elif parts.fragment and unquote(parts.fragment) not in anchors_of(target):
             yield f"{source}: {link} leads to no anchor"
 
