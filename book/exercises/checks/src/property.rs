@@ -55,7 +55,7 @@ impl fmt::Display for Verdict {
         match self {
             Verdict::Passed { cases: 1, .. } => write!(f, "Passed all that was asked."),
             Verdict::Passed { cases, .. } => write!(f, "Passed all {cases} cases."),
-            Verdict::Failed(report) => write!(f, "Not yet. Here is a small case that fails:\n\n{report}"),
+            Verdict::Failed(report) => write!(f, "Not yet. Here is what fails:\n\n{report}"),
             Verdict::Todo(place) => write!(f, "To do: replace the todo!() at {place}"),
         }
     }
@@ -108,7 +108,10 @@ fn shrunk(mut case: Case, run: impl Fn(&Choices) -> Case) -> Case {
         case = next;
     }
     // Run last, so that whatever the reader's code prints for this case stands just above the report.
-    run(&case.choices);
+    // With nothing simpler to try, it was the last already.
+    if case.choices.shrink().next().is_some() {
+        run(&case.choices);
+    }
     case
 }
 

@@ -7,6 +7,10 @@ use stages::{all_from_tiny, all_to_tiny, from_tiny, to_tiny};
 use tiny::gradient::{self, constants};
 use tiny::operations as ops;
 
+/// A fault of stage 3 first shows here.
+const GRADIENT: &str =
+    "(a wrong 0 may come from `real` and `constant` in operations.rs)\ngradient_of(obj, theta)";
+
 pub fn main() -> Verdict {
     for_all(|draw| {
         draw.note("obj", "theta[1] * sum(rectify(dot_2_1(theta[0], xs))), which does not use theta[2]");
@@ -24,6 +28,6 @@ pub fn main() -> Verdict {
         };
         expect(xs.clone(), || from_tiny(&constants(&to_tiny(&xs))))
             .about("constants(xs)")
-            .and(|| expect(expected, found).about("gradient_of(obj, theta)"))
+            .and(|| expect(expected, found).about(GRADIENT))
     })
 }
