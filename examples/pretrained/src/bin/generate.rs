@@ -1,5 +1,6 @@
 //! Continues a text with a GPT-2 or Llama model.
 
+use std::ffi::OsStr;
 use std::io::{Write, stdout};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -31,7 +32,13 @@ impl Request {
     fn from_arguments() -> Result<Option<Request>> {
         let (mut parser, mut request, mut words) =
             (lexopt::Parser::from_env(), Request::default(), Vec::new());
-        while let Some(argument) = parser.next()? {
+        loop {
+            // A prompt may start with a dash, as a list does.
+            let is_prompt = |word: &OsStr| words.len() == 1 && !word.as_encoded_bytes().starts_with(b"--");
+            let prompt = parser.try_raw_args().and_then(|mut rest| rest.next_if(is_prompt));
+            let Some(argument) = prompt.map_or_else(|| parser.next(), |word| Ok(Some(Value(word))))? else {
+                break;
+            };
             match argument {
                 Long("temperature") => request.temperature = Some(parser.value()?.parse()?),
                 Long("top-k") => request.top_k = Some(parser.value()?.parse()?),
@@ -59,7 +66,8 @@ impl Request {
             return scores.argmax(0);
         }
         let (best, tokens) = scores.top_k(self.top_k.unwrap_or(usize::MAX).min(scores.tlen()), 0);
-        let sharpened = Tensor::from((&best - best.tref(0)).to_vec::<f64>()) / self.temperature.unwrap_or(1.0);
+        let sharpened =
+            Tensor::from((&best - best.tref(0)).to_vec::<f64>()) / self.temperature.unwrap_or(1.0);
         tokens.tref(Key::new(self.seed).at(made).categorical(&sharpened))
     }
 
@@ -73,7 +81,12 @@ impl Request {
         {
             let gpu = little_tensor::Gpu::open()?;
             eprintln!("on {gpu}");
-            let mut moved = model.leaves().iter().map(|leaf| leaf.try_to(&gpu)).collect::<Result<Vec<_>, _>>()?.into_iter();
+            let mut moved = model
+                .leaves()
+                .iter()
+                .map(|leaf| leaf.try_to(&gpu))
+                .collect::<Result<Vec<_>, _>>()?
+                .into_iter();
             Ok(model.map_leaves(|_| moved.next().expect("there is one for each leaf")))
         }
     }
@@ -103,7 +116,7 @@ impl Request {
             prompt.len(),
             self.count
         );
-        let mut text = tokenizer.decode_stream(prompt.clone(), DecodeOptions { skip_special_tokens: false });
+        let mut text = tokenizer.decode_stream(prompt.clone(), DecodeOptions::keep_specials());
         for token in generate(model, &prompt, self.count, |scores, made| self.choose(scores, made)) {
             write!(stdout(), "{}", text.step(&[token]).map_err(|error| anyhow!(error))?.unwrap_or_default())?;
             stdout().flush()?;
