@@ -108,8 +108,9 @@ fn cache_changes_nothing(model: &impl LanguageModel) {
 
 #[test]
 fn a_cache_gives_the_scores_of_the_whole_text() {
-    cache_changes_nothing(&Gpt2::load(&Folder::open(&gpt2()).unwrap()).unwrap());
-    cache_changes_nothing(&Llama::load(&Folder::open(&llama()).unwrap()).unwrap());
+    let (gpt2, llama) = (gpt2(), llama());
+    cache_changes_nothing(&Gpt2::load(&Folder::open(&gpt2).unwrap()).unwrap());
+    cache_changes_nothing(&Llama::load(&Folder::open(&llama).unwrap()).unwrap());
 }
 
 fn likeliest(model: &impl LanguageModel, prompt: &str, count: usize) -> String {
