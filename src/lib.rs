@@ -41,6 +41,7 @@
 //! | Take one apart | [`Tensor::view`], [`Tensor::tref`], [`Tensor::slice`], [`Tensor::take`], [`Tensor::item`], [`Tensor::to_vec`] |
 //! | Rearrange | [`Tensor::reshape`], [`Tensor::permute`], [`Tensor::concat`], [`Tensor::stack`], [`Tensor::pad`], [`Tensor::updated`] |
 //! | Compute | `+`, `-`, `*`, `/`, [`select`], [`Tensor::sum`], [`dot`], [`correlate`], [`Tensor::matmul`] |
+//! | Sort, index and solve | [`Tensor::sort`], [`Tensor::top_k`], [`Tensor::take_along`], [`Tensor::scatter_add`], [`einsum`], `Tensor::solve`, `Tensor::svd` |
 //! | Compute a network | [`Tensor::softmax`], [`Tensor::gelu`], [`Tensor::conv2d`], [`Tensor::max_pool2d`], [`Tensor::layer_norm`], [`Tensor::attention`] |
 //! | Differentiate | [`gradient_of`], [`value_and_gradient_of`], [`detach`], [`prim1`], [`custom_gradient`], [`nabla`] |
 //! | Differentiate in both directions | [`jvp`], [`vjp`], [`jacobian_of`], [`hessian_of`] |
@@ -70,8 +71,8 @@
 //! # Errors
 //!
 //! A mistake in shapes panics at the caller's line, with the operation, the shapes and the likely fix. Inside a
-//! combinator, the message also says where that was built. The `try_` forms give the same text as an [`Error`].
-//! Whatever is past the [`limits`] is refused.
+//! combinator, the message also says where that was built. The `try_` forms give the same text as an [`Error`],
+//! which also has an [`ErrorKind`]. Whatever is past the [`limits`] is refused.
 //!
 //! ```text
 //! dot: cannot combine shapes [2] and [4]
@@ -122,7 +123,7 @@ pub use api::closeness;
 pub use api::{Contents, Elements, Indices, Lengths, Number, Operand, Slice, Slices, Subscript};
 pub use compile::Plan;
 pub use cpu::Element;
-pub use error::Error;
+pub use error::{Error, ErrorKind};
 #[cfg(feature = "progress")]
 pub use learn::Progress;
 pub use learn::{Divergence, Expectant, Hyperparameters, Objective, Outcome, Revision, Revisions, Schedule};

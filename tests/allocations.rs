@@ -31,9 +31,6 @@ type Function<'a> = &'a dyn Fn(&[Tensor]) -> Tensor;
 /// and gives the value and gradient of `built_in`.
 fn needs_no_temporary(temporary: usize, [lifted, broadcast, built_in]: [Function; 3], x: &[Tensor]) {
     let temporary = temporary * size_of::<f32>();
-    for _ in 0..2 {
-        assert!(bytes_allocated(|| broadcast(x)).0 >= temporary, "the pool hides a temporary of this size");
-    }
     // Through `tanh`, each result has a gradient of its own, which cannot be folded away.
     let slopes = |f: Function, x: &[Tensor]| gradient_of(|x| (f(x) / 100).tanh(), x);
     let (value, gradient) = (vec![built_in(x)], slopes(built_in, x));
@@ -45,6 +42,8 @@ fn needs_no_temporary(temporary: usize, [lifted, broadcast, built_in]: [Function
         assert!(bytes < temporary / 4, "{name} allocated {bytes} bytes, and the temporary has {temporary}");
         got.iter().zip(want).for_each(|(got, want)| assert_close!(got, want, 1e-3));
     }
+    // This comes last, since the pool may keep its block.
+    assert!(bytes_allocated(|| broadcast(x)).0 >= temporary, "the pool hid a temporary of this size");
 }
 
 #[test]
@@ -94,4 +93,25 @@ fn a_replay_allocates_only_its_results() {
     let (eager, replay, result) = (usual(&deep), usual(&compiled), x[0].bytes());
     assert!(eager.allocations > 20, "{eager:?}");
     assert!(replay.allocations == 1 && (result..2 * result).contains(&replay.bytes_allocated), "{replay:?}");
+}
+
+#[test]
+fn attention_written_by_hand_stores_no_scores() {
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let (heads, len) = (9, 2000);
+    let attend = |x: &[Tensor]| {
+        let places = Tensor::arange_as(0, len, 1, DType::F32);
+        let scores =
+            select(places.less_equal(places.unsqueeze(1)), x[0].matmul(&x[1].t()), f64::NEG_INFINITY);
+        scores.softmax().matmul(&x[2])
+    };
+    let (x, scores) =
+        ([0, 1, 2].map(|seed| draw(seed, &[heads, len, 8])), heads * len * len * size_of::<f32>());
+    let (bytes, got) = bytes_allocated(|| compile(attend)(&x));
+    assert!(bytes < scores / 4, "it allocated {bytes} bytes, and the scores have {scores}");
+    assert_close!(
+        got,
+        x[0].attention(&x[1], &x[2], Attention { causal: true, scale: Some(1.0), mask: None }),
+        1e-3
+    );
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::error::{Error, OrPanic, Result};
+use crate::error::{Error, ErrorKind, OrPanic, Result};
 use crate::gpu::{Check, Device, adapters, describe};
 use crate::tensor::{Gpu, Opened, Tensor};
 
@@ -27,7 +27,10 @@ impl Gpu {
     /// If there is none, or its driver refuses.
     pub fn open() -> Result<Gpu> {
         let help = "install its Vulkan driver (on Debian, `mesa-vulkan-drivers` or the maker's own), or stay on the CPU";
-        let none = || Error::new("Gpu::open", "no GPU answers through Vulkan, Metal or DX12", help);
+        let none = || {
+            Error::new("Gpu::open", "no GPU answers through Vulkan, Metal or DX12", help)
+                .of_kind(ErrorKind::Device)
+        };
         opened(adapters().into_iter().next().ok_or_else(none)?, false)
     }
 
@@ -63,7 +66,8 @@ impl Gpu {
                 "Gpu::named",
                 format!("no GPU is called {part:?}"),
                 format!("give a part of one of {names:?}"),
-            )),
+            )
+            .of_kind(ErrorKind::Device)),
         }
     }
 

@@ -21,7 +21,7 @@ macro_rules! operator {
             #[inline(always)]
             #[track_caller]
             fn $method(self, other: $right) -> Tensor {
-                // Owned scalars need no dropping, and saying so spares a call.
+                // Two scalars, of which one is a float, are plain arithmetic. Forgetting them spares a call.
                 if let (Some(a), Some(b)) = (self.beside_a_float(), other.beside_a_float())
                     && let Some(number) = Func::$Op.on_floats([a, b])
                 {

@@ -47,7 +47,7 @@ impl Program {
             None if let Some(gpu) = crate::engine::gpu_of(inputs)? => {
                 crate::engine::run_on_gpu(gpu, &self.graph, &self.on_gpus, inputs)
             }
-            None => self.runnable(inputs)?.all(|k| inputs[k]),
+            None => self.runnable(inputs)?.all(|k| inputs[k], 0..0),
             Some(Trace::Dual(Dual { tape, slope: Slope::Place(_), .. })) => {
                 call_under_gradient(self, tape, inputs)
             }

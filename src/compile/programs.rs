@@ -2,6 +2,7 @@
 
 use std::borrow::{Borrow, Cow};
 use std::hash::Hash;
+use std::ops::Range;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -70,14 +71,31 @@ impl<S: Clone + Eq + Hash> Programs<S> {
         uses: usize,
         f: &OnList<'_>,
     ) -> Result<Listed> {
+        self.spending(0..0, settings, args, uses, f)
+    }
+
+    /// Like `all`, where nobody else holds the `spent` arguments or will look at them again.
+    #[inline(always)]
+    pub fn spending(
+        &self,
+        spent: Range<usize>,
+        settings: &S,
+        args: &[impl Borrow<Tensor>],
+        uses: usize,
+        f: &OnList<'_>,
+    ) -> Result<Listed> {
         match self.ready(settings, args, uses) {
             Some(ready) => Ok(Listed {
-                leaves: ready.runnable.all(ready.inputs(args))?,
+                leaves: ready.runnable.all(ready.inputs(args), spent)?,
                 shell: ready.recording.shell.clone(),
             }),
-            None => {
-                self.call(settings, &args.iter().map(Borrow::borrow).collect::<SmallVec<_, 8>>(), uses, f)
-            }
+            None => self.call(
+                spent,
+                settings,
+                &args.iter().map(Borrow::borrow).collect::<SmallVec<_, 8>>(),
+                uses,
+                f,
+            ),
         }
     }
 
@@ -87,7 +105,7 @@ impl<S: Clone + Eq + Hash> Programs<S> {
         match self.ready(settings, args, 1) {
             Some(ready) => ready.runnable.one(ready.inputs(args)),
             None => Ok(self
-                .call(settings, &args.iter().map(Borrow::borrow).collect::<SmallVec<_, 8>>(), 1, f)?
+                .call(0..0, settings, &args.iter().map(Borrow::borrow).collect::<SmallVec<_, 8>>(), 1, f)?
                 .leaves
                 .swap_remove(0)),
         }
@@ -117,22 +135,31 @@ impl<S: Clone + Eq + Hash> Programs<S> {
     }
 
     #[inline(never)]
-    fn call(&self, settings: &S, args: &[&Tensor], uses: usize, f: &OnList<'_>) -> Result<Listed> {
+    fn call(
+        &self,
+        spent: Range<usize>,
+        settings: &S,
+        args: &[&Tensor],
+        uses: usize,
+        f: &OnList<'_>,
+    ) -> Result<Listed> {
         if args.iter().any(|arg| arg.is_symbolic()) {
             return Ok(f(&args.iter().copied().cloned().collect_vec()));
         }
         let recording = self.recording(settings, args, uses, f)?;
         let Recording { program, shell, .. } = &**recording;
-        let is_at_hand = args.iter().copied().chain(&program.captures).all(Tensor::is_at_hand);
-        if is_at_hand && self.find_ready(settings, args).is_none() {
-            let runnable =
-                program.runnable(&args.iter().copied().chain(&program.captures).collect_vec())?.into_owned();
+        let inputs: SmallVec<_, 8> = args.iter().copied().chain(&program.captures).collect();
+        if !inputs.iter().copied().all(Tensor::is_at_hand) {
+            return Ok(Listed { leaves: program.call(args.iter().copied())?, shell: shell.clone() });
+        }
+        let runnable = program.runnable(&inputs)?;
+        if self.find_ready(settings, args).is_none() {
             let (bytes, forms) = (program.bytes() + runnable.bytes(), Form::of_each(args)?);
-            let ready =
-                Ready { settings: settings.clone(), forms, recording: Arc::clone(&recording), runnable };
+            let (recording, runnable) = (Arc::clone(&recording), Arc::clone(&runnable));
+            let ready = Ready { settings: settings.clone(), forms, recording, runnable };
             self.ready.keep(Form::digest(digest_of(settings), args), ready.into(), bytes);
         }
-        Ok(Listed { leaves: program.call(args.iter().copied())?, shell: shell.clone() })
+        Ok(Listed { leaves: runnable.all(|k| inputs[k], spent)?, shell: shell.clone() })
     }
 
     fn recording(

@@ -56,6 +56,11 @@ impl Buffer {
         self.header().owners.load(Ordering::Relaxed)
     }
 
+    #[inline]
+    pub(super) fn is_alone(&self) -> bool {
+        self.header().owners.load(Ordering::Acquire) == 1
+    }
+
     pub fn address(&self) -> usize {
         self.0.addr().get()
     }
@@ -79,8 +84,10 @@ impl Buffer {
 
     #[inline]
     pub fn values_mut<T: Element>(&mut self) -> &mut [T] {
-        let alone = self.header().owners.load(Ordering::Acquire) == 1;
-        assert!(alone && self.dtype() == T::DTYPE, "a buffer is filled in its own type, before it is shared");
+        assert!(
+            self.is_alone() && self.dtype() == T::DTYPE,
+            "a buffer is filled in its own type, before it is shared"
+        );
         // SAFETY: as in `values`, and this is the only owner.
         unsafe { std::slice::from_raw_parts_mut(self.start().cast(), self.len()) }
     }

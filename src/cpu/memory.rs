@@ -4,22 +4,30 @@ use std::alloc::{Layout, alloc, alloc_zeroed, dealloc};
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// The size of a cache line and of the widest vector. Each block may be read this far past its end.
 pub(super) const LINE: usize = 64;
 /// Below this, each thread keeps a few blocks of each size for itself.
 const POOLED_FROM: usize = 8 << 10;
 const SPARES_OF_A_SIZE: usize = 8;
+/// So much is kept for reuse, unless a large block is about to be made.
+/// More is kept only while work that repeats goes on asking for it.
 const POOL_BYTES: usize = 128 << 20;
-const POOL_BLOCKS: usize = 256;
+const POOL_BLOCKS: usize = 1024;
+/// A block past `POOL_BYTES` is let go once so many others have been asked for since it was freed.
+const PATIENCE: u64 = 4096;
 /// The largest scratch block that a thread keeps for itself.
 const KEPT_SCRATCH: usize = 1 << 20;
 const PAGE_BYTES: usize = 4 << 10;
 
-static POOL: Mutex<Pool> = Mutex::new(Pool { blocks: Vec::new(), bytes: 0 });
+static POOL: Mutex<Pool> =
+    Mutex::new(Pool { blocks: Vec::new(), bytes: 0, most_lent: 0, requests: 0, let_go: [0; _] });
+/// The bytes of all large blocks, in use or in the pool.
+static HELD: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     /// Freed blocks that are too small for the pool, by `size_class`.
@@ -33,10 +41,51 @@ thread_local! {
 #[repr(align(64))]
 struct Page(UnsafeCell<[u8; PAGE_BYTES + LINE]>);
 
-/// Freed blocks, oldest first.
 struct Pool {
-    blocks: Vec<Allocation>,
+    /// Freed blocks, oldest first, each with the number of the last request before it came.
+    blocks: Vec<(Allocation, u64)>,
     bytes: usize,
+    /// The most bytes that have been in use at once, since a block that was let go was first wanted again.
+    most_lent: usize,
+    requests: u64,
+    /// The sizes of the last blocks that there was no room for.
+    let_go: [usize; 16],
+}
+
+impl Pool {
+    fn take(&mut self, bytes: usize) -> Option<Allocation> {
+        self.requests += 1;
+        let found = self
+            .blocks
+            .iter()
+            .rposition(|(block, _)| block.bytes == bytes)
+            .map(|index| self.blocks.remove(index).0);
+        self.bytes -= found.as_ref().map_or(0, |block| block.bytes);
+        let fresh = if found.is_some() { 0 } else { bytes };
+        // A step that outgrows the pool would pay for fresh pages at each call.
+        if self.most_lent > 0 || self.let_go.contains(&fresh.max(1)) {
+            self.most_lent = self.most_lent.max(HELD.load(Ordering::Relaxed) - self.bytes + fresh);
+        }
+        self.trim(fresh);
+        found
+    }
+
+    /// Lets go of the oldest blocks, so that keeping the others hardly raises the peak once `coming` bytes are made.
+    fn trim(&mut self, coming: usize) {
+        while let Some(&(Allocation { bytes, .. }, freed_at)) = self.blocks.first() {
+            let is_stale = self.requests - freed_at > PATIENCE;
+            let is_past_peak = HELD.load(Ordering::Relaxed) + coming > self.most_lent + self.most_lent / 4;
+            if self.blocks.len() <= POOL_BLOCKS
+                && (self.bytes <= POOL_BYTES.saturating_sub(coming / 2) || !(is_stale || is_past_peak))
+            {
+                break;
+            }
+            self.blocks.remove(0);
+            self.bytes -= bytes;
+            self.let_go.rotate_right(1);
+            self.let_go[0] = bytes;
+        }
+    }
 }
 
 /// Initialised memory of unspecified content.
@@ -76,15 +125,13 @@ impl Allocation {
         }
         // Sixteen sizes to each doubling, so that nearly equal requests share blocks.
         let bytes = wanted.next_multiple_of(1 << (wanted.ilog2() - 4));
-        let mut pool = POOL.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(index) = pool.blocks.iter().rposition(|block| block.bytes == bytes) {
-            pool.bytes -= bytes;
-            return Ok(pool.blocks.remove(index));
+        if let Some(block) = POOL.lock().unwrap_or_else(PoisonError::into_inner).take(bytes) {
+            return Ok(block);
         }
-        drop(pool);
         // SAFETY: the layout's size is not zero.
         let allocation = NonNull::new(unsafe { alloc_zeroed(Allocation::layout(bytes)) });
         let block = Allocation { allocation: allocation.ok_or_else(|| out_of_memory(wanted))?, bytes };
+        HELD.fetch_add(bytes, Ordering::Relaxed);
         block.ask_for_huge_pages();
         Ok(block)
     }
@@ -135,7 +182,7 @@ impl Allocation {
                     kept.push(self);
                 }
             });
-        } else if self.bytes <= POOL_BYTES / 2 + POOL_BYTES / 32 {
+        } else {
             self.recycle();
         }
     }
@@ -143,10 +190,11 @@ impl Allocation {
     fn recycle(self) {
         let mut pool = POOL.lock().unwrap_or_else(PoisonError::into_inner);
         pool.bytes += self.bytes;
-        pool.blocks.push(self);
-        while pool.bytes > POOL_BYTES || pool.blocks.len() > POOL_BLOCKS {
-            pool.bytes -= pool.blocks.remove(0).bytes;
-        }
+        let now = pool.requests;
+        // One huge block would push out all the others before it went itself.
+        let place = if self.bytes > POOL_BYTES && pool.most_lent == 0 { 0 } else { pool.blocks.len() };
+        pool.blocks.insert(place, (self, now));
+        pool.trim(0);
     }
 }
 
@@ -163,6 +211,9 @@ fn size_class(bytes: usize) -> (usize, usize) {
 impl Drop for Allocation {
     #[inline]
     fn drop(&mut self) {
+        if self.bytes > POOLED_FROM {
+            HELD.fetch_sub(self.bytes, Ordering::Relaxed);
+        }
         // SAFETY: the block was allocated with this layout, and is freed only here.
         unsafe { dealloc(self.allocation.as_ptr(), Allocation::layout(self.bytes)) };
     }
@@ -175,6 +226,7 @@ pub(crate) fn out_of_memory(bytes: usize) -> Error {
         format!("there is no room for {bytes} bytes"),
         "check the shapes, or work in batches",
     )
+    .of_kind(ErrorKind::Memory)
 }
 
 /// Aligned memory that a thread borrows for a while.

@@ -4,8 +4,11 @@
 
 #![allow(unsafe_code)]
 
+mod bands;
 mod buffer;
+mod caches;
 mod drift;
+mod early;
 mod element;
 mod index;
 mod inner;
@@ -13,6 +16,8 @@ mod inner;
 mod linalg;
 mod math;
 mod memory;
+#[cfg(feature = "native")]
+mod native;
 mod normal;
 mod product;
 mod put;

@@ -18,6 +18,8 @@ type Work<'a> = dyn Fn(usize) + Sync + 'a;
 
 thread_local! {
     static CREW: Cell<Option<Arc<Crew>>> = const { Cell::new(None) };
+    /// How many pieces of work like the present one run side by side.
+    static RIVALS: Cell<usize> = const { Cell::new(1) };
 }
 
 /// One calling thread's current kernel, and the helpers that watch it.
@@ -82,8 +84,16 @@ impl Crew {
     }
 }
 
+/// The threads that the present work can count on.
 pub(super) fn count() -> usize {
-    rayon::current_num_threads()
+    rayon::current_num_threads().div_ceil(RIVALS.get())
+}
+
+/// Runs or plans `work` as one of so many `parts`, which share the threads.
+pub(super) fn one_of<R>(parts: usize, work: impl FnOnce() -> R) -> R {
+    let _restore =
+        std::mem::DropGuard::new(RIVALS.replace(RIVALS.get() * parts), |before| RIVALS.set(before));
+    work()
 }
 
 /// Calls `work` once for each of `parts`, on as many threads as the current rayon pool has.

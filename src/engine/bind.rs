@@ -34,6 +34,7 @@ pub(crate) fn bind_or_panic(op: &Op, args: &[&Tensor]) -> Tensor {
 
 #[inline(never)]
 fn dispatch(op: &Op, args: &[&Tensor]) -> Result<Tensor> {
+    // Arguments of different types are first cast to one.
     if let Some(cast) = promoted(op, args) {
         return bind_again(op, &cast?.iter().map(|arg| &**arg).collect::<SmallVec<_, 3>>());
     }
@@ -98,7 +99,7 @@ pub(crate) fn bind_known(op: &Op, args: &[&Tensor], result: Tensor) -> Result<Te
     differentiate(dual, op, args, &values, bind_known(op, &values, result)?)
 }
 
-/// Like `bind`, for a primitive that its name and its arguments' shapes decide, and that is slow to `describe`.
+/// Like `bind`, but it finds a plan by `name` and the arguments' shapes, so it seldom needs to `describe` the primitive.
 pub(crate) fn bind_named(
     name: &'static str,
     args: [&Tensor; 2],

@@ -2,15 +2,15 @@
 
 use std::borrow::Borrow;
 use std::hash::Hasher;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHasher;
 
 use crate::cpu::{Buffer, Datum, Finished, Routine};
 use crate::error::Result;
-use crate::ir::task::MOST_ACCESSES;
 use crate::ir::{DType, Graph, Kind, Scalar};
-use crate::plan::{InputLayout, Origin, Output, plan};
+use crate::plan::{InputLayout, Limits, Origin, Output, plan};
 use crate::shape::Layout;
 use crate::tensor::{Flat, Tensor};
 
@@ -103,7 +103,7 @@ impl Runnable {
     pub fn new(graph: &Graph, inputs: &[&Tensor]) -> Result<Runnable> {
         let forms = Form::of_each(inputs)?;
         let (work, outputs) =
-            plan(graph, &forms.iter().map(Form::input_layout).collect::<Vec<_>>(), MOST_ACCESSES);
+            plan(graph, &forms.iter().map(Form::input_layout).collect::<Vec<_>>(), Limits::WIDEST);
         Ok(Runnable { forms, routine: Routine::new(work), outputs })
     }
 
@@ -112,10 +112,25 @@ impl Runnable {
         512 + self.routine.bytes()
     }
 
-    /// Its results, for inputs that fit its forms.
+    /// Its results, for inputs that fit its forms. The caller is the only holder of those that are `spent`, and will
+    /// not look at them again, so they may be overwritten.
     #[inline(always)]
-    pub fn all<'a>(&self, input: impl Fn(usize) -> &'a Tensor + Copy) -> Result<Vec<Tensor>> {
-        self.run::<8, _>(input, |finished| {
+    pub fn all<'a>(
+        &self,
+        input: impl Fn(usize) -> &'a Tensor + Copy,
+        spent: Range<usize>,
+    ) -> Result<Vec<Tensor>> {
+        // A nested tensor's buffer may have other holders, through its list.
+        let mut is_spent =
+            Vec::from_fn(spent.end, |k| spent.contains(&k) && matches!(input(k), Tensor::Flat(_)));
+        for output in self.outputs.iter().filter(|_| !spent.is_empty()) {
+            if let Origin::Input(k) = output.of
+                && k < spent.end
+            {
+                is_spent[k] = false;
+            }
+        }
+        self.run::<8, _>(input, &is_spent, |finished| {
             let mut results = Vec::with_capacity(self.outputs.len());
             for output in &self.outputs {
                 results.push(shown(output, finished, input)?);
@@ -129,6 +144,7 @@ impl Runnable {
     pub fn one<'a>(&self, input: impl Fn(usize) -> &'a Tensor + Copy) -> Result<Tensor> {
         self.run::<1, _>(
             input,
+            &[],
             #[inline(always)]
             |finished| shown(&self.outputs[0], finished, input),
         )
@@ -138,11 +154,13 @@ impl Runnable {
     fn run<'a, const N: usize, R>(
         &self,
         input: impl Fn(usize) -> &'a Tensor,
+        is_spent: &[bool],
         read: impl FnOnce(&mut Finished<'_>) -> Result<R>,
     ) -> Result<R> {
         self.routine.run::<N, R>(
             #[inline(always)]
             |k| datum(input(k)),
+            is_spent,
             read,
         )
     }

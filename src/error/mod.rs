@@ -4,7 +4,8 @@ mod combinator;
 mod quiet;
 
 use std::fmt;
-use std::panic::Location;
+use std::panic::{AssertUnwindSafe, Location};
+use std::sync::Arc;
 
 use combinator::Call;
 pub(crate) use combinator::Combinator;
@@ -23,8 +24,40 @@ pub(crate) type Result<T> = std::result::Result<T, Error>;
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error(Box<Report>);
 
+/// What sort of thing went wrong, for a program that treats them differently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The shapes, types or values do not suit the operation, or are past a [limit](crate::limits).
+    Argument,
+    /// A matrix is singular or indefinite, or its factorisation did not converge.
+    Numerical,
+    /// There is no room for a tensor, in memory or on a GPU.
+    Memory,
+    /// The system could not read or write a file. Its `std::io::Error` is the [`source`](std::error::Error::source).
+    Io,
+    /// A file is damaged or cannot be read as asked, or its format cannot hold what was given.
+    Format,
+    /// A GPU is missing, or has failed.
+    Device,
+}
+
+/// The system's own error. It is only ever read.
+#[derive(Clone)]
+struct Source(Arc<AssertUnwindSafe<std::io::Error>>);
+
+impl PartialEq for Source {
+    fn eq(&self, other: &Source) -> bool {
+        self.0.kind() == other.0.kind()
+    }
+}
+
+impl Eq for Source {}
+
 #[derive(Clone, PartialEq, Eq)]
 struct Report {
+    kind: ErrorKind,
+    source: Option<Source>,
     op: &'static str,
     cause: String,
     help: String,
@@ -33,15 +66,35 @@ struct Report {
 }
 
 impl Error {
+    /// What sort of thing went wrong.
+    ///
+    /// ```
+    /// use little_tensor::{ErrorKind, tensor};
+    ///
+    /// assert_eq!(tensor![1, 2].try_add(tensor![1, 2, 3]).unwrap_err().kind(), ErrorKind::Argument);
+    /// ```
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// It blames the arguments, until it is told to be [`of_kind`](Error::of_kind).
     #[cold]
     pub(crate) fn new(op: &'static str, cause: impl fmt::Display, help: impl fmt::Display) -> Error {
         Error(Box::new(Report {
+            kind: ErrorKind::Argument,
+            source: None,
             op,
             cause: cause.to_string(),
             help: help.to_string(),
             built_at: None,
             calls: Vec::new(),
         }))
+    }
+
+    #[cold]
+    pub(crate) fn of_kind(mut self, kind: ErrorKind) -> Error {
+        self.0.kind = kind;
+        self
     }
 
     /// Blames the operation that the user called, not the one it is made of.
@@ -66,8 +119,16 @@ impl Error {
     }
 
     #[cfg(feature = "io")]
-    pub(crate) fn into_cause_and_help(self) -> (String, String) {
-        (self.0.cause, self.0.help)
+    pub(crate) fn caused_by(mut self, source: std::io::Error) -> Error {
+        self.0.source = Some(Source(Arc::new(AssertUnwindSafe(source))));
+        self
+    }
+
+    /// Puts the place where it lies before its cause.
+    #[cfg(feature = "io")]
+    pub(crate) fn at(mut self, place: impl fmt::Display) -> Error {
+        self.0.cause = format!("{place}: {}", self.0.cause);
+        self
     }
 
     #[cold]
@@ -81,7 +142,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Report { op, cause, help, built_at, calls } = &*self.0;
+        let Report { op, cause, help, built_at, calls, .. } = &*self.0;
         writeln!(f, "{op}: {cause}")?;
         if let Some(place) = built_at {
             writeln!(f, "  in the function built at {place}")?;
@@ -98,7 +159,11 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(&self.0.source.as_ref()?.0.0)
+    }
+}
 
 /// Turns a `try_` form into the panicking form.
 pub(crate) trait OrPanic<T> {

@@ -18,6 +18,7 @@ use crate::tensor::Tensor;
 /// Gathers `f` of each cell of rank `base`, in order.
 fn descend(f: &impl Fn(&Tensor) -> Tensor, base: usize, t: &Tensor, cells: &mut Cells) {
     match t.rank() - base {
+        // `compile` is recording `f`, which is then lifted instead.
         _ if cells.are_symbolic() => {}
         0 => cells.gather(|| f(t)),
         // Unlike the recursive call, this one can be inlined into the loop.

@@ -66,6 +66,7 @@ pub(super) fn share_of(op: &Op, k: usize, args: &[Held], y: &Held, z: &Tensor) -
 }
 
 /// `z` times the slope of a function of `count` numbers by its argument `k`. It serves in both directions.
+/// An argument or the result is there to be read only if the function's `reads` says so.
 #[inline]
 pub(super) fn times_slope<'a>(
     func: &Func,

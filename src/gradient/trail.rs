@@ -29,6 +29,7 @@ impl Trail {
     ) -> Result<(Vec<Tensor>, Trail)> {
         let tape = GradientTape::open();
         tape.0.write(|steps| {
+            // Room for a short function, so that the tape seldom grows.
             steps.reserve(args.len() + 24);
             steps.resize_with(args.len(), || Derivation::Given);
         });
@@ -62,6 +63,7 @@ impl Trail {
             match step {
                 Derivation::Given => {}
                 Derivation::Step { op, args, sources, result } => {
+                    // Shares of small parts of a view pass straight to its source, and so are never made dense.
                     if let (Op::View(map), Some(source)) = (&op, sources[0]) {
                         own.pass_through(map, || args[0].shape(), &mut shares[source])?;
                     }

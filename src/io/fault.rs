@@ -1,21 +1,18 @@
 //! What is wrong with a file, before it is known which call and which path to blame.
 
 use std::fmt::Display;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::Path;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 pub(super) type FileResult<T> = std::result::Result<T, Fault>;
 
-pub(super) struct Fault {
-    cause: String,
-    help: String,
-}
+pub(super) struct Fault(Error);
 
 impl Fault {
     pub fn new(cause: impl Display, help: impl Display) -> Fault {
-        Fault { cause: cause.to_string(), help: help.to_string() }
+        Fault(Error::new("file", cause, help).of_kind(ErrorKind::Format))
     }
 
     pub fn damaged(cause: impl Display) -> Fault {
@@ -24,7 +21,7 @@ impl Fault {
 
     /// Says where in the file it lies.
     pub fn at(self, place: impl Display) -> Fault {
-        Fault { cause: format!("{place}: {}", self.cause), ..self }
+        Fault(self.0.at(place))
     }
 
     pub fn in_tensor(self, name: &str) -> Fault {
@@ -33,25 +30,26 @@ impl Fault {
 }
 
 impl From<Error> for Fault {
+    /// The arguments that an operation refuses here are the file's.
     fn from(error: Error) -> Fault {
-        let (cause, help) = error.into_cause_and_help();
-        Fault { cause, help }
+        Fault(if error.kind() == ErrorKind::Argument { error.of_kind(ErrorKind::Format) } else { error })
     }
 }
 
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Fault {
-        match error.kind() {
-            ErrorKind::UnexpectedEof => Fault::damaged("the data is cut short"),
-            ErrorKind::InvalidData | ErrorKind::InvalidInput if error.raw_os_error().is_none() => {
+        use io::ErrorKind::{InvalidData, InvalidInput, NotFound, OutOfMemory, UnexpectedEof};
+        let failed = |kind, help| Fault(Error::new("file", &error, help).of_kind(kind));
+        let Fault(report) = match error.kind() {
+            UnexpectedEof => Fault::damaged("the data is cut short"),
+            InvalidData | InvalidInput if error.raw_os_error().is_none() => {
                 Fault::damaged(format!("the data is corrupt ({error})"))
             }
-            ErrorKind::NotFound => {
-                Fault::new(error, "check the path; a relative one starts at the working folder")
-            }
-            ErrorKind::OutOfMemory => Fault::new(error, "split the file, and work in batches"),
-            _ => Fault::new(error, "check the path, its permissions and the room on the disk"),
-        }
+            NotFound => failed(ErrorKind::Io, "check the path; a relative one starts at the working folder"),
+            OutOfMemory => failed(ErrorKind::Memory, "split the file, and work in batches"),
+            _ => failed(ErrorKind::Io, "check the path, its permissions and the room on the disk"),
+        };
+        Fault(report.caused_by(error))
     }
 }
 
@@ -62,7 +60,7 @@ pub(super) fn on_file<T>(
     work: impl FnOnce(&Path) -> FileResult<T>,
 ) -> Result<T> {
     let path = path.as_ref();
-    work(path).map_err(|Fault { cause, help }| Error::new(op, format!("{}: {cause}", path.display()), help))
+    work(path).map_err(|fault| fault.at(path.display()).0.named(op))
 }
 
 /// A file's text as a message shows it: short, and with no character that a terminal would obey.

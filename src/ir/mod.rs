@@ -1,6 +1,6 @@
 //! Primitives, graphs and tasks, as plain data. Every other operation is composed from these primitives.
 //!
-//! Each layer above has one exhaustive `match` on [`Op`], so the compiler lists what a new one lacks.
+//! Planning, derivatives and lifting each have an exhaustive `match` on [`Op`], so the compiler lists what a new one lacks.
 
 mod division;
 mod draw;

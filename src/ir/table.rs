@@ -2,10 +2,10 @@
 //!
 //! | Column | What it holds |
 //! |---|---|
-//! | `cost` | Roughly, in additions. Below [`COSTLY`] it must be exact, and it can be a link of a chain. |
+//! | `cost` | Roughly, in additions. Below [`COSTLY`] it can be a link of a chain, and may be computed twice, so `vector` may use only operations that IEEE 754 fixes to the bit. |
 //! | `reads` | What its derivative in `gradient/rules.rs` reads. A tape keeps nothing else. |
 //! | `shader` | Its value in WGSL, for any type `T` that it takes, with the functions of `gpu/wgsl/`. |
-//! | `float` | Its value on `f64`s. |
+//! | `float` | Its value on `f64`s. A lone `f32` goes through this too, and is rounded once, so its last bit may differ from a vector's. |
 //! | `vector` | Its value on vectors of `T`, with the helpers of `cpu/inner/vectors.rs`, `cpu/math.rs` and `cpu/special.rs`. |
 //! | `integer` | If integers give integers: its value on `i64`s, and whether that has overflowed. |
 

@@ -156,6 +156,20 @@ impl SweepTask {
         SweepTask::new(Shape::of(&[len]), vec![Term::Number(value)], to, Mode::Store)
     }
 
+    /// The type of each term.
+    pub fn types(&self) -> Vec<DType> {
+        let mut types = Vec::with_capacity(self.terms.len());
+        for term in &self.terms {
+            types.push(match term {
+                Term::Load(access) => access.dtype,
+                Term::Number(number) => number.kind.stored(),
+                Term::Apply(Func::Cast(kind), _) => kind.stored(),
+                Term::Apply(..) | Term::Across(..) => types[term.args()[0]],
+            });
+        }
+        types
+    }
+
     pub fn loads(&self) -> impl Iterator<Item = &Access> {
         self.terms.iter().filter_map(Term::as_load)
     }

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
+use super::DType;
 use super::task::{LoopTask, MatrixTask, Mode, SortTask, SweepTask, Task, Term, Work, Write};
-use super::{DType, Func};
 use crate::shape::{Shape, column_major, row_major};
 
 /// The first and the last element that are read of an input, if any is.
@@ -102,22 +102,16 @@ fn verify_task(task: &Task) {
 }
 
 fn verify_terms(sweep: &SweepTask) {
-    let mut types = Vec::<DType>::with_capacity(sweep.terms.len());
-    for term in &sweep.terms {
+    let types = sweep.types();
+    for (term, &to) in sweep.terms.iter().zip(&types) {
         let args = term.args();
         assert!(args.iter().all(|&arg| types[arg] == types[args[0]]), "a term's arguments share a type");
-        types.push(match term {
-            Term::Load(access) => access.dtype,
-            Term::Number(number) => number.kind.stored(),
-            Term::Apply(Func::Cast(kind), _) => kind.stored(),
-            Term::Apply(..) | Term::Across(..) => types[args[0]],
-        });
         assert!(
             sweep.whole_rows || !matches!(term, Term::Across(..)),
             "a row is folded where a tile holds all of it"
         );
         if let Some(&arg) = args.first() {
-            let (from, to) = (types[arg], types[types.len() - 1]);
+            let from = types[arg];
             let is_cast = from != to && [from, to].contains(&DType::F32);
             assert!(is_cast || !(from.is_half() || to.is_half()), "a half float is cast to or from f32");
         }

@@ -64,6 +64,15 @@ impl fmt::Debug for Divergence {
 
 impl std::error::Error for Divergence {}
 
+/// The last place at which theta was seen to be finite, or the start.
+pub(super) struct Sound {
+    at: Position,
+    /// What stands for its state, where that has been let go.
+    theta: Option<Vec<Tensor>>,
+    /// Whether the run can go over the same ground again from there.
+    can_go_back: bool,
+}
+
 impl Revisions<'_> {
     /// Makes `revs` more revisions, or as many as it has batches for, and gives the last.
     ///
@@ -96,25 +105,23 @@ impl Revisions<'_> {
         if let Some(divergence) = self.unsound_start() {
             return Err(divergence);
         }
-        let (mut sound, end) = (self.at.clone(), self.at.number.saturating_add(revs));
+        let (mut sound, end) = (self.sound(true), self.at.number.saturating_add(revs));
         self.advance_soundly(&mut sound, end, end, |_| {})?;
         Ok(self.revision())
     }
 
     /// Revises up to revision `goal`, of a run that stops at `end`, and shows `seen` each loss.
-    /// `sound` is the last place at which theta was seen to be finite, or the start.
     /// It gives false if the batches ran out first.
     pub(super) fn advance_soundly(
         &mut self,
-        sound: &mut Position,
+        sound: &mut Sound,
         goal: usize,
         end: usize,
         mut seen: impl FnMut(f64),
     ) -> Result<bool, Divergence> {
-        // A batch is gone once it has been used, so there is no going back over it.
-        let checked_every = if let Lessons::Stream(_) = self.lessons { 1 } else { CHECKED_EVERY };
         while self.at.number < goal {
-            let due = sound.number.saturating_add(checked_every).min(end);
+            let due =
+                sound.at.number.saturating_add(if sound.can_go_back { CHECKED_EVERY } else { 1 }).min(end);
             let is_acceptable = |loss: f64| {
                 seen(loss);
                 loss.is_finite()
@@ -123,13 +130,22 @@ impl Revisions<'_> {
                 return Ok(false);
             }
             if !self.at.loss.is_finite() || (self.at.number == due && self.unsound_parameter().is_some()) {
-                return Err(self.divergence_since(sound.clone()));
+                return Err(self.divergence_since(sound));
             }
             if self.at.number == due {
-                *sound = self.at.clone();
+                *sound = self.sound(false);
             }
         }
         Ok(true)
+    }
+
+    /// This place, to fall back on. A heavy state is not kept twice, and a batch is gone once it has been used.
+    pub(super) fn sound(&self, is_start: bool) -> Sound {
+        let (mut at, is_heavy) = (self.at.clone(), self.course.is_compiled && self.at.is_heavy());
+        // The first state can be made again from theta. One that was resumed, the caller holds anyway.
+        let is_spared = is_heavy && (!is_start || at.number == 0);
+        let theta = is_spared.then(|| self.course.deflate(&std::mem::take(&mut at.state)));
+        Sound { at, theta, can_go_back: (is_start || !is_heavy) && matches!(self.lessons, Lessons::Same(_)) }
     }
 
     /// The name of the first parameter that has learned a NaN or an infinity.
@@ -145,12 +161,27 @@ impl Revisions<'_> {
         Some(Divergence { revision: self.at.number + 1, theta: self.course.deflate(&self.at.state), report })
     }
 
+    fn divergence_at(
+        &self,
+        revision: usize,
+        loss: f64,
+        parameter: Option<String>,
+        theta: Vec<Tensor>,
+    ) -> Divergence {
+        let data = loss.is_nan().then(|| self.recorded_objective(&theta)).flatten();
+        let report = report(revision, loss, parameter, data.as_ref().and_then(gaps_in_data));
+        Divergence { revision, theta, report }
+    }
+
     /// Goes back to `sound` after a fault, and over the same ground one revision at a time.
-    fn divergence_since(&mut self, sound: Position) -> Divergence {
+    fn divergence_since(&mut self, sound: &Sound) -> Divergence {
         let (noticed, loss, parameter) = (self.at.number, self.at.loss, self.unsound_parameter());
-        let mut theta = self.course.deflate(&sound.state);
+        self.at = sound.at.clone();
+        if let Some(theta) = &sound.theta {
+            self.at.state = self.course.inflate(theta).or_panic().into();
+        }
+        let mut theta = self.course.deflate(&self.at.state);
         let last_sound = theta.clone();
-        self.at = sound;
         if let Some(divergence) = self.unsound_start() {
             return divergence;
         }
@@ -159,13 +190,14 @@ impl Revisions<'_> {
             let report = Error::new("fit", cause, "look for NaN in that batch, or try a smaller alpha");
             return Divergence { revision: noticed, theta, report };
         }
+        if !sound.can_go_back {
+            return self.divergence_at(noticed, loss, parameter, theta);
+        }
         while self.at.number < noticed {
             self.advance(1, |_| true);
-            let (Position { number: revision, loss, .. }, parameter) = (&self.at, self.unsound_parameter());
+            let (Position { number, loss, .. }, parameter) = (&self.at, self.unsound_parameter());
             if !loss.is_finite() || parameter.is_some() {
-                let data = loss.is_nan().then(|| self.recorded_objective(&theta)).flatten();
-                let report = report(*revision, *loss, parameter, data.as_ref().and_then(gaps_in_data));
-                return Divergence { revision: *revision, theta, report };
+                return self.divergence_at(*number, *loss, parameter, theta);
             }
             theta = self.course.deflate(&self.at.state);
         }
@@ -190,7 +222,7 @@ fn gaps_in_data(objective: &Recorded) -> Option<Vec<String>> {
     let mut gaps = Vec::new();
     for data in &objective.captures {
         let data = data.visible("fit").ok()?;
-        let count = data.not_equal(&*data).cast(DType::I64).sum(..).item();
+        let count = data.not_equal(data).cast(DType::I64).sum(..).item();
         gaps.extend((count > 0.0).then(|| format!("{count} in a tensor of shape {}", data.shape())));
     }
     // A lone NaN may be a number of the data, or a constant of the objective.

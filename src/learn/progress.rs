@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::fit::Divergence;
+use super::fit::Sound;
 use super::revision::Revision;
-use super::revisions::{Position, Revisions};
+use super::revisions::Revisions;
 use crate::error::OrPanic;
 
 const REDRAWN_EVERY: Duration = Duration::from_millis(100);
@@ -18,7 +19,7 @@ pub struct Progress<'a> {
     revisions: Revisions<'a>,
     left: usize,
     /// The last place at which theta was seen to be finite, or the start.
-    sound: Position,
+    sound: Sound,
     /// There is none off a terminal.
     meter: Option<Meter>,
 }
@@ -95,7 +96,7 @@ impl<'a> Revisions<'a> {
     #[doc(alias("tqdm", "progress_bar"))]
     pub fn with_progress(self, revs: usize) -> Progress<'a> {
         let revs = self.size_hint().1.map_or(revs, |batches| batches.min(revs));
-        Progress { sound: self.at.clone(), revisions: self, left: revs, meter: Meter::on_terminal(revs) }
+        Progress { sound: self.sound(true), revisions: self, left: revs, meter: Meter::on_terminal(revs) }
     }
 }
 

@@ -48,6 +48,13 @@ pub(super) struct Position {
 }
 
 impl Position {
+    /// Whether a second copy of its state would matter.
+    pub fn is_heavy(&self) -> bool {
+        const HEAVY: usize = 1 << 22;
+        self.state.iter().filter(|tensor| matches!(tensor, Tensor::Flat(_))).map(Tensor::size).sum::<usize>()
+            >= HEAVY
+    }
+
     /// Counts one more revision.
     pub fn note(&mut self, loss: f64) {
         (self.number, self.loss) = (self.number + 1, loss);
@@ -70,6 +77,8 @@ pub struct Revisions<'a> {
     /// By the most revisions in a stretch, and the structure of the batch.
     programs: Programs<(usize, Outline)>,
     pub(super) at: Position,
+    /// The revision that is under way may overwrite the state.
+    is_spent: bool,
 }
 
 impl<'a> Descent<'a> {
@@ -189,7 +198,7 @@ impl<'a> Revisions<'a> {
         lessons: Lessons<'a>,
         key: &Key,
     ) -> Revisions<'a> {
-        Revisions { course, lessons, key: key.clone(), programs: Programs::checked(), at }
+        Revisions { course, lessons, key: key.clone(), programs: Programs::checked(), at, is_spent: false }
     }
 
     /// Makes each revision carry the losses from here on. See [`Revision::history`].
@@ -219,7 +228,14 @@ impl<'a> Revisions<'a> {
                 (_, None) => return false,
             };
             let mut next = if self.course.is_compiled {
-                self.compiled(lesson, count, longest)
+                assert!(
+                    !self.is_spent,
+                    "these revisions cannot go on after a panic: `resume` from one that you kept"
+                );
+                self.is_spent = Arc::get_mut(&mut self.at.state).is_some() && self.at.is_heavy();
+                let next = self.compiled(lesson, count, longest);
+                self.is_spent = false;
+                next
             } else {
                 self.eager(lesson)
             };
@@ -279,7 +295,9 @@ impl<'a> Revisions<'a> {
             Listed::from(stretch(&revise, state, [first, count], longest).or_panic())
         };
         let args: SmallVec<_, 8> = lesson.leaves.iter().chain(state.iter()).chain(&clocks).collect();
-        let results = self.programs.all(&(longest, lesson.outline.clone()), &args, count, &on_list);
+        let spent = if self.is_spent { lesson.leaves.len()..lesson.leaves.len() + state.len() } else { 0..0 };
+        let results =
+            self.programs.spending(spent, &(longest, lesson.outline.clone()), &args, count, &on_list);
         results.unwrap_or_else(|error| self.course.origin.call(&[[]; 0], || error.raise())).leaves
     }
 

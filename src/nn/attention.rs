@@ -4,7 +4,7 @@ use super::fused;
 use crate::api::{Operand, select};
 use crate::error::{Error, OrPanic, Result};
 use crate::ir::{DType, Fold, Kind};
-use crate::shape::{AxisSet, Shape, broadcast};
+use crate::shape::{AxisMap, AxisSet, Shape, broadcast};
 use crate::tensor::Tensor;
 
 /// Which keys each query of [`Tensor::attention`] sees, and how sharply. By default it sees them all.
@@ -71,7 +71,37 @@ fn check_shapes([q, k, v]: [Shape; 3], mask: Option<Shape>) -> Result<()> {
     }
 }
 
+/// Causal queries go in blocks, each with only the keys that it can see. That saves nearly half of the work.
 fn attend([q, k, v]: [&Tensor; 3], mask: Option<&Tensor>, causal: bool, scale: f64) -> Tensor {
+    const FEWEST_QUERIES: usize = 96;
+    const MOST_BLOCKS: usize = 12;
+    let [queries, keys] = [q, k].map(|t| t.shape()[t.rank() - 2]);
+    let blocks = (queries / FEWEST_QUERIES).min(MOST_BLOCKS);
+    if !causal || blocks < 2 || keys < queries {
+        return attend_at_once([q, k, v], mask, causal, scale);
+    }
+    // An axis that a mask lacks, or that it has once, stretches.
+    let part = |t: &Tensor, from_end: usize, start: usize, end: usize| match t.rank().checked_sub(from_end) {
+        Some(axis) if t.shape()[axis] > 1 => {
+            t.viewed(AxisMap::range(&t.shape(), axis, start, end - start)).or_panic()
+        }
+        _ => t.clone(),
+    };
+    let block = |block: usize| {
+        let [start, end] = [block, block + 1].map(|edge| queries * edge / blocks);
+        let seen = keys - queries + end;
+        let mask = mask.map(|mask| part(&part(mask, 2, start, end), 1, 0, seen));
+        attend_at_once(
+            [&part(q, 2, start, end), &part(k, 2, 0, seen), &part(v, 2, 0, seen)],
+            mask.as_ref(),
+            true,
+            scale,
+        )
+    };
+    Tensor::concat(&(0..blocks).map(block).collect::<Vec<_>>(), -2)
+}
+
+fn attend_at_once([q, k, v]: [&Tensor; 3], mask: Option<&Tensor>, causal: bool, scale: f64) -> Tensor {
     let mut scores = by_heads(&(q * scale), &k.t());
     let [.., queries, keys] = scores.shape()[..] else { unreachable!("the ranks were checked") };
     if causal && queries > 1 {
@@ -162,10 +192,9 @@ impl Tensor {
     #[track_caller]
     pub fn rotary(&self, angles: &Tensor) -> Tensor {
         let (shape, turns) = (self.shape(), angles.shape());
-        let fits = |((len, outer), (half, other)): ((&usize, &[usize]), (&usize, &[usize]))| {
-            *len == 2 * half && broadcast("rotary", [outer, other]).is_ok()
-        };
-        if !shape.split_last().zip(turns.split_last()).is_some_and(fits) {
+        let fits = matches!((&shape[..], &turns[..]), ([outer @ .., len], [other @ .., half])
+            if *len == 2 * half && broadcast("rotary", [outer, other]).is_ok());
+        if !fits {
             let cause = format!("cannot turn shape {shape} by angles of shape {turns}");
             Error::new("rotary", cause, "give [.., positions, width] and angles of [positions, width / 2]")
                 .raise();

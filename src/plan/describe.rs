@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{InputLayout, Origin, plan};
-use crate::ir::task::{Access, LoopTask, MOST_ACCESSES, Mode, Summand, SweepTask, Task, Term, Work};
+use crate::ir::task::{Access, LoopTask, Mode, Summand, SweepTask, Task, Term, Work};
 use crate::ir::{Fold, Func, Graph, MatrixOp};
 use crate::shape::Shape;
 
@@ -27,7 +27,7 @@ impl Names {
 
 /// One line for each task, the names of the results, and the bytes of the temporaries.
 pub(crate) fn describe(graph: &Graph, inputs: &[InputLayout]) -> (Vec<String>, String, usize) {
-    let (work, outputs) = plan(graph, inputs, MOST_ACCESSES);
+    let (work, outputs) = plan(graph, inputs, super::Limits::WIDEST);
     let (steps, mut names) = steps(&work);
     let mut returned = outputs.iter().map(|output| match output.of {
         Origin::Input(slot) => names.of(slot),

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::lazy::intern;
+use super::Limits;
+use super::lazy::{cost_of, intern};
 use super::sums::MOST_WRITTEN_OUT;
 use crate::ir::Func;
 use crate::ir::task::{Access, LONGEST_ROW, Mode, ProductTask, Slots, SweepTask, Task, Term, Work, Write};
@@ -12,11 +13,11 @@ use crate::shape::Strides;
 const LOOK_BACK: usize = 32;
 const MOST_TERMS: usize = 256;
 
-pub(super) fn fuse(mut work: Work, most_accesses: usize) -> Work {
+pub(super) fn fuse(mut work: Work, limits: Limits) -> Work {
     let Work { tasks, slots, results, .. } = &mut work;
     if tasks.len() > 1 {
         let finished = finish_products(std::mem::take(tasks), slots, results);
-        *tasks = drop_unread(merge_sweeps(finished, slots, most_accesses), slots, results);
+        *tasks = drop_unread(merge_sweeps(finished, slots, limits), slots, results);
     }
     work
 }
@@ -88,7 +89,7 @@ fn finished_by(
 }
 
 /// Moves each sweep into an earlier one over the same space that touches the same memory.
-fn merge_sweeps(tasks: Vec<Task>, slots: &Slots, most_accesses: usize) -> Vec<Task> {
+fn merge_sweeps(tasks: Vec<Task>, slots: &Slots, limits: Limits) -> Vec<Task> {
     let (mut merged, mut last_writer) = (Vec::<Task>::new(), vec![None::<usize>; slots.count()]);
     for mut task in tasks {
         let mut home = merged.len();
@@ -101,7 +102,7 @@ fn merge_sweeps(tasks: Vec<Task>, slots: &Slots, most_accesses: usize) -> Vec<Ta
             let earliest = sources.chain(rivals).fold(merged.len().saturating_sub(LOOK_BACK), usize::max);
             let joined = (earliest..merged.len()).rev().find_map(|index| match &merged[index] {
                 Task::Sweep(host) => {
-                    let with = |guest: &SweepTask| join(host, guest, most_accesses);
+                    let with = |guest: &SweepTask| join(host, guest, limits);
                     Some((index, with(guest).or_else(|| with(&unrolled(host, guest)?))?))
                 }
                 _ => None,
@@ -150,13 +151,13 @@ fn unrolled(host: &SweepTask, guest: &SweepTask) -> Option<SweepTask> {
 }
 
 /// One sweep that does the work of both. What the guest would read of the host's results, it takes from the tile.
-fn join(host: &SweepTask, guest: &SweepTask, most_accesses: usize) -> Option<SweepTask> {
+fn join(host: &SweepTask, guest: &SweepTask, limits: Limits) -> Option<SweepTask> {
     let is_row_summary = host.space.split_last().is_some_and(|(_, rows)| *rows == *guest.space)
         && guest.writes.iter().all(|write| write.mode == Mode::Store);
     if !is_row_summary && host.space != guest.space {
         return None;
     }
-    let fits = host.accesses().count() + guest.accesses().count() <= most_accesses
+    let fits = host.accesses().count() + guest.accesses().count() <= limits.accesses
         && host.terms.len() + guest.terms.len() <= MOST_TERMS;
     let reads_result = guest.loads().any(|load| host.writes.iter().any(|write| write.to.slot == load.slot));
     let shares_load =
@@ -179,7 +180,14 @@ fn join(host: &SweepTask, guest: &SweepTask, most_accesses: usize) -> Option<Swe
         });
     }
     both.writes.extend(guest.writes.into_iter().map(|write| Write { term: moved[write.term], ..write }));
-    (!both.whole_rows || both.space[both.space.len() - 1] <= LONGEST_ROW).then_some(both)
+    let rows_fit = !both.whole_rows || both.space[both.space.len() - 1] <= LONGEST_ROW;
+    (rows_fit && folded_cost(&both) <= limits.cost).then_some(both)
+}
+
+fn folded_cost(sweep: &SweepTask) -> usize {
+    let across = sweep.terms.iter().filter(|term| matches!(term, Term::Across(..))).count();
+    cost_of(&sweep.terms)
+        * (1 + across + sweep.writes.iter().filter(|write| write.mode != Mode::Store).count())
 }
 
 /// The term that holds what `load` would read of one of the sweep's writes, if a tile has all of it.

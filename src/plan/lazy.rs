@@ -22,6 +22,11 @@ pub(super) fn intern(terms: &mut Vec<Term>, term: Term) -> usize {
     })
 }
 
+/// Roughly, in additions.
+pub(super) fn cost_of(terms: &[Term]) -> usize {
+    terms.iter().map(|term| if let Term::Apply(func, _) = term { func.cost() } else { 0 }).sum()
+}
+
 /// The elements of `access` that a view shows.
 pub(super) fn through(access: &Access, map: &AxisMap) -> Access {
     let (offset, mut strides) = map.apply(&access.strides);
@@ -118,7 +123,11 @@ impl Lazy {
     pub fn leading_load(&self) -> Option<&Access> {
         let size = self.compact_shape().size();
         let whole = self.loads().filter(|load| load.met_in(&self.shape) == size);
-        whole.min_by_key(|load| self.loads().filter(|other| other.strides != load.strides).count())
+        // Between equals, a batch of images keeps the layout that a convolution gave it.
+        let is_plain_image = |load: &Access| self.shape.len() >= 4 && load.strides[1] != 1;
+        whole.min_by_key(|load| {
+            (self.loads().filter(|other| other.strides != load.strides).count(), is_plain_image(load))
+        })
     }
 
     /// Its axes, in the order in which they lie in memory.

@@ -24,18 +24,14 @@ impl Lowering {
             let layout = Layout::new(Shape::of(&shape[skipped..]), access.strides[skipped..].into());
             (access.dtype, (shape.len() > skipped).then(|| Arc::new(layout)))
         };
-        let (body, values) = lower(
-            &looped.body,
-            &stored.iter().enumerate().map(layout).collect_vec(),
-            self.most_accesses,
-            true,
-        );
+        let (body, values) =
+            lower(&looped.body, &stored.iter().enumerate().map(layout).collect_vec(), self.limits, true);
         let results = looped
             .result_types()
             .map(|ty| (self.fresh(ty.kind.stored(), &ty.shape, row_major(&ty.shape)), ty.shape));
         let results = results.collect_vec();
         let loads = results.iter().map(|(access, shape)| Lazy::load(shape.clone(), access.clone())).collect();
-        let body = fuse(body.with_own_slots(values), self.most_accesses);
+        let body = fuse(body.with_own_slots(values), self.limits);
         self.work
             .tasks
             .push(Task::Loop(LoopTask { body, states, scanned, turns, stops, args: stored, results }.into()));

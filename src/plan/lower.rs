@@ -6,13 +6,13 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::InputLayout;
-use super::lazy::{Lazy, through};
+use super::lazy::{Lazy, cost_of, through};
 use super::sums::{as_product, written_out};
+use super::{InputLayout, Limits};
 use crate::ir::task::{Access, IndexTask, Mode, ProductTask, RunningTask, SweepTask, Task, Term, Work};
 use crate::ir::{DType, Fold, Func, Graph, Op, Placement, Product, Scalar, Source, Type};
 use crate::shape::{
-    AxisMap, AxisSet, MappedAxis, Shape, Strides, dense_strides, reshaped_strides, row_major,
+    AxisMap, AxisSet, MappedAxis, Shape, Strides, column_major, dense_strides, reshaped_strides, row_major,
 };
 
 /// The most terms in an argument that stays lazy. Three such must fit one sweep.
@@ -22,22 +22,23 @@ type Args = SmallVec<Lazy, 3>;
 
 pub(super) struct Lowering {
     pub work: Work,
-    pub most_accesses: usize,
+    pub limits: Limits,
 }
 
 /// The tasks for a graph, and its results as stored values. If it `packs`, those that it computes are row-major.
 pub(super) fn lower(
     graph: &Graph,
     inputs: &[InputLayout],
-    most_accesses: usize,
+    limits: Limits,
     packs: bool,
 ) -> (Lowering, Vec<Lazy>) {
-    let mut lowering = Lowering { work: Work { inputs: inputs.len(), ..Work::default() }, most_accesses };
+    let mut lowering = Lowering { work: Work { inputs: inputs.len(), ..Work::default() }, limits };
     inputs.iter().for_each(|(dtype, _)| _ = lowering.work.slots.add(*dtype, 0));
     let (readers, mut values) = (graph.readers(), Vec::<Option<Lazy>>::with_capacity(graph.nodes.len()));
     let mut is_result = vec![false; graph.nodes.len()];
     graph.results.iter().for_each(|&result| is_result[result] = true);
     let (is_matched, mut parts) = (matched_with_extremes(graph), FxHashMap::<usize, Vec<Lazy>>::default());
+    let is_transposed = transposed_matrices(graph);
     for (index, (node, &readers)) in graph.nodes.iter().zip(&readers).enumerate() {
         let (shape, dtype) = (node.ty.shape.clone(), node.ty.kind.stored());
         let args = node
@@ -55,7 +56,12 @@ pub(super) fn lower(
             Source::Number(number) => Some(Lazy::number(shape, *number)),
             Source::Step(..) if shape.size() == 0 => Some(lowering.empty(shape, dtype)),
             Source::Step(op, _) => {
-                let value = lowering.step(op, args.collect(), &node.ty);
+                let value = match op {
+                    Op::Product(product) if readers == 1 && is_transposed[index] => {
+                        lowering.product(product, args.map(Lazy::widened).collect(), dtype, column_major)
+                    }
+                    _ => lowering.step(op, args.collect(), &node.ty),
+                };
                 let may_recompute =
                     || is_worth_recomputing(&value) && (!is_matched[index] || value.is_exact());
                 Some(match is_result[index] {
@@ -92,21 +98,33 @@ fn matched_with_extremes(graph: &Graph) -> Vec<bool> {
     is_folded.into_iter().zip(is_tested).map(|(folded, tested)| folded && tested).collect()
 }
 
+/// For each node, whether it is read as a transposed matrix, as the gradient of `x.matmul(&w.t())` is by that of `w`.
+fn transposed_matrices(graph: &Graph) -> Vec<bool> {
+    let mut is_transposed = vec![false; graph.nodes.len()];
+    for node in &graph.nodes {
+        if let Source::Step(Op::View(map), args) = &node.source
+            && let shape @ [_, _] = &graph.nodes[args[0]].ty.shape[..]
+        {
+            is_transposed[args[0]] |= **map == AxisMap::permutation(shape, [1, 0]);
+        }
+    }
+    is_transposed
+}
+
 /// A value much larger than what it is made from, a mere comparison, or one step from a large tensor, is cheaper to
 /// compute again than to store.
 fn is_worth_recomputing(value: &Lazy) -> bool {
-    let steps =
-        || value.terms.iter().map(|term| if let Term::Apply(func, _) = term { func.cost() } else { 0 });
+    let cost = cost_of(&value.terms);
     let is_comparison = matches!(value.root(), Term::Apply(func, _) if func.is_comparison())
         && value.terms.len() <= 5
-        && steps().sum::<usize>() <= 2;
+        && cost <= 2;
     // Reading its one large source costs no more than reading a copy, and little is left to do.
     let size = value.shape.size();
     let is_light = || value.loads().filter(|load| load.met_in(&value.shape) > size / 4).count() == 1;
     is_comparison
         || value.as_halves().is_some()
         || value.expands_to(1 << 14)
-        || (size >= 1 << 17 && steps().sum::<usize>() == 1 && is_light())
+        || (size >= 1 << 17 && cost == 1 && is_light())
 }
 
 impl Lowering {
@@ -133,7 +151,7 @@ impl Lowering {
                 Lazy::load(shape.clone(), Access { strides: row_major(shape), ..packed })
             }),
             Op::Place(placement) => self.place(placement, args, dtype),
-            Op::Product(product) => self.product(product, args, dtype),
+            Op::Product(product) => self.product(product, args, dtype, row_major),
             Op::Take { axis } => {
                 let (positions, table) = (self.positions(args.remove(1)), args.remove(0));
                 let (selection, table_shape) =
@@ -211,8 +229,9 @@ impl Lowering {
 
     /// One of so many `arguments`, which must all fit one sweep beside its write.
     fn unless_long(&mut self, value: Lazy, arguments: usize) -> Lazy {
-        let is_long =
-            value.terms.len() > MOST_TERMS || value.loads().count() > (self.most_accesses - 1) / arguments;
+        let is_long = value.terms.len() > MOST_TERMS
+            || cost_of(&value.terms) > self.limits.cost / 2
+            || value.loads().count() > (self.limits.accesses - 1) / arguments;
         if is_long { self.stored(value) } else { value }
     }
 
@@ -316,7 +335,13 @@ impl Lowering {
         self.sweep(value.shape.clone(), value, to, mode);
     }
 
-    fn product(&mut self, Product { shape, maps }: &Product, args: Args, dtype: DType) -> Lazy {
+    fn product(
+        &mut self,
+        Product { shape, maps }: &Product,
+        args: Args,
+        dtype: DType,
+        lay_out: fn(&[usize]) -> Strides,
+    ) -> Lazy {
         let space = maps[2].shape();
         if space.contains(&0) {
             return Lazy::number(shape.clone(), Scalar::of(dtype, 0.0));
@@ -334,7 +359,7 @@ impl Lowering {
             }
         }
         let (result, mode) = match fills {
-            true => (self.fresh(dtype, &distinct, row_major(&distinct)), Mode::Fold(Fold::Sum)),
+            true => (self.fresh(dtype, &distinct, lay_out(&distinct)), Mode::Fold(Fold::Sum)),
             false => (self.zeros(dtype, shape, row_major(shape)), Mode::AddInto),
         };
         self.fold(value, through(&result, &map), mode);

@@ -23,19 +23,31 @@ pub(crate) use outputs::{Origin, Output};
 #[cfg(feature = "gpu")]
 pub(crate) use split::{Split, split};
 
-use crate::ir::task::Work;
+use crate::ir::task::{MOST_ACCESSES, Work};
 use crate::ir::{DType, Graph};
 use crate::shape::Layout;
 
 /// How an input lies in memory. A single number has no layout.
 pub(crate) type InputLayout = (DType, Option<Arc<Layout>>);
 
+/// What a back end allows in one sweep.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    /// Loads and writes together.
+    pub accesses: usize,
+    /// The cost of its functions, counted once more for each fold. Past this, nothing more joins it.
+    pub cost: usize,
+}
+
+impl Limits {
+    pub const WIDEST: Limits = Limits { accesses: MOST_ACCESSES, cost: usize::MAX };
+}
+
 /// The work that computes a graph, and where each of its results then lies.
-/// The back end says how many loads and writes one sweep may have.
-pub(crate) fn plan(graph: &Graph, inputs: &[InputLayout], most_accesses: usize) -> (Work, Vec<Output>) {
-    let (lowering, values) = lower::lower(&simplify::simplify(graph), inputs, most_accesses, false);
+pub(crate) fn plan(graph: &Graph, inputs: &[InputLayout], limits: Limits) -> (Work, Vec<Output>) {
+    let (lowering, values) = lower::lower(&simplify::simplify(graph), inputs, limits, false);
     // Simplifying may have merged a plain number with its typed twin, so the kinds are those of `graph`.
     let kinds = graph.results.iter().map(|&result| graph.nodes[result].ty.kind);
     let (results, outputs) = outputs::outputs_of(values.iter().zip(kinds), inputs);
-    (fuse::fuse(Work { results, ..lowering.work }, most_accesses), outputs)
+    (fuse::fuse(Work { results, ..lowering.work }, limits), outputs)
 }

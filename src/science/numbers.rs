@@ -44,7 +44,7 @@ impl Tensor {
     #[doc(alias = "isfinite")]
     #[track_caller]
     pub fn is_finite(&self) -> Tensor {
-        replayed!([], [self], |[x]| (x * 0_i64).equal(0)).or_panic()
+        replayed!([], [self], |[x]| (x * Tensor::from(0_i64)).equal(0)).or_panic()
     }
 
     /// `log(exp(a) + exp(b))` of each pair, without overflow.

@@ -26,8 +26,8 @@ use crate::shape::{Layout, Shape};
 
 /// A scalar, or a list of tensors of one shape.
 ///
-/// A tensor is immutable, `Send + Sync`, and O(1) to clone. The four variants differ only in speed:
-/// to take one apart, match on [`view`](Tensor::view), which has the book's two cases.
+/// A tensor is immutable, `Send + Sync`, and O(1) to clone. How its numbers are held changes no answer.
+/// To take one apart, match on [`view`](Tensor::view), which has the book's two cases.
 ///
 /// ```
 /// use little_tensor::prelude::*;

@@ -141,7 +141,7 @@ fn one_key_draws_the_same_on_both() {
 fn epochs_take_the_same_batches_on_both() {
     for rows in [7, 256, 1000] {
         let ys = Tensor::from_fn([rows], |at| at[0] as f64 / 64.0).cast(DType::F32);
-        let obj = epoch_obj(l2_loss(line), &(0 * &ys), &ys, 5);
+        let obj = epoch_obj(l2_loss(line), &ys.zeros_like(), &ys, 5);
         let loss = compile_tree(|(theta, key): &(Vec<Tensor>, Key)| obj(theta, key));
         let theta = cast_theta(&[0.into(), 0.into()], DType::F32);
         for key in [0, 1, 199, 1 << 40].map(|n: i64| Key::new(1).at(n)) {

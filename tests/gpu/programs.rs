@@ -1,4 +1,6 @@
 //! The random programs of the laws mean on a GPU what they mean on the CPU.
+//!
+//! A software device takes seconds to compile each, so few are drawn. `LAW_CASES` asks for more.
 
 #[path = "../laws/programs/program.rs"]
 mod program;
@@ -35,17 +37,17 @@ fn agrees(program: Program, gpu: &Gpu, dtype: DType, lengths: &[usize], numbers:
 
 #[test]
 fn small_programs_agree_in_the_best_type() {
-    holds(60, 21, |program| {
+    holds(6, 21, |program| {
         agrees(program, &GPUS[0], *crate::floats(&GPUS[0]).last().unwrap(), &[1, 2, 3, 5], 200)
     });
 }
 
 #[test]
 fn small_programs_agree_within_the_limits_of_every_device() {
-    holds(60, 22, |program| agrees(program, &GPUS[1], DType::F32, &[1, 2, 3, 8, 19], 600));
+    holds(20, 22, |program| agrees(program, &GPUS[1], DType::F32, &[1, 2, 3, 8, 19], 600));
 }
 
 #[test]
 fn large_programs_agree() {
-    holds(20, 23, |program| agrees(program, &GPUS[0], DType::F32, &[3, 10, 33, 70, 257, 600], 60_000));
+    holds(6, 23, |program| agrees(program, &GPUS[0], DType::F32, &[3, 10, 33, 70, 257, 600], 60_000));
 }

@@ -45,7 +45,7 @@ fn a_bad_index_spoils_only_what_came_from_it() {
     let [bad, good] = [[0_i64, 5], [-1, 1]].map(|picks| table.trefs(Tensor::from(picks.to_vec()).to(gpu)));
     let later = (&bad + &good).sum(..);
     assert_eq!(good, tensor![30, 20]);
-    for spoilt in [&later, &bad, &(&bad * 0)] {
+    for spoilt in [&later, &bad, &(&bad * 0.0)] {
         assert!(
             spoilt
                 .try_to_cpu()

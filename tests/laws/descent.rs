@@ -102,7 +102,7 @@ fn a_function_may_branch_on_its_cell_also_under_a_gradient() {
 fn a_lifted_function_is_recorded_once() {
     check_law(|AtLeast::<1>(t)| {
         let calls = RefCell::new(0);
-        let counted = compile1(ext1(|row| (calls.replace_with(|calls| *calls + 1), row * 0).1, 1));
+        let counted = compile1(ext1(|row| (calls.replace_with(|calls| *calls + 1), row * 0.0).1, 1));
         // The second call checks that it is pure.
         [(&t, 1), (&-&t, 2), (&t, 2)]
             .iter()

@@ -95,7 +95,7 @@ fn json_that_is_no_tensor_is_refused_with_the_cause() {
         (&deep, "rank of 33"),
         (r#"{"shape":[-1],"data":{"f64":[1]}}"#, "-1"),
         (r#"{"shape":[1],"data":{"i64":[1.5]}}"#, "1.5"),
-        (r#"{"shape":[1],"data":{"f8":[1]}}"#, "f16"),
+        (r#"{"shape":[1],"data":{"f8":[1]}}"#, "f8"),
         (r#"{"shape":[1],"data":{"f64":[null]}}"#, "expected a number"),
         (r#"{"shape":[1],"data":{"f32":[1e300]}}"#, "too large for f32"),
         (r#"{"data":{"f64":[1]}}"#, "shape"),

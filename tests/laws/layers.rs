@@ -125,6 +125,25 @@ fn attention_weighs_the_values_by_a_softmax_of_dots() {
 }
 
 #[test]
+fn long_causal_attention_is_attention_under_a_triangular_mask() {
+    let mut dice = Dice(3);
+    for (queries, keys, mask) in
+        [(200, 200, vec![]), (301, 340, vec![340]), (197, 197, vec![4, 197, 197]), (250, 199, vec![250, 1])]
+    {
+        let x = [[4, queries, 6], [2, keys, 6], [2, keys, 3]].map(|shape| dice.reals(&shape));
+        let mask = dice.reals(&mask).greater(-1.5);
+        let triangle = Tensor::from_fn([queries, keys], |at| f64::from(at[1] + queries <= at[0] + keys));
+        let [got, want] = [(mask.clone(), true), (mask * triangle, false)].map(|(mask, causal)| {
+            let attend = |x: &[Tensor]| {
+                x[0].attention(&x[1], &x[2], Attention { mask: Some(mask.clone()), causal, scale: None })
+            };
+            [vec![attend(&x)], gradient_of(|x| attend(x).sin(), &x)].concat()
+        });
+        got.iter().zip(&want).for_each(|(got, want)| assert_close!(got, want));
+    }
+}
+
+#[test]
 fn rotary_dots_depend_only_on_the_distance_between_positions() {
     for_many(|dice| {
         let (q, k, apart) = (dice.reals(&[8]), dice.reals(&[8]), 1 + dice.below(9));

@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod algebra;
+mod bands;
 mod checks;
 mod descent;
 mod halves;

@@ -200,3 +200,23 @@ fn a_try_form_gives_the_text_of_the_panic() {
         assert_eq!(tried.unwrap_err().to_string(), panic.text);
     }
 }
+
+#[test]
+fn an_error_has_a_kind_and_a_source() {
+    use little_tensor::ErrorKind::{Argument, Format, Io, Numerical};
+    use little_tensor::io;
+    use std::error::Error as _;
+
+    let (matrix, vector, _) = operands();
+    let misfit = matrix.try_add(&vector).unwrap_err();
+    assert_eq!((misfit.kind(), misfit.source().is_none()), (Argument, true));
+    assert_eq!(Tensor::ones([2, 2]).try_inverse().unwrap_err().kind(), Numerical);
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("weights.npy");
+    let missing = io::load(&path).unwrap_err();
+    let source = missing.source().and_then(|source| source.downcast_ref::<std::io::Error>());
+    assert_eq!((missing.kind(), source.map(std::io::Error::kind)), (Io, Some(std::io::ErrorKind::NotFound)));
+    std::fs::write(&path, "not an array").unwrap();
+    assert_eq!(io::load(&path).unwrap_err().kind(), Format);
+}

@@ -120,3 +120,54 @@ fn a_million_turns_need_memory_only_for_their_states() {
         assert_close!(slope, 1.0 / std::f64::consts::E, 1e-5);
     });
 }
+
+/// Dense layers with 50 MB of parameters in all, and a small batch.
+fn heavy_model() -> (Vec<Tensor>, impl Fn(&[Tensor]) -> Tensor) {
+    let draw = |k: usize, shape: [usize; 2]| Key::new(4).at(k).normal_as(shape, DType::F32);
+    let xs = draw(99, [3, 512]);
+    let obj = move |theta: &[Tensor]| {
+        theta.iter().fold(xs.clone(), |x, w| (x.matmul(&w.t()) / 16).tanh()).sqr().mean(..)
+    };
+    (Vec::from_fn(48, |k| draw(k, [512, 512])), obj)
+}
+
+#[test]
+fn a_heavy_state_is_revised_in_place() {
+    // The caller's theta and one state take 200 MB. A list of gradients would add 50, and a second state 150.
+    within(245, || {
+        let (theta, obj) = heavy_model();
+        let adam = adam_gradient_descent(1e-3, 0.9, 0.999).compiled();
+        assert!(obj(&adam.fit(&obj, &theta, 4)) < obj(&theta));
+        let losses: Vec<_> = adam.revisions(&obj, &theta).take(4).map(|revision| revision.loss()).collect();
+        assert!(losses[3] < losses[0]);
+    });
+}
+
+#[test]
+fn revising_in_place_changes_nothing_that_anyone_holds() {
+    let (theta, obj) = heavy_model();
+    let (theta, copy) = (&theta[..8], |theta: &[Tensor]| Vec::from_iter(theta.iter().map(|p| p + 0)));
+    let (adam, start) = (adam_gradient_descent(1e-3, 0.9, 0.999).compiled(), copy(theta));
+    let kept: Vec<_> = adam.revisions(&obj, theta).take(5).collect();
+    let mut revisions = adam.revisions(&obj, theta);
+    let view = revisions.nth(1).unwrap().theta()[2].tref(7);
+    assert_eq!(revisions.next().unwrap().loss(), kept[2].loss());
+    assert_eq!(revisions.nth(1).unwrap().theta(), kept[4].theta());
+    assert_eq!(view, kept[1].theta()[2].tref(7));
+    let streamed =
+        adam.fit_batches(|theta, _: &Tensor, _| obj(theta), theta, vec![Tensor::from(0); 5], &Key::new(0));
+    streamed.iter().zip(kept[4].theta()).for_each(|(got, want)| assert_close!(got, want));
+    assert_eq!(theta, start);
+}
+
+#[test]
+fn a_heavy_run_that_diverges_late_gives_its_last_finite_theta() {
+    // Each revision multiplies theta by -1.25, so the square of one of its numbers overflows in the second stretch.
+    let theta = [Tensor::full([1 << 22], 1e-9).cast(DType::F32).contiguous()];
+    let obj = |theta: &[Tensor]| theta[0].tref(0).sqr();
+    let descent = naked_gradient_descent(1.125).compiled();
+    let light = descent.try_fit(obj, &[theta[0].slice(..2)], 400).unwrap_err();
+    let heavy = descent.try_fit(obj, &theta, 400).unwrap_err();
+    assert!(light.revision() > 256);
+    assert_eq!((heavy.revision(), heavy.theta()[0].slice(..2)), (light.revision(), light.theta()[0].clone()));
+}

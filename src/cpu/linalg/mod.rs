@@ -19,7 +19,7 @@ use triangular::Triangle;
 
 use super::Pointers;
 use super::threads::{for_each, parts_for, share_of};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::ir::task::{Access, MatrixTask};
 use crate::ir::{DType, MatrixOp};
 use crate::shape::{Shape, offset_of};
@@ -173,5 +173,5 @@ fn error_of(op: MatrixOp, fault: Fault, mut index: usize, batch: &[usize]) -> Er
         Fault::Unconverged => ("did not converge", "`cast` it to `F64`"),
         Fault::Other(error) => return error,
     };
-    Error::new(op.name(), format!("{which} {what}"), help)
+    Error::new(op.name(), format!("{which} {what}"), help).of_kind(ErrorKind::Numerical)
 }

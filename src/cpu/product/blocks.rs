@@ -8,9 +8,8 @@ use fearless_simd::prelude::*;
 use super::groups::{BIAS, LEFT, OUT, Offsets, RIGHT, each};
 use super::tile::{self, Panels};
 use super::{Multiplier, Share};
-use crate::cpu::vector::{
-    Float, Isa, Vector, has_many_registers, load, prefetch, store, transpose, with_isa,
-};
+use crate::cpu::caches::CACHES;
+use crate::cpu::vector::{Float, Isa, Vector, load, prefetch, store, transpose, with_isa};
 use crate::cpu::widen::Widens;
 use crate::ir::DType;
 
@@ -31,8 +30,7 @@ impl Variants {
         Variants {
             width: Vector::<S, T>::LEN,
             broadest: tile::broadest::<S, T, DISTANCE>(),
-            // Processors with many registers also have a megabyte of that cache.
-            block_bytes: if has_many_registers::<S, T>() { 512 << 10 } else { 192 << 10 },
+            block_bytes: (CACHES.own / 2 - CACHES.own.min(512 << 10) / 8).clamp(96 << 10, 512 << 10),
             run_share: run_share::<S, T, DISTANCE>,
         }
     }

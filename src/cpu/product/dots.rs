@@ -14,7 +14,7 @@ use crate::cpu::widen::Widens;
 use crate::ir::DType;
 use crate::ir::task::{Access, ProductTask, Summand};
 
-const MOST_ROWS: usize = 8;
+pub(super) const MOST_ROWS: usize = 8;
 /// With a shorter depth, adding up each vector's lanes costs more than packing. A longer sum is split.
 const DEPTHS: std::ops::Range<usize> = 64..1 << 17;
 /// So many columns are read side by side.

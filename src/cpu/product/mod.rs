@@ -7,10 +7,12 @@
 mod blocks;
 mod dots;
 mod groups;
+mod laid_out;
 mod tile;
 mod winograd;
 
 pub(super) use dots::Dots;
+pub(super) use laid_out::laid_out;
 pub(super) use winograd::Winograd;
 
 use std::ops::Range;
@@ -27,7 +29,7 @@ use crate::ir::{DType, Fold};
 use crate::shape::Shape;
 use crate::shape::separates;
 use blocks::{PackRight, ROWS_AT_ONCE, Variants};
-use groups::{BIAS, Columns, Group, Groups, LEFT, OUT, Offsets, RIGHT, each};
+use groups::{Columns, Group, Groups, LEFT, OUT, Offsets, RIGHT, each};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Split {
@@ -164,7 +166,7 @@ fn plan_groups(
 ) -> (Multiplier, Vec<Sweep>) {
     let (Groups { accesses, batch, rows, columns, depth }, dtype) = (groups, task.to.dtype);
     let Variants { width, broadest, block_bytes, run_share } = variants;
-    let columns = Columns::new(&columns, width, task.bias.is_some(), rows.moves(BIAS));
+    let columns = Columns::new(&columns, width, task.bias.is_some());
     let vectors = columns.vectors.len();
     // Five vectors are better cut into three and two than into four and one.
     let panel = vectors.div_ceil(vectors.div_ceil(broadest));
@@ -243,9 +245,9 @@ fn choose_split(
     if wanted == 1 {
         return (Split::Batch, 1);
     }
-    if task.add_into {
+    let is_apart = |axis: usize| separates(&task.space, &task.to.strides, axis);
+    if task.add_into && !(0..task.space.len()).all(|axis| task.results()[axis] == 1 || is_apart(axis)) {
         // Overlapping sums depend on their order, so these parts must not depend on the threads.
-        let is_apart = |axis: usize| separates(&task.space, &task.to.strides, axis);
         let [batches, blocks] = [batch, rows].map(|group| group.leading_len(is_apart));
         return match batches == batch.len && batches > blocks {
             true => (Split::Batch, wanted.min(batches)),

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::banded::Bands;
 use super::turns::Turns;
 use crate::cpu::index::Indexer;
 use crate::cpu::product::{self, Dots, Multiplier, Winograd};
@@ -25,6 +26,9 @@ pub(super) enum Kernel {
     Put(IndexTask),
     Draw(std::sync::Arc<Draw>, [Access; 2], Access),
     Loop(Box<Turns>),
+    Bands(Box<Bands>),
+    #[cfg(feature = "native")]
+    Native(Box<crate::cpu::native::Native>),
 }
 
 pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kernel>) {
@@ -55,7 +59,16 @@ pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kern
         Task::Take(task) => kernels.push(Kernel::Take(Indexer::new(task))),
         Task::Put(task) => kernels.push(Kernel::Put(task)),
         Task::Draw { draw, key, to } => kernels.push(Kernel::Draw(draw, key, to)),
-        Task::Loop(task) => kernels.push(Kernel::Loop(Box::new(Turns::new(*task)))),
+        #[cfg(feature = "native")]
+        Task::Loop(task) if let Some(native) = crate::cpu::native::Native::suiting(&task) => {
+            kernels.push(Kernel::Native(Box::new(native)))
+        }
+        Task::Loop(mut task) => {
+            product::laid_out(&mut task, slots)
+                .into_iter()
+                .for_each(|copy| push_kernels(Task::Sweep(copy), slots, kernels));
+            kernels.push(Kernel::Loop(Box::new(Turns::new(*task))));
+        }
     }
 }
 
@@ -77,6 +90,19 @@ impl Kernel {
             }
             Kernel::Draw(_, key, to) => [key[0].slot, key[1].slot, to.slot].into(),
             Kernel::Loop(turns) => turns.slots().collect(),
+            Kernel::Bands(bands) => bands.slots().collect(),
+            #[cfg(feature = "native")]
+            Kernel::Native(native) => native.slots.iter().copied().collect(),
+        }
+    }
+
+    /// Whether slot `written` could lie in the very memory of slot `read`, as far as this kernel goes.
+    pub fn may_overwrite(&self, read: usize, written: usize) -> bool {
+        match self {
+            Kernel::Sweep(sweep) => sweep.may_overwrite(read, written),
+            Kernel::Loop(turns) => turns.start_of(written) == Some(read),
+            Kernel::Bands(bands) => bands.may_overwrite(read, written),
+            _ => false,
         }
     }
 
@@ -85,8 +111,10 @@ impl Kernel {
             Kernel::Sweep(sweep) => sweep.scratch_bytes(),
             Kernel::Product(product) => product.scratch_bytes(),
             Kernel::Loop(turns) => turns.scratch_bytes,
+            #[cfg(feature = "native")]
+            Kernel::Native(_) => 0,
             Kernel::Running(_) | Kernel::Take(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
-            Kernel::Dots(_) | Kernel::Winograd(_) => 0,
+            Kernel::Dots(_) | Kernel::Winograd(_) | Kernel::Bands(_) => 0,
             Kernel::Recurrence(_) | Kernel::Sort(_) | Kernel::Matrix(_) => 0,
         }
     }
@@ -97,6 +125,9 @@ impl Kernel {
             Kernel::Product(product) => product.table_bytes(),
             Kernel::Take(indexer) => indexer.table_bytes(),
             Kernel::Loop(turns) => turns.body.bytes(),
+            Kernel::Bands(bands) => bands.bytes(),
+            #[cfg(feature = "native")]
+            Kernel::Native(_) => 64 << 10,
             Kernel::Sweep(_) | Kernel::Running(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
             Kernel::Dots(_) | Kernel::Winograd(_) => 0,
             Kernel::Recurrence(_) | Kernel::Sort(_) | Kernel::Matrix(_) => 0,
@@ -122,6 +153,9 @@ impl Kernel {
                 Kernel::Matrix(_) => unreachable!("only the feature `linalg` binds one"),
                 Kernel::Put(task) => return put::run(task, slots),
                 Kernel::Loop(turns) => return turns.run(slots, scratch),
+                Kernel::Bands(bands) => return bands.run(slots),
+                #[cfg(feature = "native")]
+                Kernel::Native(native) => native.run(slots),
                 Kernel::Take(indexer) => match indexer.task.table.dtype {
                     DType::F32 => indexer.take::<f32>(slots),
                     DType::F64 | DType::I64 => indexer.take::<i64>(slots),

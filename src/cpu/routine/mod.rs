@@ -3,7 +3,9 @@
 //! Building a routine verifies its work, and running one checks the inputs,
 //! so the kernels need no bounds checks of their own.
 
+mod banded;
 mod datum;
+mod in_place;
 mod kernel;
 mod run;
 mod turns;
@@ -12,11 +14,16 @@ mod workspace;
 pub(crate) use datum::Datum;
 pub(crate) use run::Finished;
 
+use std::sync::OnceLock;
+
+use super::bands::{Stage, in_bands};
 use super::drift::without_drift;
+use super::early::with_results_early;
 use super::memory::LINE;
 use super::sweep::{FIRST_STREAM, InnerCall};
 use crate::ir::DType;
 use crate::ir::task::{Slots, Work};
+use banded::Bands;
 use kernel::{Kernel, push_kernels};
 use workspace::share_workspace;
 
@@ -37,6 +44,8 @@ pub(crate) struct Routine {
     workspace_bytes: usize,
     kernels: Vec<Kernel>,
     slots: Slots,
+    /// For each result, the input that it may overwrite. Few routines are ever asked.
+    predecessors: OnceLock<Vec<Option<usize>>>,
 }
 
 #[expect(clippy::large_enum_variant, reason = "a box would cost each call one more load")]
@@ -67,13 +76,26 @@ struct ResultSlot {
 impl Routine {
     pub fn new(mut work: Work) -> Routine {
         work.tasks = without_drift(work.tasks, &mut work.slots);
+        work.tasks = with_results_early(work.tasks, &work.slots, &work.results);
+        Routine::planned(work, true)
+    }
+
+    /// For one band of a stretch, which one thread runs.
+    fn of_band(work: Work) -> Routine {
+        Routine::planned(work, false)
+    }
+
+    fn planned(work: Work, is_shared: bool) -> Routine {
         let reaches = work.verify();
-        let Work { tasks, mut slots, inputs, results } = work;
+        let Work { mut tasks, mut slots, inputs, results } = work;
         let mut kernels = Vec::with_capacity(tasks.len());
-        tasks
-            .into_iter()
-            .filter(|task| !task.is_idle())
-            .for_each(|task| push_kernels(task, &mut slots, &mut kernels));
+        tasks.retain(|task| !task.is_idle());
+        for stage in in_bands(tasks, &mut slots, &results, is_shared) {
+            match stage {
+                Stage::Whole(task) => push_kernels(task, &mut slots, &mut kernels),
+                Stage::Banded(banded) => kernels.push(Kernel::Bands(Box::new(Bands::new(banded)))),
+            }
+        }
         let mut end = size_of::<*mut u8>() * (FIRST_STREAM + slots.count()).next_multiple_of(32);
         let input = |(slot, reach): (usize, Option<(isize, isize)>)| {
             let input = InputSlot { slot, dtype: slots.dtype(slot), reach: reach?, line: end };
@@ -98,6 +120,7 @@ impl Routine {
             workspace_bytes,
             kernels,
             slots,
+            predecessors: OnceLock::new(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::in_place::predecessors;
 use super::{Call, Datum, InputSlot, ResultSlot, Routine};
 use crate::cpu::memory::Scratch;
 use crate::cpu::sweep::{CONSTANTS, FIRST_STREAM, SCRATCH};
@@ -24,10 +25,12 @@ pub(crate) struct Finished<'a> {
 
 impl Routine {
     /// Runs the kernels, and lends `read` the results. Up to `N` of them take no list on the heap.
+    /// An input that `is_spent` is never read again by its caller, so a result may overwrite it.
     #[inline(always)]
     pub fn run<'a, const N: usize, R>(
         &self,
         input: impl Fn(usize) -> Datum<&'a Buffer>,
+        is_spent: &[bool],
         read: impl FnOnce(&mut Finished<'_>) -> Result<R>,
     ) -> Result<R> {
         let (workspace, mut buffers) = (Scratch::new(self.workspace_bytes)?, SmallVec::<_, N>::new());
@@ -38,7 +41,15 @@ impl Routine {
                 frame.admit(expected, input(expected.slot));
             }
             for &ResultSlot { slot, dtype, len } in &self.results {
-                let buffer = if len == 1 { None } else { Some(Buffer::new(dtype, len)?) };
+                let buffer = if len == 1 {
+                    None
+                } else if !is_spent.is_empty()
+                    && let Some(room) = self.room_for(buffers.len(), &input, is_spent)
+                {
+                    Some(room)
+                } else {
+                    Some(Buffer::new(dtype, len)?)
+                };
                 buffer.iter().for_each(|buffer| frame.point(slot, buffer.start()));
                 buffers.push(buffer);
             }
@@ -46,6 +57,19 @@ impl Routine {
             frame
         };
         read(&mut Finished { frame, buffers: &mut buffers })
+    }
+
+    /// The buffer of a spent input, if it has no other owner and result number `index` can take its place.
+    fn room_for<'a>(
+        &self,
+        index: usize,
+        input: &dyn Fn(usize) -> Datum<&'a Buffer>,
+        is_spent: &[bool],
+    ) -> Option<Buffer> {
+        let slot = self.predecessors.get_or_init(|| predecessors(self))[index]?;
+        let Datum::Buffer(buffer, 0) = input(slot) else { return None };
+        let fits = buffer.len() == self.results[index].len && buffer.is_alone();
+        (fits && is_spent.get(slot) == Some(&true)).then(|| buffer.clone())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Runs a loop. Between two turns of its body only pointers move: no number is copied, and nothing is allocated.
 
 use super::Routine;
-use super::kernel::Kernel;
+use super::in_place::Uses;
 use super::run::Frame;
 use crate::cpu::Pointers;
 use crate::cpu::memory::LINE;
@@ -48,11 +48,11 @@ impl Turns {
         let arg = |index: usize, moves: bool| window(index, &args[index].0, moves);
         let result = |index: usize, moves: bool| window(inner_results[index], &results[index].0, moves);
         let (uses, mut scratch_bytes) =
-            (first_and_last_uses(&body), body.workspace_bytes.saturating_add(LINE) / LINE * LINE);
+            (Uses::of(&body), body.workspace_bytes.saturating_add(LINE) / LINE * LINE);
         let state = |index: usize| {
             let (start, end) = (arg(index, false), result(index, false));
             let bytes = body.slots.bytes(end.inner);
-            let spare = (!may_overwrite(&body, &uses, start.inner, end.inner)).then_some(scratch_bytes);
+            let spare = (!uses.allow_overwriting(start.inner, end.inner)).then_some(scratch_bytes);
             scratch_bytes =
                 scratch_bytes.saturating_add(spare.map_or(0, |_| bytes.next_multiple_of(LINE) + LINE));
             State { start, end, bytes, spare }
@@ -70,6 +70,13 @@ impl Turns {
 
     pub fn slots(&self) -> impl Iterator<Item = usize> {
         self.windows().map(|window| window.outer)
+    }
+
+    /// The slot that only starts a state, if that state is revised in place and ends in `written`.
+    pub fn start_of(&self, written: usize) -> Option<usize> {
+        let State { start, end, spare, .. } = self.states.iter().find(|state| state.end.outer == written)?;
+        let is_in_place = (start.offset, end.offset, *spare) == (0, 0, None);
+        (is_in_place && self.slots().filter(|&slot| slot == start.outer).count() == 1).then_some(start.outer)
     }
 
     /// # Safety
@@ -108,27 +115,5 @@ impl Turns {
             }
         }
         Ok(())
-    }
-}
-
-/// For each slot, the first and the last kernel that touch it.
-fn first_and_last_uses(routine: &Routine) -> Vec<Option<(usize, usize)>> {
-    let mut uses = vec![None; routine.slots.count()];
-    for (time, kernel) in routine.kernels.iter().enumerate() {
-        for slot in kernel.slots() {
-            uses[slot] = Some((uses[slot].map_or(time, |(first, _)| first), time));
-        }
-    }
-    uses
-}
-
-/// Whether each element of slot `read` is read for the last time before that of `written` is written.
-fn may_overwrite(routine: &Routine, uses: &[Option<(usize, usize)>], read: usize, written: usize) -> bool {
-    match uses[read].zip(uses[written]) {
-        Some(((_, time), (same, _))) if time == same => {
-            matches!(&routine.kernels[time], Kernel::Sweep(sweep) if sweep.may_overwrite(read, written))
-        }
-        Some(((_, last_read), (first_write, _))) => last_read < first_write,
-        None => true,
     }
 }

@@ -25,7 +25,7 @@ pub(super) fn chained(instructions: Vec<Instruction>, cols: usize, streams: bool
     let joins = |a: &Instruction, b: &Instruction| {
         (a.dtype, walk(a)) == (b.dtype, walk(b)) && is_cheap(a) && is_cheap(b)
     };
-    let (mut joined, mut done) = (Vec::new(), 0);
+    let (mut joined, mut done) = (Vec::with_capacity(instructions.len()), 0);
     for run in instructions.chunk_by(joins) {
         done += run.len();
         let first = &run[0];

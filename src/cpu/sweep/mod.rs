@@ -88,7 +88,8 @@ pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
         Stream { slot: access.slot, offset: access.offset * bytes, part_step, pattern }
     };
     let part_steps = task.loads().map(|_| 0).chain(part_steps);
-    let streams: Vec<_> = task.accesses().zip(part_steps).map(stream).collect();
+    let mut streams = Vec::with_capacity(task.accesses().count());
+    streams.extend(task.accesses().zip(part_steps).map(stream));
     assert!(streams.len() <= MOST_ACCESSES, "a sweep has a base pointer for each access");
     let step = |pass: &Walk, access: &Access| {
         access.strides[pass.axis] * (pass.block * access.dtype.bytes()) as isize

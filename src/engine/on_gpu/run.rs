@@ -8,9 +8,8 @@ use crate::engine::cache::digest_of;
 use crate::engine::run::{Form, Runnable};
 use crate::error::Result;
 use crate::gpu::{Check, Operand, Routine};
-use crate::ir::task::MOST_ACCESSES;
 use crate::ir::{Graph, Kind, Scalar};
-use crate::plan::{Origin, Output, Split, plan, split};
+use crate::plan::{Limits, Origin, Output, Split, plan, split};
 use crate::shape::Layout;
 use crate::tensor::{Gpu, Resident, Tensor};
 
@@ -41,13 +40,13 @@ pub(crate) struct GpuRunnable {
 }
 
 /// The processor's part never reads an input that is on the GPU, so any number can stand for one.
-fn at_hand<'a>(input: &'a Tensor) -> &'a Tensor {
+fn at_hand(input: &Tensor) -> &Tensor {
     static NOTHING: Tensor = Tensor::Scalar(Scalar::ZERO);
     if input.resident().is_some() { &NOTHING } else { input }
 }
 
 fn plain_numbers(host: Option<&Runnable>, inputs: &[&Tensor]) -> Result<Vec<Tensor>> {
-    host.map_or(Ok(Vec::new()), |host| host.all(|k| at_hand(inputs[k])))
+    host.map_or(Ok(Vec::new()), |host| host.all(|k| at_hand(inputs[k]), 0..0))
 }
 
 impl GpuRunnable {
@@ -61,8 +60,9 @@ impl GpuRunnable {
         let numbers = plain_numbers(host.as_ref(), inputs)?;
         let all = inputs.iter().copied().chain(&numbers).collect_vec();
         let layouts = Form::of_each(&all)?.iter().map(Form::input_layout).collect_vec();
+        let accesses = Limits::WIDEST.accesses.min(device.abilities.bindings - RESERVED_BINDINGS);
         let (work, mut outputs) =
-            plan(&rest, &layouts, MOST_ACCESSES.min(device.abilities.bindings - RESERVED_BINDINGS));
+            plan(&rest, &layouts, Limits { accesses, cost: device.abilities.shader_cost });
         outputs
             .iter_mut()
             .zip(&graph.results)

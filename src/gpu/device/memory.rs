@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use wgpu::BufferUsages;
 
 use super::{Device, locked};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// Idle buffers may take this much, beyond the most that has been in use at once.
 const SPARE_BYTES: usize = 64 << 20;
@@ -103,7 +103,8 @@ impl Device {
                 "gpu",
                 cause,
                 "use smaller batches, or drop tensors that you no longer need",
-            ));
+            )
+            .of_kind(ErrorKind::Memory));
         }
         self.works().map(|()| buffer)
     }

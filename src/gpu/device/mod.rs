@@ -14,7 +14,7 @@ pub(super) use pipelines::Pipeline;
 pub(super) use stream::{GRID_WIDTH, Launch, MOST_WORDS};
 use wgpu::{Adapter, AdapterInfo, DeviceType, Features};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 static DEVICES_OPENED: AtomicU64 = AtomicU64::new(0);
 
@@ -52,6 +52,8 @@ pub(crate) struct Abilities {
     pub binding_bytes: usize,
     /// The memory that the threads of a workgroup share.
     pub shared_bytes: usize,
+    /// Roughly the most additions in a shader. A driver's time to compile one grows faster than its length.
+    pub shader_cost: usize,
 }
 
 pub(crate) struct Device {
@@ -81,6 +83,7 @@ impl Device {
                 as usize
                 & !7,
             shared_bytes: limits.max_compute_workgroup_storage_size as usize,
+            shader_cost: if adapter.get_info().device_type == DeviceType::Cpu { 64 } else { 400 },
         };
         let descriptor = wgpu::DeviceDescriptor {
             required_features: if has_f64 { doubles } else { Features::empty() },
@@ -95,6 +98,7 @@ impl Device {
                 cause,
                 "update its driver, or choose another of `Gpu::names` with `Gpu::named`",
             )
+            .of_kind(ErrorKind::Device)
         })?;
         let failure = Arc::new(OnceLock::new());
         let (on_error, on_loss) = (failure.clone(), failure.clone());
@@ -117,7 +121,8 @@ impl Device {
     fn works(&self) -> Result<()> {
         let Some(failure) = self.failure.get() else { return Ok(()) };
         let cause = format!("{} no longer works, and its tensors are gone: {failure}", self.info.name);
-        Err(Error::new("gpu", cause, "open it again with `Gpu::open`, and resume from the last checkpoint"))
+        Err(Error::new("gpu", cause, "open it again with `Gpu::open`, and resume from the last checkpoint")
+            .of_kind(ErrorKind::Device))
     }
 
     /// Takes the device away, as a driver's reset would.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use wgpu::{BindingType, BufferBindingType, ErrorFilter};
 
 use super::{Device, locked};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// With more than this many, the device forgets those that no plan holds.
 const MOST_PIPELINES: usize = 4096;
@@ -72,7 +72,8 @@ impl Device {
                 "gpu",
                 cause,
                 "bring the operands back with `to_cpu`, and please report this",
-            ));
+            )
+            .of_kind(ErrorKind::Device));
         }
         let mut pipelines = locked(&self.pipelines);
         if pipelines.by_source.len() > MOST_PIPELINES {

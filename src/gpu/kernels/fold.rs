@@ -8,7 +8,7 @@ use std::fmt::Write as _;
 use itertools::Itertools;
 
 use super::shader::{Axes, Place, Shader};
-use super::sweep::{needed_by, types_of};
+use super::sweep::needed_by;
 use super::{BUSY, Kernels, THREADS};
 use crate::error::Result;
 use crate::ir::task::{Access, Mode, SweepTask, Term, Write};
@@ -92,7 +92,7 @@ impl Kernels<'_> {
     }
 
     fn write_pass(&mut self, Pass { task, folded }: &Pass, sharing: Sharing, rows: usize) -> Result<()> {
-        let (space, types, mut shader) = (&task.space, types_of(&task.terms), self.shader());
+        let (space, types, mut shader) = (&task.space, task.types(), self.shader());
         for term in &task.terms {
             match term {
                 Term::Apply(func, args) => self.applies(func, types[args[0]])?,

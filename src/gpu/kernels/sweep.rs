@@ -7,22 +7,7 @@ use super::fold::Pass;
 use super::overlap::InTurn;
 use crate::error::Result;
 use crate::ir::task::{Access, Mode, SweepTask, Term, Write};
-use crate::ir::{DType, Func};
 use crate::shape::{AxisSet, row_major};
-
-/// The type of each term.
-pub(super) fn types_of(terms: &[Term]) -> Vec<DType> {
-    let mut types = Vec::with_capacity(terms.len());
-    for term in terms {
-        types.push(match term {
-            Term::Load(access) => access.dtype,
-            Term::Number(number) => number.kind.stored(),
-            Term::Apply(Func::Cast(kind), _) => kind.stored(),
-            Term::Apply(..) | Term::Across(..) => types[term.args()[0]],
-        });
-    }
-    types
-}
 
 /// For each term, whether these need it. They need nothing of a term that `is_known`.
 pub(super) fn needed_by(
@@ -79,7 +64,7 @@ impl Kernels<'_> {
     fn rows_kept_for(&mut self, task: &SweepTask, later: &[Write], first: &mut Vec<Write>) -> SweepTask {
         let is_across = |index: usize| matches!(task.terms[index], Term::Across(..));
         let is_needed = needed_by(&task.terms, later.iter().map(|write| write.term), is_across);
-        let (types, mut kept) = (types_of(&task.terms), SweepTask { whole_rows: false, ..task.clone() });
+        let (types, mut kept) = (task.types(), SweepTask { whole_rows: false, ..task.clone() });
         let folds = (0..task.terms.len()).filter(|&index| is_needed[index] && is_across(index)).collect_vec();
         // Those of one type share a slot, since a shader can bind only a few.
         for dtype in folds.iter().map(|&index| types[index]).unique() {

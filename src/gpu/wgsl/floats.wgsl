@@ -1,4 +1,5 @@
 // Functions of floats. Those that WGSL has are too rough for large or tiny arguments, or are missing for `f64`.
+// `_T` stands for both float types, and a blank line ends an item. `add_T` and its kin round as the processor does.
 
 fn flag_T(holds: bool) -> T { return select(T(), T(1.0), holds); }
 
@@ -53,7 +54,7 @@ const PI = 3.141592653589793;
 fn exp_T(x: T) -> T {
     let most = T(BIAS_T + FRACTION_BITS_T + 2) * LN2_HIGH;
     let held = select(signed_like_T(most, x), x, less_T(abs_T(x), most));
-    let power = round(held * 1.4426950408889634);
+    let power = floor(held * 1.4426950408889634 + 0.5);
     let rest = sealed_T(held - power * LN2_HIGH) - power * LN2_LOW;
     return select(sealed_T(scaled_T(1.0 + rest * expm1_ratio_T(rest), i32(power))), x, nan_T(x));
 }

@@ -111,7 +111,7 @@ fn f32_from_i64(x: Pair) -> f32 {
 fn f64_from_i64(x: Pair) -> f64 { return sealed_f64(f64(bitcast<i32>(x.y)) * 4294967296.0) + f64(x.x); }
 
 fn i64_from_T(x: T) -> Pair {
-    let size = round(abs_T(x));
+    let size = round_T(abs_T(x));
     let is_least = minus_T(x) && equal_T(size, two_to_T(63));
     wrong_if(!less_T(size, two_to_T(63)) && !is_least);
     let high = floor(size * two_to_T(-32));

@@ -59,7 +59,7 @@ fn positive_lgamma_T(x: T) -> T {
         let series = 1.0 / 12.0 - r * (1.0 / 360.0 - r * (1.0 / 1260.0 - r * (1.0 / 1680.0 - r * (1.0 / 1188.0 - r * (691.0 / 360360.0)))));
         return (x - 0.5) * sealed_T(log_T(x) - 1.0) + (0.4189385332046727 + series / x);
     }
-    let steps = round(x);
+    let steps = round_T(x);
     let rest = sub_T(x, steps);
     var product = select(x, x * (x + 1.0), steps == 0.0);
     if steps >= 2.0 {
@@ -72,8 +72,8 @@ fn positive_lgamma_T(x: T) -> T {
 fn lgamma_T(x: T) -> T {
     let size = abs_T(x);
     var value = positive_lgamma_T(size);
-    if minus_T(x) { value = log_T(PI / abs_T(sin_T(PI * sub_T(size, round(size))))) - log_T(size) - value; }
-    let is_pole = infinite_T(x) || naught_T(x) || (minus_T(x) && equal_T(round(x), x));
+    if minus_T(x) { value = log_T(PI / abs_T(sin_T(PI * sub_T(size, round_T(size))))) - log_T(size) - value; }
+    let is_pole = infinite_T(x) || naught_T(x) || (minus_T(x) && equal_T(floor(x), x));
     return select(select(sealed_T(value), infinity_T(), is_pole), x, nan_T(x));
 }
 
@@ -84,7 +84,13 @@ fn floor_T(x: T) -> T { return rounded_T(floor(x), x); }
 
 fn ceil_T(x: T) -> T { return rounded_T(ceil(x), x); }
 
-fn round_T(x: T) -> T { return rounded_T(round(x), x); }
+// Some drivers' own `round` leaves an `f64` as it is.
+fn round_T(x: T) -> T {
+    let below = floor(abs_T(x));
+    let rest = sub_T(abs_T(x), below);
+    let goes_up = rest > 0.5 || (rest == 0.5 && floor(below * 0.5) != below * 0.5);
+    return rounded_T(below + flag_T(goes_up), x);
+}
 
 // The quotient and the remainder of `ir/division.rs`. Long division is exact, since each step takes away at least half.
 fn floored_T(a: T, b: T) -> vec2<T> {

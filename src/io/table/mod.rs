@@ -29,7 +29,7 @@ pub use summary::{ColumnSummary, Summary};
 pub(super) use write::write;
 
 use super::fault::quoted;
-use crate::Indices;
+use crate::api::Indices;
 use crate::error::{Error, Result};
 use crate::ir::DType;
 use crate::tensor::Tensor;

@@ -85,7 +85,7 @@ fn a_remainder_is_exact_and_its_quotient_is_that_of_single_numbers() {
 #[test]
 fn the_slopes_of_lgamma_are_the_known_polygammas() {
     use std::f64::consts::{LN_2, PI};
-    const EULER: f64 = 0.577_215_664_901_532_9;
+    const EULER: f64 = std::f64::consts::EULER_GAMMA;
     const APERY: f64 = 1.202_056_903_159_594_2;
     let slope = |f: &dyn Fn(&Tensor) -> Tensor, x: &Tensor| {
         gradient_of(|x| f(&x[0]), std::slice::from_ref(x)).remove(0)
