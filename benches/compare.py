@@ -6,6 +6,7 @@
     python benches/compare.py --growth
     python benches/compare.py --compiled
     python benches/compare.py --gpu
+    python benches/compare.py --steps --seed 7
 
 It exits with 1 if results disagree or a workload fails. A missed target is only reported.
 """
@@ -21,9 +22,19 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from harness import gpu, growth, headline, replay, wide
+from harness import gpu, growth, headline, replay, steps, wide
 from harness.report import hardware
-from harness.workers import OURS, OURS_VARIABLE, PYTHON_PEERS, ROOT, RUST_PEERS, Worker, WorkerError, build, command_of
+from harness.workers import (
+    OURS,
+    OURS_VARIABLE,
+    PYTHON_PEERS,
+    ROOT,
+    RUST_PEERS,
+    Worker,
+    WorkerError,
+    build,
+    command_of,
+)
 
 PEERS = (*PYTHON_PEERS, *RUST_PEERS)
 
@@ -39,17 +50,21 @@ def arguments() -> argparse.Namespace:
     mode.add_argument("--growth", action="store_const", const=growth, dest="mode", help=growth.__doc__)
     mode.add_argument("--compiled", action="store_const", const=replay, dest="mode", help=replay.__doc__)
     mode.add_argument("--gpu", action="store_const", const=gpu, dest="mode", help=gpu.__doc__)
+    mode.add_argument("--steps", action="store_const", const=steps, dest="mode", help=steps.__doc__)
     parser.set_defaults(mode=headline)
     parser.add_argument(
         "--only", type=commas, default=[""], help="names, or parts of names, with commas between"
     )
     parser.add_argument("--threads", type=commas, help="1,2 by default; 2 in the other modes")
     parser.add_argument("--peers", type=commas, help=f"some of {','.join(PEERS)}")
+    parser.add_argument("--seed", type=int, default=1, help="it draws the sizes of --steps")
     parser.add_argument("--json", type=Path, help="where every timing goes; by default under target/bench")
     args = parser.parse_args()
 
     is_headline, cores = args.mode is headline, len(os.sched_getaffinity(0))
-    if args.peers and not is_headline:
+    if args.mode is steps:
+        args.peers = args.peers or steps.PEERS
+    elif args.peers and not is_headline:
         parser.error("--wide, --growth, --compiled and --gpu choose their own peers, so they take no --peers")
     args.peers = args.peers or (PEERS if is_headline else [] if args.mode is replay else ["torch"])
     args.threads = args.threads or (["1", "2"] if is_headline else ["2"])
@@ -78,7 +93,9 @@ def main() -> int:
             versions = {worker.name: worker.ask_once("version") for worker in workers}
             print(f"## {threads} thread{'s' * (threads > 1)}\n")
             print(f"{hardware()}; {', '.join(f'{name} {version}' for name, version in versions.items())}.\n")
-            run = args.mode.run(workers, args.mode.select(args.only), threads)
+            run = args.mode.run(
+                workers, args.mode.select(args.only), threads, *[args.seed] * (args.mode is steps)
+            )
         runs.append({"hardware": hardware(), "threads": threads, "versions": versions, **run})
         if run["problems"]:
             print("### Problems\n", *(f"- {problem}" for problem in run["problems"]), "", sep="\n")

@@ -41,7 +41,9 @@ SIZES = {
 }
 
 SOLVERS = "solve solve_lower solve_upper lstsq"
-FACTORISATIONS = "inverse pseudo_inverse det log_abs_det cholesky qr_r eigh_values eigh_rebuilt svd_values svd_rebuilt"
+FACTORISATIONS = (
+    "inverse pseudo_inverse det log_abs_det cholesky qr_r eigh_values eigh_rebuilt svd_values svd_rebuilt"
+)
 
 FAMILIES: dict[str, Callable[[Size], list[Shape]]] = {
     """neg abs sqr sqrt exp log sin cos tanh sigmoid softplus silu rectify gelu gelu_tanh clamp scale cube
@@ -76,9 +78,28 @@ FAMILIES: dict[str, Callable[[Size], list[Shape]]] = {
 }
 SHAPES = {operation: shapes for operations, shapes in FAMILIES.items() for operation in operations.split()}
 
-POSITIVE: tuple[str, ...] = ("sqrt", "log", "pow", "pow_number", "div", "batch_norm", "cross_entropy_loss", "kl_loss")
+POSITIVE: tuple[str, ...] = (
+    "sqrt",
+    "log",
+    "pow",
+    "pow_number",
+    "div",
+    "batch_norm",
+    "cross_entropy_loss",
+    "kl_loss",
+)
 POSITIVE += ("log1p", "log2", "log10", "rem", "floor_div")
-WITHOUT_GRADIENT: tuple[str, ...] = ("arg", "equal", "not_equal", "less", "greater", "is_", "any_", "all_", "floor_div")
+WITHOUT_GRADIENT: tuple[str, ...] = (
+    "arg",
+    "equal",
+    "not_equal",
+    "less",
+    "greater",
+    "is_",
+    "any_",
+    "all_",
+    "floor_div",
+)
 WITHOUT_GRADIENT += ("searchsorted", "bincount")
 
 

@@ -66,8 +66,7 @@ class Runner:
 
     def prepare(self, spec: Spec, pace: Pace) -> None:
         with self.worker.turn():
-            results = [part.split() for part in self.worker.ask(f"check {self.label}").split("|")]
-            self.digest = [(shape, list(map(float, numbers))) for shape, *numbers in results]
+            self.digest = digest_in(self.worker.ask(f"check {self.label}"))
             if spec.steps and not spec.cold:
                 self.sample()  # The check ran another loop, so this one has yet to compile.
             while (seconds := self.sample()) * self.repeats < pace.seconds_a_sample / 2:
@@ -83,6 +82,20 @@ class Runner:
             # The first sample refills the caches and wakes the threads. To a long call that is nothing.
             is_long = time.perf_counter() - start > 10 * pace.seconds_a_sample
             self.samples += [first] if is_long else [self.sample() for _ in range(pace.samples_a_turn)]
+
+
+def digest_in(answer: str) -> Digest:
+    return [(shape, list(map(float, numbers))) for shape, *numbers in map(str.split, answer.split("|"))]
+
+
+def in_doubles(workers: list[Worker], line: str) -> Digest | None:
+    """PyTorch's result in f64, where its own in f32 is too rough to judge others by. Through batch norm, the
+    move of theta is a tenth off."""
+    for worker in workers:
+        if worker.name == "torch" and line.startswith("resnet f32"):
+            label = worker.ask_once(f"load {line.replace('f32', 'f64')}").split()[0]
+            return digest_in(worker.ask_once(f"check {label}"))
+    return None
 
 
 def disagreement(got: Digest, want: Digest, spec: Spec) -> str | None:
@@ -101,6 +114,7 @@ def disagreement(got: Digest, want: Digest, spec: Spec) -> str | None:
 def race(workers: list[Worker], line: str, pace: Pace, ours: str = "") -> Result:
     """Of our variants, only those whose label starts with `ours` take part."""
     spec, result, runners = Spec.parse(line), Result(), []
+    exact = in_doubles(workers, line)
     for worker in workers:
         try:
             for label in worker.ask_once(f"load {line}").split():
@@ -118,7 +132,9 @@ def race(workers: list[Worker], line: str, pace: Pace, ours: str = "") -> Result
     for runner in runners:
         reference = min(runners, key=lambda r: (r.worker.name != "torch", r.worker.name == OURS))
         result.timings.append(Timing(runner.worker.name, runner.label, runner.typical() / steps))
-        if difference := disagreement(runner.digest, reference.digest, spec):
+        if exact and runner.worker.name.startswith("torch"):
+            continue  # It runs the very code that gave the reference.
+        if difference := disagreement(runner.digest, exact or reference.digest, spec):
             names = [f"{r.worker.name} ({r.label})" for r in (runner, reference)]
             result.problems.append(f"{names[0]} disagrees with {names[1]}: {difference}")
     return result

@@ -123,9 +123,11 @@ def against_peers(m: Measurements) -> Iterator[Verdict]:
     science = [name for name, spec in specs.items() if spec.operation in SCIENCE]
     work = "The scientist's operations, against the better of NumPy and JAX"
     yield from mean(work, m.speed(science, EITHER, "numpy", "jax"), 1.5, 0.8)
-    apart = ("lifted_", "chain", "ext", "load_")
+    apart = ("solver", "sampler", "roots", "causal", "lifted_", "chain", "ext", "load_")
     kernels = [
-        name for name, spec in specs.items() if not (spec.steps or spec.operation.startswith(apart) or name in science)
+        name
+        for name, spec in specs.items()
+        if not (spec.steps or spec.operation.startswith(apart) or name in science)
     ]
     work = f"The other {len(kernels)} kernels, against the best Python peer"
     yield from mean(work, m.speed(kernels, EITHER, *PYTHON_PEERS), 1.5, 0.9)
@@ -138,6 +140,13 @@ def against_peers(m: Measurements) -> Iterator[Verdict]:
     yield from each(
         "Loading a million-row CSV, against pandas", m.speed(["load_csv_1m"], "eager", "numpy"), 1
     )
+
+
+def loops_and_attention(m: Measurements) -> Iterator[Verdict]:
+    loops = [name for name in m.workloads if name.startswith("loop_")] + ["line_fit", "plane_fit"]
+    yield from each("Loops on a few numbers, against JAX", m.speed(loops, "compiled", "jax"), 1)
+    attention = m.speed(["attention_4096"], "compiled", "torch")
+    yield from each("Plainly written causal attention, against PyTorch's fused kernel", attention, 1)
 
 
 def costs(m: Measurements) -> Iterator[Verdict]:
@@ -162,4 +171,10 @@ def costs(m: Measurements) -> Iterator[Verdict]:
 
 def judge(m: Measurements, threads: int) -> list[Verdict]:
     """Each target is stated for one thread or for two."""
-    return [*one_thread(m)] if threads == 1 else [*against_peers(m), *costs(m)] if threads == 2 else []
+    return (
+        [*one_thread(m)]
+        if threads == 1
+        else [*against_peers(m), *loops_and_attention(m), *costs(m)]
+        if threads == 2
+        else []
+    )

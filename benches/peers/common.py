@@ -15,10 +15,19 @@ from .spec import Shape, Spec
 Array = Any
 Spellings = dict[str, Callable[..., Array]]
 
-MODELS = ("line", "plane", "dense", "morse", "classifier", "transformer")
+WHOLE_LOSSES = (
+    "transformer",
+    "resnet",
+    "lstm",
+    "embeddings",
+    "logistic",
+    "autoencoder",
+    "poisson",
+    "charges",
+)
+MODELS = ("line", "plane", "dense", "morse", "classifier", *WHOLE_LOSSES)
 SEVERAL_RESULTS = ("eigh", "svd", "gaussian_process")
 RATE, MU, BETA, EPSILON, NORM_EPSILON = 0.0005, 0.9, 0.999, 1e-8, 1e-5
-HEAD_WIDTH = 64
 CHECKED_STEPS = 3
 COTANGENT_SEED = 99
 

@@ -11,9 +11,8 @@ import jax
 from jax import lax
 from jax import numpy as jnp
 
-from . import jax_science
+from . import jax_loops, jax_science
 from .common import (
-    HEAD_WIDTH,
     MODELS,
     NORM_EPSILON,
     Array,
@@ -27,6 +26,7 @@ from .common import (
     task_inputs,
     update,
 )
+from .jax_losses import LOSSES, TABLES
 from .spec import SCIENCE, Spec
 
 VERSION = jax.__version__
@@ -59,6 +59,7 @@ def normalize(row: Array) -> Array:
 
 CONVS: Spellings = {"native": conv_native, "patches": conv_patches}
 KERNELS: dict[str, Spellings] = {
+    **jax_loops.KERNELS,
     "matmul": {"plain": jnp.matmul},
     "add": {"plain": jnp.add},
     "exp": {"plain": jnp.exp},
@@ -80,26 +81,12 @@ KERNELS: dict[str, Spellings] = {
 }
 
 
-def transformer(theta: list[Array], t: Array) -> Array:
-    def normed(x: Array, gain: Array) -> Array:
-        return jax.nn.standardize(x, epsilon=NORM_EPSILON) * (gain + 1)
-
-    tokens, positions, *blocks, head, bias = theta
-    x = tokens.T[(t * tokens.shape[1]).astype(jnp.int32)] + positions.T
-    for i in range(0, len(blocks), 6):
-        first, mix, out, second, up, down = blocks[i : i + 6]
-        q, k, v = jnp.moveaxis((normed(x, first) @ mix).reshape(*t.shape, 3, -1, HEAD_WIDTH), 2, 0)
-        x = x + jax.nn.dot_product_attention(q, k, v, is_causal=True).reshape(x.shape) @ out
-        x = x + jax.nn.gelu(normed(x, second) @ up, approximate=False) @ down
-    return x @ head + bias
-
-
 def loss(theta: list[Array], x: Array, y: Array, spec: Spec, conv: Callable[..., Array]) -> Array:
     if spec.operation in ("line", "plane"):
         x = x * theta[0] if spec.operation == "line" else (x * theta[0]).sum(1)
         return ((x + theta[1] - y) ** 2).sum()
-    if spec.operation == "transformer":
-        return -jnp.take_along_axis(jax.nn.log_softmax(transformer(theta, x)), y[..., None], 2).mean()
+    if spec.operation in LOSSES:
+        return LOSSES[spec.operation](theta, x, y)
     for i in range(0, len(theta), 2):
         w, b = theta[i : i + 2]
         x = (conv(x, w) if w.ndim > 2 else x.reshape(len(x), -1) @ w) + b
@@ -109,6 +96,10 @@ def loss(theta: list[Array], x: Array, y: Array, spec: Spec, conv: Callable[...,
     if spec.cross_entropy:
         return -jnp.take_along_axis(jax.nn.log_softmax(x), y[:, None], 1).mean()
     return (((x.mean(1) if spec.operation == "morse" else x) - y) ** 2).sum()
+
+
+def turned(spec: Spec, theta: list[Array]) -> list[Array]:
+    return [p.T.copy() if place in TABLES.get(spec.operation, ()) else p for place, p in enumerate(theta)]
 
 
 def training(label: str, spec: Spec, conv: Callable[..., Array], inputs: Any) -> Variant:
@@ -135,7 +126,7 @@ def training(label: str, spec: Spec, conv: Callable[..., Array], inputs: Any) ->
         return warm()
 
     def check() -> list[Array]:
-        return movement(jax.jit(train)(*inputs, fixed_draws(spec)), inputs[2])
+        return turned(spec, movement(jax.jit(train)(*inputs, fixed_draws(spec)), inputs[2]))
 
     return Variant(label, cold if spec.cold else warm, check)
 
@@ -147,8 +138,11 @@ def kernel(label: str, f: Callable[..., Array], inputs: list[Array]) -> Variant:
 
 def variants(spec: Spec) -> Variants:
     if spec.operation in MODELS:
-        inputs = jax.device_put(task_inputs(spec))
-        convs = CONVS if len(spec.shapes[2]) > 2 else {"whole-loop": conv_native}
+        xs, ys, theta = task_inputs(spec)
+        inputs = jax.device_put((xs, ys, turned(spec, theta)))
+        convs = (
+            CONVS if len(spec.shapes[2]) > 2 and spec.operation not in LOSSES else {"whole-loop": conv_native}
+        )
         yield from (training(label, spec, conv, inputs) for label, conv in convs.items())
     elif spec.operation in SCIENCE:
         yield from jax_science.variants(spec)

@@ -34,7 +34,11 @@ def gaussian_process(xs: Array, ys: Array, logs: Array) -> list[Array]:
     inverse = np.linalg.inv(kernel + noise * np.eye(len(xs)))
     weights = inverse @ ys
     by_kernel = 0.5 * (inverse - np.outer(weights, weights))
-    return [np.array([np.vdot(by_kernel, kernel * distances), np.vdot(by_kernel, kernel), noise * by_kernel.trace()])]
+    return [
+        np.array(
+            [np.vdot(by_kernel, kernel * distances), np.vdot(by_kernel, kernel), noise * by_kernel.trace()]
+        )
+    ]
 
 
 def spellings(spec: Spec) -> Spellings:

@@ -6,7 +6,20 @@ from dataclasses import dataclass
 
 Shape = tuple[int, ...]
 
-SCIENCE = ("solve", "cholesky", "eigh", "svd", "inverse", "sort_last", "top_k", "scatter_add", "einsum", "gaussian_process")
+HEAD_WIDTH = 64
+
+SCIENCE = (
+    "solve",
+    "cholesky",
+    "eigh",
+    "svd",
+    "inverse",
+    "sort_last",
+    "top_k",
+    "scatter_add",
+    "einsum",
+    "gaussian_process",
+)
 """The operations that are judged against NumPy and JAX."""
 
 
@@ -49,9 +62,9 @@ class Spec:
     @property
     def adam(self) -> bool:
         """Otherwise the descent is naked."""
-        return self.operation in ("morse", "classifier", "transformer")
+        return self.operation not in ("line", "plane", "dense")
 
     @property
     def cross_entropy(self) -> bool:
-        """Otherwise the loss is l2."""
-        return self.operation in ("classifier", "transformer")
+        """Whether the ys are class numbers."""
+        return self.operation in ("classifier", "transformer", "resnet", "lstm", "embeddings")

@@ -136,6 +136,9 @@ OPERATIONS: dict[str, Callable[..., Array] | Spellings] = {
     "conv2d_channels_last": partial(F.conv2d, padding=1),
     "max_pool2d": lambda x: F.max_pool2d(x, 2),
     "avg_pool2d": lambda x: F.avg_pool2d(x, 2),
+    "causal_attention": lambda q, k, v: F.scaled_dot_product_attention(
+        q[None], k[None], v[None], is_causal=True
+    )[0],
     **torch_science.OPERATIONS,
     # Written for one row, and lifted.
     "lifted_normalize": {"vmap": torch.vmap(normalize)},

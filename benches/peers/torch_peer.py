@@ -11,9 +11,7 @@ from torch.nn import functional as F
 
 from .common import (
     COTANGENT_SEED,
-    HEAD_WIDTH,
     MODELS,
-    NORM_EPSILON,
     RATE,
     Array,
     Variant,
@@ -25,6 +23,7 @@ from .common import (
     uniform,
 )
 from .spec import Shape, Spec
+from .torch_losses import LOSSES
 from .torch_operations import OPERATIONS
 
 VERSION = torch.__version__
@@ -58,7 +57,13 @@ def laid_out(spec: Spec, seed: int, shape: Shape) -> Array:
     layout = spec.options.get("layout") if seed == 0 else None
     if seed == 0 and spec.options.get("matrix") == "dominant":
         a = torch.tensor(dominant(make(shape).numpy()))
-        return a.mT if layout == "transposed" else a[0].expand(shape) if layout == "broadcast" and a.ndim > 2 else a
+        return (
+            a.mT
+            if layout == "transposed"
+            else a[0].expand(shape)
+            if layout == "broadcast" and a.ndim > 2
+            else a
+        )
     if layout == "transposed":
         return make((*shape[:-2], shape[-1], shape[-2])).mT
     return make(shape[1:]).expand(shape) if layout == "broadcast" else make(shape)
@@ -92,20 +97,6 @@ def kernels(spec: Spec, prepare: Callable[..., Callable[..., Array]] = lambda f:
             yield Variant(label, call, partial(check, call))
 
 
-def transformer(theta: list[Array], t: Array) -> Array:
-    tokens, positions, *blocks, head, bias = theta
-    x = F.embedding((t * len(tokens)).long(), tokens) + positions
-    batch, length, width = x.shape
-    for i in range(0, len(blocks), 6):
-        first, mix, out, second, up, down = blocks[i : i + 6]
-        mixed = F.linear(F.layer_norm(x, (width,), first + 1, None, NORM_EPSILON), mix)
-        q, k, v = mixed.view(batch, length, 3, -1, HEAD_WIDTH).permute(2, 0, 3, 1, 4)
-        seen = F.scaled_dot_product_attention(q, k, v, is_causal=True)
-        x = x + F.linear(seen.transpose(1, 2).reshape(batch, length, width), out)
-        x = x + F.linear(F.gelu(F.linear(F.layer_norm(x, (width,), second + 1, None, NORM_EPSILON), up)), down)
-    return F.linear(x, head, bias)
-
-
 class Task:
     """A training problem in PyTorch's own layouts."""
 
@@ -132,8 +123,8 @@ class Task:
         if self.model in ("line", "plane"):
             x = (x * theta[0] if self.model == "line" else x @ theta[0]) + theta[1]
             return F.mse_loss(x, y, reduction="sum")
-        if self.model == "transformer":
-            return F.cross_entropy(transformer(theta, x).flatten(0, 1), y.flatten())
+        if self.model in LOSSES:
+            return LOSSES[self.model](theta, x, y)
         x = x.movedim(-1, 1) if x.ndim > 2 else x
         for i in range(0, len(theta), 2):
             w, b = theta[i : i + 2]
@@ -162,7 +153,7 @@ def trainer(task: Task, onednn: bool) -> Trainer:
     def train(draws: Array) -> list[Array]:
         torch.backends.mkldnn.enabled = onednn
         for picks in draws:
-            grads = torch.autograd.grad(task.loss(theta, picks), theta)
+            grads = torch.autograd.grad(task.loss(theta, picks), theta, materialize_grads=True)
             if adam is not None:
                 for p, g in zip(theta, grads, strict=True):
                     # The fused step reads a gradient as if it had its parameter's strides.

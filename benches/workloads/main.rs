@@ -8,6 +8,8 @@
 mod files;
 mod hand;
 mod kernels;
+mod loops;
+mod models;
 mod operations;
 mod science;
 mod serve;

@@ -145,6 +145,6 @@ fn named(name: &str) -> fn(&[Tensor]) -> Tensor {
         "ext1_scalars" => |x| ext1(|a| a * 2.0 + 1.0, 0)(&x[0]),
         "ext2_scalars" => |x| ext2(|a, b| a * b + 1.0, 0, 0)(&x[0], &x[1]),
         "ext1_rows" => |x| ext1(|row| row - row.mean(..), 1)(&x[0]),
-        _ => panic!("no operation is called `{name}`"),
+        _ => crate::loops::named(name).unwrap_or_else(|| panic!("no operation is called `{name}`")),
     }
 }

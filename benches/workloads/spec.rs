@@ -50,12 +50,18 @@ impl Spec {
 
     /// Otherwise the descent is naked.
     pub fn uses_adam(&self) -> bool {
-        self.is_classifier() || self.operation.ends_with("morse")
+        !["line", "plane", "dense"].contains(&self.operation.as_str())
     }
 
     /// Otherwise the loss is l2.
     pub fn is_classifier(&self) -> bool {
-        self.operation.ends_with("classifier") || self.operation == "transformer"
+        self.operation.ends_with("classifier")
+    }
+
+    /// Whether the ys are class numbers.
+    pub fn has_labels(&self) -> bool {
+        self.is_classifier()
+            || ["transformer", "resnet", "lstm", "embeddings"].contains(&self.operation.as_str())
     }
 
     pub fn kernel_input(&self, seed: usize, shape: &[usize]) -> impl Iterator<Item = f64> + use<> {
@@ -64,7 +70,7 @@ impl Spec {
 
     /// The xs, the ys (a classifier's are class numbers), or a member of theta.
     pub fn task_input(&self, seed: usize) -> impl Iterator<Item = f64> + use<> {
-        let (shape, is_labels) = (&self.shapes[seed], seed == 1 && self.is_classifier());
+        let (shape, is_labels) = (&self.shapes[seed], seed == 1 && self.has_labels());
         let (low, high) = match (seed, shape.split_last()) {
             _ if is_labels => (0.0, self.shapes[self.shapes.len() - 1][0] as f64),
             (0 | 1, _) => (0.0, 1.0),

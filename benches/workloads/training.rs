@@ -7,8 +7,9 @@ use little_tensor::prelude::*;
 use little_tensor::{Objective, Revisions};
 
 use crate::kernels::{digest, tensor_of};
+use crate::models::{Loss, loss_of};
 use crate::serve::{Digest, Variant};
-use crate::spec::{BETA, CHECKED_STEPS, HEAD_WIDTH, MU, NORM_EPSILON, RATE, Spec};
+use crate::spec::{BETA, CHECKED_STEPS, MU, RATE, Spec};
 
 type Target = fn(&Tensor, &[Tensor]) -> Tensor;
 
@@ -32,33 +33,8 @@ fn residual_morse(t: &Tensor, theta: &[Tensor]) -> Tensor {
     signal_avg(&theta.chunks(5).fold(t.clone(), skip), &[])
 }
 
-/// A causal language model. Each block has a gain before its attention, and one before its two dense layers.
-fn transformer(t: &Tensor, theta: &[Tensor]) -> Tensor {
-    let [tokens, positions, blocks @ .., head, bias] = theta else {
-        panic!("a transformer has four tensors or more")
-    };
-    let normed = |x: &Tensor, gain: &Tensor| x.layer_norm(&(gain + 1), &gain.zeros_like(), NORM_EPSILON);
-    let mut x = tokens.trefs((t * tokens.tlen()).floor().cast(DType::I64)) + positions;
-    let [batch, len, width] = x.shape()[..] else { panic!("each x is a row of tokens") };
-    for [first, mix, out, second, up, down] in blocks.as_chunks().0 {
-        let all = normed(&x, first)
-            .matmul(&mix.t())
-            .reshape([batch, len, 3, width / HEAD_WIDTH, HEAD_WIDTH])
-            .permute([2, 0, 3, 1, 4]);
-        let seen = all.tref(0).attention(
-            &all.tref(1),
-            &all.tref(2),
-            Attention { causal: true, ..Attention::default() },
-        );
-        x = &x + seen.permute([0, 2, 1, 3]).reshape([batch, len, width]).matmul(&out.t());
-        x = &x + normed(&x, second).matmul(&up.t()).gelu().matmul(&down.t());
-    }
-    x.matmul(&head.t()) + bias
-}
-
 fn target(model: &str) -> Target {
     match model {
-        "transformer" => transformer,
         "line" => line,
         "plane" => plane,
         "dense" => |t, theta| k_relu(theta.len() / 2)(t, theta),
@@ -109,7 +85,7 @@ impl Task {
         if xs.rank() == 4 {
             xs = xs.permute([0, 3, 1, 2]);
         }
-        if spec.operation == "transformer" {
+        if spec.has_labels() && !spec.is_classifier() {
             ys = ys.cast(DType::I64);
         } else if spec.is_classifier() {
             ys = Tensor::one_hot_as(ys.cast(DType::I64), theta[theta.len() - 1].tlen(), xs.dtype());
@@ -122,11 +98,17 @@ impl Task {
     fn revisions(&self, way: Way, xs: &Tensor, ys: &Tensor, batch: usize) -> Revisions<'static> {
         let is_classifier = self.spec.is_classifier();
         let expectant = move |xs: &Tensor, ys: &Tensor| -> Objective<'static> {
-            if !is_classifier {
-                return l2_loss(way.target)(xs, ys);
+            match way.model {
+                Model::Whole(loss) => {
+                    let (xs, ys) = (xs.clone(), ys.clone());
+                    Box::new(move |theta| loss(&xs, &ys, theta))
+                }
+                Model::Target(target) if is_classifier => {
+                    let losses = softmax_cross_entropy_loss(target)(xs, ys);
+                    Box::new(move |theta| losses(theta).mean(..))
+                }
+                Model::Target(target) => l2_loss(target)(xs, ys),
             }
-            let losses = softmax_cross_entropy_loss(way.target)(xs, ys);
-            Box::new(move |theta| losses(theta).mean(..))
         };
         let descent = if self.spec.uses_adam() {
             adam_gradient_descent(RATE, MU, BETA)
@@ -160,8 +142,14 @@ impl Task {
 }
 
 #[derive(Clone, Copy)]
+enum Model {
+    Target(Target),
+    Whole(Loss),
+}
+
+#[derive(Clone, Copy)]
 struct Way {
-    target: Target,
+    model: Model,
     is_compiled: bool,
 }
 
@@ -179,7 +167,10 @@ fn variant(label: &str, task: &Arc<Task>, way: Way) -> Variant {
 
 pub fn variants(spec: &Spec) -> Vec<Variant> {
     let task = Arc::new(Task::new(spec));
-    let way = |model, is_compiled| Way { target: target(model), is_compiled };
+    let way = |model, is_compiled| Way {
+        model: loss_of(model).map_or_else(|| Model::Target(target(model)), Model::Whole),
+        is_compiled,
+    };
     let other = match spec.operation.as_str() {
         "ext_classifier" => variant("linear", &task, way("classifier", true)),
         model => variant("eager", &task, way(model, false)),
