@@ -70,6 +70,10 @@ impl Group {
         self.innermost().1[operand]
     }
 
+    pub fn moves(&self, operand: usize) -> bool {
+        self.runs.iter().any(|(_, strides)| strides[operand] != 0)
+    }
+
     /// The strides, if the group is one run.
     pub fn single_strides(&self) -> Option<Offsets> {
         (self.runs.len() == 1).then(|| self.innermost().1)
@@ -255,10 +259,11 @@ pub(super) struct Columns {
     pub is_right_one_run: bool,
     /// In the result and the bias alike.
     pub is_out_contiguous: bool,
+    pub is_bias_by_row: bool,
 }
 
 impl Columns {
-    pub fn new(group: &Group, width: usize, has_bias: bool) -> Columns {
+    pub fn new(group: &Group, width: usize, has_bias: bool, is_bias_by_row: bool) -> Columns {
         let run = group.vector_run();
         let is_contiguous = |operand| group.contiguous_len(operand) >= run;
         let is_right_contiguous = is_contiguous(RIGHT);
@@ -279,6 +284,14 @@ impl Columns {
         }
         let is_right_one_run =
             group.contiguous_len(RIGHT) == group.len && (run == group.len || run.is_multiple_of(width));
-        Columns { width, vectors, lanes, is_right_contiguous, is_right_one_run, is_out_contiguous }
+        Columns {
+            width,
+            vectors,
+            lanes,
+            is_right_contiguous,
+            is_right_one_run,
+            is_out_contiguous,
+            is_bias_by_row,
+        }
     }
 }

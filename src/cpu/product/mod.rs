@@ -29,7 +29,7 @@ use crate::ir::{DType, Fold};
 use crate::shape::Shape;
 use crate::shape::separates;
 use blocks::{PackRight, ROWS_AT_ONCE, Variants};
-use groups::{Columns, Group, Groups, LEFT, OUT, Offsets, RIGHT, each};
+use groups::{BIAS, Columns, Group, Groups, LEFT, OUT, Offsets, RIGHT, each};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Split {
@@ -166,7 +166,7 @@ fn plan_groups(
 ) -> (Multiplier, Vec<Sweep>) {
     let (Groups { accesses, batch, rows, columns, depth }, dtype) = (groups, task.to.dtype);
     let Variants { width, broadest, block_bytes, run_share } = variants;
-    let columns = Columns::new(&columns, width, task.bias.is_some());
+    let columns = Columns::new(&columns, width, task.bias.is_some(), rows.moves(BIAS));
     let vectors = columns.vectors.len();
     // Five vectors are better cut into three and two than into four and one.
     let panel = vectors.div_ceil(vectors.div_ceil(broadest));

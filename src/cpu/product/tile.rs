@@ -133,16 +133,26 @@ unsafe fn tiles<S: Isa, T: Float, const DISTANCE: bool, const ROWS: usize, const
                     }
                     macro_rules! finish {
                         (|$to:ident, $count:pat_param| $load:expr, |$sum:ident| $store:expr) => {{
+                            let mut biases = [zero; VECTORS];
+                            match bias {
+                                Some(bias) if columns.is_bias_by_row => {
+                                    unrolled!(r in [0 1 2 3 4 5 6 7] below ROWS => if let Some(row) = rows.get(r) {
+                                        unrolled!(v in [0 1 2 3] below VECTORS => {
+                                            sums[r][v] += load::<S, Vector<S, T>>(simd, bias.offset(row[BIAS] + vectors[v].at[BIAS]))
+                                        });
+                                    });
+                                }
+                                Some(bias) => {
+                                    unrolled!(v in [0 1 2 3] below VECTORS => biases[v] = load(simd, bias.offset(vectors[v].at[BIAS])));
+                                }
+                                None => {}
+                            }
                             let places = vectors.map(|vector| (vector.at[OUT], vector.count));
                             unrolled!(r in [0 1 2 3 4 5 6 7] below ROWS => if let Some(row) = rows.get(r) {
                                 unrolled!(v in [0 1 2 3] below VECTORS => {
                                     let ($to, $count) = (out.offset(row[OUT] + places[v].0), places[v].1);
                                     let sum = if adds { sums[r][v] + $load } else { sums[r][v] };
-                                    let added = match bias {
-                                        Some(bias) => load(simd, bias.offset(row[BIAS] + vectors[v].at[BIAS])),
-                                        None => zero,
-                                    };
-                                    let $sum = rectified(sum + added, floor);
+                                    let $sum = rectified(sum + biases[v], floor);
                                     $store
                                 });
                             });
