@@ -34,7 +34,7 @@ pub(super) struct Banded {
     pub bodies: Vec<(Work, Vec<Window>)>,
 }
 
-#[expect(clippy::large_enum_variant, reason = "nearly all are whole")]
+#[allow(clippy::large_enum_variant, reason = "nearly all are whole")]
 pub(super) enum Stage {
     Whole(Task),
     Banded(Banded),

@@ -48,7 +48,7 @@ pub(crate) struct Routine {
     predecessors: OnceLock<Vec<Option<usize>>>,
 }
 
-#[expect(clippy::large_enum_variant, reason = "a box would cost each call one more load")]
+#[allow(clippy::large_enum_variant, reason = "a box would cost each call one more load")]
 enum Call {
     Inner(InnerCall),
     Kernel(usize),
