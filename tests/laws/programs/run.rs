@@ -230,13 +230,13 @@ fn perform(step: &Step, values: &[Tensor], room: Room) -> Tensor {
         }
         (Kind::Scan, choice) => {
             let xs = of_rank_at_least(1, y).slice(..room.cells.min(1 + choice % 4));
-            // The states are one that changes, one that never does, and a count that starts as a plain number.
+            // The states are one that changes, one that never does, and a count.
             let turn = |(h, fixed, n): &(Tensor, Tensor, Tensor), x: &Tensor| {
                 let found =
                     body(&[fixed.clone(), x * xs.tref(n).cos(), h.clone()], room.shared_by(xs.tlen()));
                 ((0.5 * h + fitted(&found, &h.shape()).tanh(), fixed.clone(), n + 1), found)
             };
-            let start = (x.clone(), y.sin(), Tensor::from(0));
+            let start = (x.clone(), y.sin(), first_count(x));
             let ((last, ..), all) =
                 if room.unrolls { unrolled(turn, start, &xs) } else { scan(turn, &start, &xs) };
             match choice {
@@ -269,6 +269,11 @@ fn perform(step: &Step, values: &[Tensor], room: Room) -> Tensor {
             repeat_while(|(_, n)| n.less(&turns), turn, &start).0
         }
     }
+}
+
+/// A plain number, which a loop carries as `F64`. A program in `F32` must also run on a GPU that has no such type.
+fn first_count(x: &Tensor) -> Tensor {
+    if x.dtype() == DType::F32 { Tensor::from(0).cast(DType::I64) } else { Tensor::from(0) }
 }
 
 /// What `scan` means.
