@@ -2,7 +2,9 @@
 
 use little_tensor::prelude::*;
 
-use crate::spec::{HEAD_WIDTH, NORM_EPSILON};
+use crate::spec::NORM_EPSILON;
+
+const HEAD_WIDTH: usize = 64;
 
 /// From xs, ys and theta.
 pub type Loss = fn(&Tensor, &Tensor, &[Tensor]) -> Tensor;

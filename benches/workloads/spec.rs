@@ -6,7 +6,6 @@ pub const RATE: f64 = 0.0005;
 pub const MU: f64 = 0.9;
 pub const BETA: f64 = 0.999;
 pub const NORM_EPSILON: f64 = 1e-5;
-pub const HEAD_WIDTH: usize = 64;
 pub const CHECKED_STEPS: usize = 3;
 
 #[derive(Clone)]
