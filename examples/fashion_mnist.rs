@@ -65,7 +65,8 @@ fn files(dir: &Path, part: &str) -> Result<[PathBuf; 2]> {
 
 /// The pictures, and their classes as one-hot rows.
 fn load([images, labels]: &[PathBuf; 2]) -> Result<(Tensor, Tensor)> {
-    let (xs, classes) = (io::load_as(images, DType::F32)?, io::load_as(labels, DType::I64)?);
+    // `BF16` holds a byte exactly, in half the room of `F32`. So all the pictures fit one buffer of any GPU.
+    let (xs, classes) = (io::load_as(images, DType::BF16)?, io::load_as(labels, DType::I64)?);
     let (count, images, labels) = (classes.size(), images.display(), labels.display());
     if classes.rank() != 1 || count == 0 || classes.min(..) < 0 || classes.max(..) >= CLASSES.len() {
         return Err(format!("{labels} is not a list of classes from 0 to 9").into());
