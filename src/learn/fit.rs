@@ -65,12 +65,24 @@ impl fmt::Debug for Divergence {
 impl std::error::Error for Divergence {}
 
 /// The last place at which theta was seen to be finite, or the start.
-pub(super) struct Sound {
-    at: Position,
-    /// What stands for its state, where that has been let go.
-    theta: Option<Vec<Tensor>>,
-    /// Whether the run can go over the same ground again from there.
-    can_go_back: bool,
+pub(super) enum Sound {
+    /// The run can go over the same ground again from here.
+    Kept(Position),
+    /// It can from the start too, once a heavy state has been made again from this theta.
+    Start(Vec<Tensor>),
+    /// It cannot go back, since a batch is gone once it has been used, and a heavy state is not kept twice.
+    Passed { number: usize, theta: Vec<Tensor> },
+}
+
+impl Sound {
+    /// The revision after which theta is next looked over.
+    fn next_check(&self) -> usize {
+        match self {
+            Sound::Kept(at) => at.number.saturating_add(CHECKED_EVERY),
+            Sound::Start(_) => CHECKED_EVERY,
+            Sound::Passed { number, .. } => number.saturating_add(1),
+        }
+    }
 }
 
 impl Revisions<'_> {
@@ -102,7 +114,7 @@ impl Revisions<'_> {
     /// # Errors
     /// If the loss or theta stops being finite.
     pub fn try_run(mut self, revs: usize) -> Result<Revision, Divergence> {
-        if let Some(divergence) = self.unsound_start() {
+        if let Some(divergence) = self.unsound_start(self.at.number, &self.theta()) {
             return Err(divergence);
         }
         let (mut sound, end) = (self.sound(true), self.at.number.saturating_add(revs));
@@ -120,8 +132,7 @@ impl Revisions<'_> {
         mut seen: impl FnMut(f64),
     ) -> Result<bool, Divergence> {
         while self.at.number < goal {
-            let due =
-                sound.at.number.saturating_add(if sound.can_go_back { CHECKED_EVERY } else { 1 }).min(end);
+            let due = sound.next_check().min(end);
             let is_acceptable = |loss: f64| {
                 seen(loss);
                 loss.is_finite()
@@ -129,36 +140,42 @@ impl Revisions<'_> {
             if !self.advance(due.min(goal) - self.at.number, is_acceptable) {
                 return Ok(false);
             }
-            if !self.at.loss.is_finite() || (self.at.number == due && self.unsound_parameter().is_some()) {
+            let is_due = self.at.number == due;
+            if !self.at.loss.is_finite() || (is_due && self.unsound_parameter(&self.theta()).is_some()) {
                 return Err(self.divergence_since(sound));
             }
-            if self.at.number == due {
+            if is_due {
                 *sound = self.sound(false);
             }
         }
         Ok(true)
     }
 
-    /// This place, to fall back on. A heavy state is not kept twice, and a batch is gone once it has been used.
+    /// This place, to fall back on.
     pub(super) fn sound(&self, is_start: bool) -> Sound {
-        let (mut at, is_heavy) = (self.at.clone(), self.course.is_compiled && self.at.is_heavy());
-        // The first state can be made again from theta. One that was resumed, the caller holds anyway.
-        let is_spared = is_heavy && (!is_start || at.number == 0);
-        let theta = is_spared.then(|| self.course.deflate(&std::mem::take(&mut at.state)));
-        Sound { at, theta, can_go_back: (is_start || !is_heavy) && matches!(self.lessons, Lessons::Same(_)) }
+        match (&self.lessons, self.is_heavy(), is_start) {
+            (Lessons::Same(_), true, true) if self.at.number == 0 => Sound::Start(self.theta()),
+            // A heavy state that was resumed, the caller holds anyway.
+            (Lessons::Same(_), true, true) | (Lessons::Same(_), false, _) => Sound::Kept(self.at.clone()),
+            _ => Sound::Passed { number: self.at.number, theta: self.theta() },
+        }
+    }
+
+    fn theta(&self) -> Vec<Tensor> {
+        self.course.deflate(&self.at.state)
     }
 
     /// The name of the first parameter that has learned a NaN or an infinity.
-    fn unsound_parameter(&self) -> Option<String> {
-        let theta = self.course.deflate(&self.at.state);
+    fn unsound_parameter(&self, theta: &[Tensor]) -> Option<String> {
         let is_unsound = |&index: &usize| !theta[index].visible("fit").or_panic().is_all_finite();
         self.course.places().find(is_unsound).map(|index| self.course.name_of(index))
     }
 
-    fn unsound_start(&self) -> Option<Divergence> {
-        let cause = format!("parameter {} of the starting theta is not finite", self.unsound_parameter()?);
+    fn unsound_start(&self, number: usize, theta: &[Tensor]) -> Option<Divergence> {
+        let cause =
+            format!("parameter {} of the starting theta is not finite", self.unsound_parameter(theta)?);
         let report = Error::new("fit", cause, "start from finite numbers, such as those of `init_theta`");
-        Some(Divergence { revision: self.at.number + 1, theta: self.course.deflate(&self.at.state), report })
+        Some(Divergence { revision: number + 1, theta: theta.to_vec(), report })
     }
 
     fn divergence_at(
@@ -173,16 +190,23 @@ impl Revisions<'_> {
         Divergence { revision, theta, report }
     }
 
-    /// Goes back to `sound` after a fault, and over the same ground one revision at a time.
+    /// Goes back to `sound` after a fault, if it can, and over the same ground one revision at a time.
     fn divergence_since(&mut self, sound: &Sound) -> Divergence {
-        let (noticed, loss, parameter) = (self.at.number, self.at.loss, self.unsound_parameter());
-        self.at = sound.at.clone();
-        if let Some(theta) = &sound.theta {
-            self.at.state = self.course.inflate(theta).or_panic().into();
-        }
-        let mut theta = self.course.deflate(&self.at.state);
+        let (noticed, loss, parameter) =
+            (self.at.number, self.at.loss, self.unsound_parameter(&self.theta()));
+        let (number, mut theta) = match sound {
+            Sound::Kept(at) => {
+                self.at = at.clone();
+                (at.number, self.theta())
+            }
+            Sound::Start(theta) => {
+                self.at = Position::start(&self.course, theta).or_panic();
+                (0, theta.clone())
+            }
+            Sound::Passed { number, theta } => (*number, theta.clone()),
+        };
         let last_sound = theta.clone();
-        if let Some(divergence) = self.unsound_start() {
+        if let Some(divergence) = self.unsound_start(number, &theta) {
             return divergence;
         }
         if let Lessons::Stream(_) = self.lessons {
@@ -190,16 +214,17 @@ impl Revisions<'_> {
             let report = Error::new("fit", cause, "look for NaN in that batch, or try a smaller alpha");
             return Divergence { revision: noticed, theta, report };
         }
-        if !sound.can_go_back {
+        if let Sound::Passed { .. } = sound {
             return self.divergence_at(noticed, loss, parameter, theta);
         }
         while self.at.number < noticed {
             self.advance(1, |_| true);
-            let (Position { number, loss, .. }, parameter) = (&self.at, self.unsound_parameter());
+            let (Position { number, loss, .. }, parameter) =
+                (&self.at, self.unsound_parameter(&self.theta()));
             if !loss.is_finite() || parameter.is_some() {
                 return self.divergence_at(*number, *loss, parameter, theta);
             }
-            theta = self.course.deflate(&self.at.state);
+            theta = self.theta();
         }
         let fault = fault_of(loss, parameter);
         let cause =

@@ -4,8 +4,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::fit::Divergence;
-use super::fit::Sound;
+use super::fit::{Divergence, Sound};
 use super::revision::Revision;
 use super::revisions::Revisions;
 use crate::error::OrPanic;
@@ -18,7 +17,6 @@ const LAYOUT: &str = "{wide_bar} {human_pos}/{human_len}  {msg}  {elapsed} gone,
 pub struct Progress<'a> {
     revisions: Revisions<'a>,
     left: usize,
-    /// The last place at which theta was seen to be finite, or the start.
     sound: Sound,
     /// There is none off a terminal.
     meter: Option<Meter>,

@@ -15,6 +15,9 @@ use crate::ir::{Kind, Scalar};
 use crate::tensor::{Recorded, Tensor};
 use crate::tree::Outline;
 
+/// From so many numbers on, a second copy of a state would matter.
+const HEAVY: usize = 1 << 22;
+
 /// An objective of theta, the leaves of a batch, and a key.
 type OnLeaves<'a> = dyn Fn(&[Tensor], &[Tensor], &Key) -> Outcome + 'a;
 
@@ -48,11 +51,8 @@ pub(super) struct Position {
 }
 
 impl Position {
-    /// Whether a second copy of its state would matter.
-    pub fn is_heavy(&self) -> bool {
-        const HEAVY: usize = 1 << 22;
-        self.state.iter().filter(|tensor| matches!(tensor, Tensor::Flat(_))).map(Tensor::size).sum::<usize>()
-            >= HEAVY
+    pub fn start(course: &Course<'_>, theta: &[Tensor]) -> Result<Position> {
+        Ok(Position { number: 0, loss: f64::NAN, state: Arc::new(course.inflate(theta)?), history: None })
     }
 
     /// Counts one more revision.
@@ -77,6 +77,8 @@ pub struct Revisions<'a> {
     /// By the most revisions in a stretch, and the structure of the batch.
     programs: Programs<(usize, Outline)>,
     pub(super) at: Position,
+    /// It is not kept before the first revision, which may give the state other shapes or move it to a GPU.
+    is_heavy: Option<bool>,
     /// The revision that is under way may overwrite the state.
     is_spent: bool,
 }
@@ -165,8 +167,7 @@ impl<'a> Descent<'a> {
 
     pub(super) fn starting(&self, theta: &[Tensor]) -> Result<(Course<'a>, Position)> {
         let course = Course::new(self, theta)?;
-        let state = Arc::new(course.inflate(theta)?);
-        Ok((course, Position { number: 0, loss: f64::NAN, state, history: None }))
+        Position::start(&course, theta).map(|at| (course, at))
     }
 
     pub(super) fn resuming(&self, from: &Revision) -> Result<(Course<'a>, Position)> {
@@ -198,7 +199,16 @@ impl<'a> Revisions<'a> {
         lessons: Lessons<'a>,
         key: &Key,
     ) -> Revisions<'a> {
-        Revisions { course, lessons, key: key.clone(), programs: Programs::checked(), at, is_spent: false }
+        let (key, programs) = (key.clone(), Programs::checked());
+        Revisions { course, lessons, key, programs, at, is_heavy: None, is_spent: false }
+    }
+
+    /// Whether the state is revised in place from call to call, to spare a second copy.
+    pub(super) fn is_heavy(&self) -> bool {
+        self.is_heavy.unwrap_or_else(|| {
+            let buffers = self.at.state.iter().filter(|tensor| matches!(tensor, Tensor::Flat(_)));
+            self.course.is_compiled && buffers.map(Tensor::size).sum::<usize>() >= HEAVY
+        })
     }
 
     /// Makes each revision carry the losses from here on. See [`Revision::history`].
@@ -232,7 +242,7 @@ impl<'a> Revisions<'a> {
                     !self.is_spent,
                     "these revisions cannot go on after a panic: `resume` from one that you kept"
                 );
-                self.is_spent = Arc::get_mut(&mut self.at.state).is_some() && self.at.is_heavy();
+                self.is_spent = self.is_heavy() && Arc::get_mut(&mut self.at.state).is_some();
                 let next = self.compiled(lesson, count, longest);
                 self.is_spent = false;
                 next
@@ -240,14 +250,14 @@ impl<'a> Revisions<'a> {
                 self.eager(lesson)
             };
             let losses = next.pop().expect("the losses come last");
-            let at = &mut self.at;
-            match Arc::get_mut(&mut at.state) {
+            match Arc::get_mut(&mut self.at.state) {
                 Some(state) => *state = next,
-                None => at.state = Arc::new(next),
+                None => self.at.state = Arc::new(next),
             }
+            self.is_heavy = Some(self.is_heavy());
             let note = |losses: &[f64]| {
                 for &loss in losses.iter().take(count) {
-                    at.note(loss);
+                    self.at.note(loss);
                     goes_on = acceptable(loss);
                     if !loss.is_finite() {
                         break;
