@@ -38,11 +38,7 @@ pub(super) fn of_matrix(op: MatrixOp, k: usize, args: &[&Tensor], y: &Tensor, z:
         }
         MatrixOp::Det => z * y * inverse()?.t(),
         MatrixOp::LogAbsDet => z * inverse()?.t(),
-        MatrixOp::Cholesky => {
-            let upper = y.t();
-            let half_way = substituted(&upper, false, &mirrored(&(0.5 * upper.matmul(z)))?)?;
-            symmetric(&substituted(&upper, false, &half_way.t())?)
-        }
+        MatrixOp::Cholesky => of_cholesky(y, z)?,
         MatrixOp::Qr => {
             let ([q, rt], [by_q, by_rt]) = (y.unstacked([m, n]), z.unstacked([m, n]));
             if m >= n {
@@ -69,6 +65,28 @@ pub(super) fn of_matrix(op: MatrixOp, k: usize, args: &[&Tensor], y: &Tensor, z:
         }
         MatrixOp::Svd { vectors: true } => of_svd(y.unstacked([m, n, 1]), z.unstacked([m, n, 1])),
     })
+}
+
+/// Going back through a large factor by its quarters leaves out most of the zeros, and three quarters of the work.
+fn of_cholesky(lower: &Tensor, z: &Tensor) -> Result<Tensor> {
+    const WHOLE: usize = 96;
+    let n = lower.shape()[lower.rank() - 1];
+    if n <= WHOLE {
+        let upper = lower.t();
+        let half_way = substituted(&upper, false, &mirrored(&(0.5 * upper.matmul(z)))?)?;
+        return Ok(symmetric(&substituted(&upper, false, &half_way.t())?));
+    }
+    let halves = [n / 2, n - n / 2];
+    let [[first, below, last], [by_first, by_below, by_last]] = [lower, z].map(|t| {
+        let [top, bottom] = t.unstacked(halves);
+        let ([first, _], [below, last]) = (top.t().unstacked(halves), bottom.t().unstacked(halves));
+        [first.t(), below.t(), last.t()]
+    });
+    let by_last = of_cholesky(&last, &by_last)?;
+    let beside = substituted(&first.t(), false, &(0.5 * by_below - by_last.matmul(&below)).t())?;
+    let by_first = of_cholesky(&first, &(by_first - 2.0 * beside.matmul(&below)))?;
+    let top = Tensor::try_concat(&[by_first, beside.clone()], -1)?;
+    Tensor::try_concat(&[top, Tensor::try_concat(&[beside.t(), by_last], -1)?], -2)
 }
 
 fn of_tall_qr([q, rt]: [&Tensor; 2], [by_q, by_rt]: [&Tensor; 2]) -> Result<Tensor> {

@@ -5,7 +5,7 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{BlockStructure, matmul as triangular_matmul};
 use faer::{Accum, MatMut, MatRef, Par};
 
-use super::matrix::{Real, fill, in_bands, with_stack};
+use super::matrix::{Real, by_columns, fill, with_stack};
 use super::triangular::Triangle;
 use super::{Done, Fault};
 use crate::cpu::threads::for_each_of;
@@ -34,7 +34,7 @@ fn by_halves<T: Real>(mut a: MatMut<'_, T>) -> Done {
     let (mut corner, _, mut below, mut rest) = a.split_at_mut(half, half);
     by_halves(corner.as_mut())?;
     let (corner, lower) = (corner.as_ref(), Triangle { lower: true, unit: false });
-    in_bands(below.as_mut().transpose_mut(), half / 2, |_, rows| lower.solve(corner, rows));
+    by_columns(below.as_mut().transpose_mut(), half / 2, |_, rows| lower.solve(corner, rows));
     subtract_squares(rest.as_mut(), below.as_ref());
     by_halves(rest)
 }

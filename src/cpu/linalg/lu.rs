@@ -1,16 +1,16 @@
 //! Elimination with partial pivoting.
 //!
 //! Products and substitutions, which are `faer`'s, do nearly all the work. The narrow panels between them have a loop of
-//! their own, which also serves batches of tiny matrices. It divides by a pivot where `faer` multiplies by its inverse,
-//! so that equal rows leave an exact 0.
+//! their own. It divides by a pivot where `faer` multiplies by its inverse, so that equal rows leave an exact 0.
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 use smallvec::SmallVec;
 
-use super::matrix::{Real, column, fill, in_bands, most_size_bits};
+use super::matrix::{Real, by_columns, column, fill, most_size_bits};
 use super::triangular::Triangle;
 use crate::cpu::vector::vectorised;
+use crate::ir::MatrixOp;
 
 const PANEL: usize = 8;
 /// A matrix up to this size is one panel.
@@ -42,14 +42,14 @@ fn by_halves<T: Real>(a: MatMut<'_, T>, swaps: &mut [usize]) {
     let ((mut left, mut right), (early, late)) = (a.split_at_col_mut(half), swaps.split_at_mut(half));
     by_halves(left.as_mut(), early);
     let (corner, below) = left.as_ref().split_at_row(half);
-    in_bands(right.as_mut(), half, |_, mut band| {
+    by_columns(right.as_mut(), half, |_, mut band| {
         swap_rows(band.as_mut(), early.iter().copied().enumerate());
         let (mut top, bottom) = band.split_at_row_mut(half);
         Triangle { lower: true, unit: true }.solve(corner, top.as_mut());
         matmul(bottom, Accum::Add, below, top.as_ref(), T::from(-1i8), Par::Seq);
     });
     by_halves(right.get_mut(half.., ..), late);
-    in_bands(left.get_mut(half.., ..), 8, |_, band| swap_rows(band, late.iter().copied().enumerate()));
+    by_columns(left.get_mut(half.., ..), 8, |_, band| swap_rows(band, late.iter().copied().enumerate()));
     late.iter_mut().for_each(|row| *row += half);
 }
 
@@ -91,7 +91,7 @@ pub(super) fn solve<T: Real>(factors: MatRef<'_, T>, transposed: bool, b: MatMut
     let (both, swaps) =
         (factors.get(..n, ..), Swaps::from_iter((0..n).map(|k| factors[(n, k)].wide() as usize)));
     let (both, swaps) = (if transposed { both.transpose() } else { both }, swaps.iter().copied().enumerate());
-    in_bands(b, n, |_, mut band| {
+    by_columns(b, n, |_, mut band| {
         if !transposed {
             swap_rows(band.as_mut(), swaps.clone());
         }
@@ -103,12 +103,16 @@ pub(super) fn solve<T: Real>(factors: MatRef<'_, T>, transposed: bool, b: MatMut
     });
 }
 
-/// As a fraction and a power of two, so that it neither overflows nor underflows.
-pub(super) fn determinant<T: Real>(factors: MatRef<'_, T>) -> (f64, i32) {
-    let n = factors.ncols();
-    (0..n).fold((1.0, 0), |(fraction, power), k| {
-        let (pivot, own) = libm::frexp(factors[(k, k)].wide());
+/// `Det` or `LogAbsDet`, from the `factors` of `n` columns.
+pub(super) fn determinant<T: Real>(op: MatrixOp, n: usize, factors: impl Fn(usize, usize) -> T) -> T {
+    // As a fraction and a power of two, it neither overflows nor underflows.
+    let (fraction, power) = (0..n).fold((1.0, 0), |(fraction, power), k| {
+        let (pivot, own) = libm::frexp(factors(k, k).wide());
         let (fraction, carried) = libm::frexp(fraction * pivot);
-        (if factors[(n, k)].wide() == k as f64 { fraction } else { -fraction }, power + own + carried)
+        (if factors(n, k).wide() == k as f64 { fraction } else { -fraction }, power + own + carried)
+    });
+    T::rounded(match op {
+        MatrixOp::Det => libm::ldexp(fraction, power),
+        _ => fraction.abs().ln() + f64::from(power) * std::f64::consts::LN_2,
     })
 }

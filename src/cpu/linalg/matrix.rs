@@ -21,6 +21,18 @@ pub(super) trait Real: Float + RealField + Into<f64> {
     /// Bits that are in the order of its size, with NaN after infinity.
     fn size_bits(self) -> u64;
 
+    fn size(self) -> Self;
+
+    fn root(self) -> Self;
+
+    fn is_number(self) -> bool;
+
+    /// False where either is NaN.
+    #[inline(always)]
+    fn is_at_most(self, other: Self) -> bool {
+        self <= other
+    }
+
     #[inline(always)]
     fn wide(self) -> f64 {
         self.into()
@@ -40,6 +52,21 @@ macro_rules! reals {
             #[inline(always)]
             fn size_bits(self) -> u64 {
                 self.abs().to_bits().into()
+            }
+
+            #[inline(always)]
+            fn size(self) -> $float {
+                self.abs()
+            }
+
+            #[inline(always)]
+            fn root(self) -> $float {
+                self.sqrt()
+            }
+
+            #[inline(always)]
+            fn is_number(self) -> bool {
+                !self.is_nan()
             }
         }
     )*};
@@ -100,7 +127,7 @@ pub(super) fn with_stack<R>(needed: StackReq, work: impl FnOnce(&mut MemStack) -
 
 /// Calls `work` on bands of columns, each with the place of its first. A number takes `depth` multiplications.
 #[inline]
-pub(super) fn in_bands<T: Real>(
+pub(super) fn by_columns<T: Real>(
     matrix: MatMut<'_, T>,
     depth: usize,
     work: impl Fn(usize, MatMut<'_, T>) + Sync,
@@ -129,7 +156,7 @@ pub(super) fn in_bands<T: Real>(
 #[inline]
 pub(super) fn fill<T: Real>(to: MatMut<'_, T>, number: impl Fn(usize, usize) -> T + Sync) {
     const TILE: [usize; 2] = [64, 16];
-    in_bands(to, 32, |first, mut band| {
+    by_columns(to, 32, |first, mut band| {
         let (rows, cols) = band.shape();
         for left in (0..cols).step_by(TILE[1]) {
             for top in (0..rows).step_by(TILE[0]) {

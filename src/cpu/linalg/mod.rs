@@ -8,6 +8,7 @@ mod lu;
 mod matrix;
 mod qr;
 mod spectral;
+mod tiny;
 mod triangular;
 mod tridiagonal;
 
@@ -15,10 +16,12 @@ use std::sync::Mutex;
 
 use faer::{MatMut, MatRef};
 use matrix::{Matrix, Real};
+use tiny::{LANES, Tiny};
 use triangular::Triangle;
 
 use super::Pointers;
 use super::threads::{for_each, parts_for, share_of};
+use super::vector::vectorised;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::task::{Access, MatrixTask};
 use crate::ir::{DType, MatrixOp};
@@ -73,21 +76,39 @@ unsafe fn run_as<T: Real>(task: &MatrixTask, slots: Pointers<'_>) -> Result<()> 
             )
         }
     };
+    let args = |index: usize| (matrix(&task.args[0], index), task.args.get(1).map(|b| matrix(b, index)));
+    let result = |index: usize| {
+        let first = slots.start::<T>(&task.to.0).wrapping_add(index * rows * cols);
+        // SAFETY: the caller's promise; and each matrix has a result of its own, which is asked for once.
+        unsafe { MatMut::from_raw_parts_mut(first, rows, cols, 1, rows as isize) }
+    };
     let faults = Mutex::new(Vec::new());
     for_each(parts, |part| {
-        let mut kept = None;
-        let fault = share_of(count, part, parts).find_map(|index| {
-            // SAFETY: the caller's promise; and each matrix has a result of its own.
-            let to = unsafe {
-                std::slice::from_raw_parts_mut(
-                    slots.start::<T>(&task.to.0).add(index * rows * cols),
-                    rows * cols,
-                )
-            };
-            let (a, b) = (matrix(&task.args[0], index), task.args.get(1).map(|b| matrix(b, index)));
-            let to = MatMut::from_column_major_slice_mut(to, rows, cols);
-            apply(task.op, a, b, to, &mut kept, count == 1).err().map(|fault| (index, fault))
-        });
+        let (mut share, mut kept) = (share_of(count, part, parts), None);
+        let fault = if Tiny::<T>::suits(task.op, n, cols) {
+            let mut tiny = Tiny::new(n);
+            share.clone().step_by(LANES).find_map(|first| {
+                let indices = first..share.end.min(first + LANES);
+                for (lane, (a, b)) in indices.clone().map(args).enumerate() {
+                    tiny.load(lane, a, b);
+                }
+                let (failed, fault) = vectorised(
+                    #[inline(always)]
+                    || tiny.apply(task.op, cols),
+                );
+                indices
+                    .clone()
+                    .enumerate()
+                    .for_each(|(lane, index)| tiny.store(task.op, lane, result(index)));
+                Some((first + failed.trailing_zeros() as usize, fault))
+                    .filter(|(index, _)| indices.contains(index))
+            })
+        } else {
+            share.find_map(|index| {
+                let (a, b) = args(index);
+                apply(task.op, a, b, result(index), &mut kept, count == 1).err().map(|fault| (index, fault))
+            })
+        };
         faults.lock().expect("nothing panics under it").extend(fault);
     });
     match faults.into_inner().expect("nothing panics under it").into_iter().min_by_key(|(index, _)| *index) {
@@ -116,7 +137,7 @@ fn apply<T: Real>(
         MatrixOp::Solve { transposed } => lu::solve(a, transposed, to),
         MatrixOp::SolveTriangular { lower } => {
             triangular::check_diagonal(a)?;
-            matrix::in_bands(to, a.nrows() / 2, |_, x| Triangle { lower, unit: false }.solve(a, x));
+            matrix::by_columns(to, a.nrows() / 2, |_, x| Triangle { lower, unit: false }.solve(a, x));
         }
         MatrixOp::Inverse | MatrixOp::Det | MatrixOp::LogAbsDet => {
             let factors = match kept {
@@ -129,11 +150,7 @@ fn apply<T: Real>(
                 matrix::fill(to.as_mut(), |i, j| T::from(i == j));
                 lu::solve(factors.as_ref(), false, to);
             } else {
-                let (fraction, power) = lu::determinant(factors.as_ref());
-                to[(0, 0)] = T::rounded(match op {
-                    MatrixOp::Det => libm::ldexp(fraction, power),
-                    _ => fraction.abs().ln() + f64::from(power) * std::f64::consts::LN_2,
-                });
+                to[(0, 0)] = lu::determinant(op, a.ncols(), |i, j| factors.as_ref()[(i, j)]);
             }
         }
         MatrixOp::Cholesky => cholesky::factorise(a, to)?,

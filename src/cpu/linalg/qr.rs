@@ -12,7 +12,7 @@ use faer::linalg::householder::{
 use faer::linalg::matmul::dot::inner_prod;
 use faer::{Conj, MatMut, MatRef, Par};
 
-use super::matrix::{Matrix, Real, column, fill, in_bands, with_stack};
+use super::matrix::{Matrix, Real, by_columns, column, fill, with_stack};
 use crate::cpu::first_error;
 use crate::cpu::vector::vectorised;
 use crate::error::Result;
@@ -47,7 +47,7 @@ impl<T: Real> Reflections<'_, T> {
         let (triangle, (rows, count)) = (self.joined()?, self.vectors.shape());
         let (vectors, triangle) = (self.vectors, triangle.as_ref());
         first_error(|report| {
-            in_bands(to, 2 * count, |_, band| {
+            by_columns(to, 2 * count, |_, band| {
                 let needed =
                     apply_block_householder_on_the_left_in_place_scratch::<T>(rows, count, band.ncols());
                 report(with_stack(needed, |stack| match transposed {

@@ -8,7 +8,7 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::svd::{self, ComputeSvdVectors, SvdParams};
 use faer::{Accum, Auto, MatMut, MatRef, Par};
 
-use super::matrix::{Matrix, Real, column, fill, in_bands, with_stack};
+use super::matrix::{Matrix, Real, by_columns, column, fill, with_stack};
 use super::qr::Qr;
 use super::triangular::Triangle;
 use super::tridiagonal::Tridiagonal;
@@ -142,7 +142,7 @@ fn rebuilds<T: Real>(
 
 /// Turns each column so that its largest number from row `first` on is positive.
 fn choose_signs<T: Real>(vectors: MatMut<'_, T>, first: usize) {
-    in_bands(vectors, 16, |_, mut band| {
+    by_columns(vectors, 16, |_, mut band| {
         for j in 0..band.ncols() {
             let numbers = column(band.as_mut(), j);
             if numbers[first..].iter().rev().max_by_key(|x| x.size_bits()).is_some_and(|&x| x < T::default())
@@ -163,7 +163,7 @@ pub(super) fn pseudo_inverse<T: Real>(
     let ((m, n), qr) = (a.shape(), Qr::of(a, unit)?);
     let (r, least_share) = (Matrix::from_fn(n, n, qr.r())?, m as f64 * T::EPSILON);
     let mut inverse = Matrix::from_fn(n, n, |i, j| T::from(i == j))?;
-    in_bands(inverse.as_mut(), n / 2, |_, band| {
+    by_columns(inverse.as_mut(), n / 2, |_, band| {
         Triangle { lower: false, unit: false }.solve(r.as_ref(), band)
     });
     // These norms bound the condition number. Where that shows that no singular value is dropped, they are not needed.

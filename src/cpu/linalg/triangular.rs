@@ -1,5 +1,7 @@
 //! Substitution, forwards and backwards.
 
+use std::ops::Range;
+
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_unit_lower_triangular_in_place,
     solve_unit_upper_triangular_in_place, solve_upper_triangular_in_place,
@@ -21,6 +23,12 @@ pub(super) struct Triangle {
 }
 
 impl Triangle {
+    /// Each row in the order in which it is solved, with those that are still to come.
+    #[inline(always)]
+    pub fn steps(self, n: usize) -> impl Iterator<Item = (usize, Range<usize>)> {
+        (0..n).map(move |step| if self.lower { (step, step + 1..n) } else { (n - 1 - step, 0..n - 1 - step) })
+    }
+
     /// Replaces `b` by the `x` with `a x = b`.
     #[inline]
     pub fn solve<T: Real>(self, a: MatRef<'_, T>, mut b: MatMut<'_, T>) {
@@ -28,8 +36,7 @@ impl Triangle {
         if n * n * cols > FEW {
             return self.solve_large(a, b);
         }
-        for step in 0..n {
-            let (k, later) = if self.lower { (step, step + 1..n) } else { (n - 1 - step, 0..n - 1 - step) };
+        for (k, later) in self.steps(n) {
             for j in 0..cols {
                 let x = if self.unit { b[(k, j)] } else { b[(k, j)] / a[(k, k)] };
                 b[(k, j)] = x;

@@ -5,7 +5,7 @@ use little_tensor::prelude::*;
 
 use crate::support::{Dice, about, within};
 
-const SIDES: [usize; 12] = [1, 2, 5, 16, 17, 31, 49, 64, 97, 130, 211, 300];
+const SIDES: [usize; 14] = [1, 2, 5, 8, 9, 16, 17, 31, 49, 64, 97, 130, 211, 300];
 const FLOATS: [DType; 2] = [DType::F32, DType::F64];
 
 /// `got` is `want`, but for a few roundings for each of `side` steps, beside the largest number.
@@ -79,6 +79,34 @@ fn a_cholesky_factor_squares_to_its_matrix() {
         for spoiled in [-1.0, f64::NAN] {
             assert!(a.updated((n - 1, n - 1), spoiled).try_cholesky().is_err());
         }
+    }
+}
+
+#[test]
+fn the_gradient_of_a_large_cholesky_factor_undoes_its_square() {
+    let mut dice = Dice(12);
+    for n in [97, 230] {
+        let lower = dice.reals(&[2, n, n]).tril(-1) / n + Tensor::eye(n);
+        let weights = dice.reals(&[2, n, n]);
+        let slope = lower.gradient(|l| l.matmul(&l.t()).cholesky() * &weights);
+        holds("the gradient", n, slope.tril(0), &weights.tril(0));
+    }
+}
+
+#[test]
+fn a_tiny_matrix_gives_the_same_bits_in_any_batch() {
+    let mut dice = Dice(13);
+    for (n, dtype) in iproduct!(1..=8, FLOATS) {
+        let (batch, b) = (dice.reals(&[21, n, n]).cast(dtype), dice.reals(&[n, 3]).cast(dtype));
+        let squared = |a: &Tensor| {
+            ((a.unsqueeze(-2) * a.unsqueeze(-3)).sum(-1) * 64).round() + 64 * Tensor::eye_as(n, dtype)
+        };
+        let all: [&dyn Fn(&Tensor) -> Tensor; 4] =
+            [&Tensor::inverse, &Tensor::det, &|a| a.solve(&b), &|a| a.solve_upper(&b)];
+        all.iter().for_each(|f| assert_eq!(f(&batch), ext1(f, 2)(&batch)));
+        assert_eq!(squared(&batch).cholesky(), ext1(Tensor::cholesky, 2)(&squared(&batch)));
+        let refusal = batch.updated(19, 0).updated(11, 0).try_inverse().unwrap_err().to_string();
+        assert!(refusal.contains("matrix [11]"), "{refusal}");
     }
 }
 
