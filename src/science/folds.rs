@@ -6,7 +6,7 @@ use crate::engine::bind;
 use crate::error::{Error, OrPanic, Result};
 use crate::ir::{DType, Fold, Op};
 use crate::nn::{all_units, fused, power_of_two_in};
-use crate::shape::{Axes, AxisMap, AxisSet, Index, resolve_axis};
+use crate::shape::{Axes, AxisMap, AxisSet, Index, MappedAxis, resolve_axis};
 use crate::tensor::Tensor;
 
 impl Tensor {
@@ -133,18 +133,24 @@ impl Tensor {
     }
 }
 
-/// Multiplies one half by the other until the axis has length 1. Those are maps, so they have every derivative.
+/// Multiplies neighbours until the axis has length 1. Those are maps, so they have every derivative.
+///
+/// Each partial product is that of a run, so factors that make up for each other in turn do not overflow.
 fn product_along(mut t: Tensor, axis: usize) -> Result<Tensor> {
     if t.shape()[axis] == 0 {
         return t.fold(Fold::Sum, AxisSet::from_iter([axis]), true)?.try_add(1);
     }
     let mut odd_ones = Vec::new();
     while let len @ 2.. = t.shape()[axis] {
-        let part = |start: usize, len: usize| t.viewed(AxisMap::range(&t.shape(), axis, start, len));
+        let part = |start: usize, len: usize| {
+            let mut every_other = AxisMap::range(&t.shape(), axis, start, len);
+            every_other.axes[axis] = MappedAxis::along(axis, len, 2);
+            t.viewed(every_other)
+        };
         if len % 2 == 1 {
             odd_ones.push(part(len - 1, 1)?);
         }
-        t = part(0, len / 2)?.try_mul(part(len / 2, len / 2)?)?;
+        t = part(0, len / 2)?.try_mul(part(1, len / 2)?)?;
     }
-    odd_ones.iter().try_fold(t, |product, odd| product.try_mul(odd))
+    odd_ones.iter().rev().try_fold(t, |product, odd| product.try_mul(odd))
 }

@@ -123,3 +123,9 @@ fn the_forms_with_a_type_keep_f64_out() {
     assert!(refusal(|| Key::new(1).normal_as([2], DType::I64)).contains("integers"));
     assert!(refusal(|| Key::new(1).truncated_normal(1, f64::NAN, [2])).contains("nothing lies between"));
 }
+
+#[test]
+fn factors_that_make_up_for_each_other_do_not_overflow() {
+    let seesaw = Tensor::from_fn([1000, 3], |at| if at[0] % 2 == 0 { 4.0 } else { 0.25 }).cast(DType::F32);
+    assert_eq!((seesaw.prod(0), seesaw.t().prod(1)), (Tensor::ones([3]), Tensor::ones([3])));
+}
