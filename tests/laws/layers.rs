@@ -2,7 +2,7 @@
 
 use little_tensor::prelude::*;
 
-use crate::support::Dice;
+use crate::support::{Dice, joined, same};
 
 fn for_many(law: impl Fn(&mut Dice)) {
     (0..40).for_each(|seed| law(&mut Dice(seed)));
@@ -43,6 +43,7 @@ fn the_quick_ways_to_convolve_give_the_plain_answer() {
         [48, 128, 3, 15, 13, 1, 1],
         [64, 96, 3, 19, 30, 3, 1],
         [272, 64, 3, 7, 7, 1, 1],
+        [27, 43, 3, 11, 18, 1, 1],
         [128, 128, 3, 8, 9, 1, 128],
         [40, 40, 3, 41, 40, 2, 40],
         [20, 20, 5, 9, 8, 1, 20],
@@ -66,9 +67,54 @@ fn the_quick_ways_to_convolve_give_the_plain_answer() {
             assert_eq!(layer(&single, &kernel), want, "case {seed}");
             assert_eq!(compile1(|images| layer(images, &kernel))(&single), want, "case {seed}");
         }
-        let spoiled =
-            |dtype| images.cast(dtype).updated((1, 2, 5, 6), f64::NAN).conv2d_with(&kernel, how).is_nan();
-        assert_eq!(spoiled(DType::F32), spoiled(DType::F64), "case {seed}");
+        for bad in [f64::NAN, f64::INFINITY] {
+            let spoiled =
+                |dtype| layer(&images.cast(dtype).updated((1, 2, 5, 6), bad), &kernel).cast(DType::F64);
+            assert_eq!(same(&spoiled(DType::F32), &spoiled(DType::F64)), Ok(()), "case {seed}, with {bad}");
+        }
+    }
+}
+
+#[test]
+fn so_do_the_quick_ways_to_their_gradients() {
+    // Images, channels, filters, height, width, dilation and padding.
+    let cases = [
+        [2, 32, 32, 20, 21, 1, 1],
+        [1, 27, 43, 25, 18, 1, 0],
+        [5, 56, 40, 9, 11, 1, 1],
+        [3, 150, 136, 12, 12, 1, 1],
+        [3, 45, 24, 19, 30, 3, 3],
+        [40, 32, 32, 28, 27, 1, 1],
+    ];
+    for (seed, [count, channels, filters, height, width, dilation, pad]) in cases.into_iter().enumerate() {
+        let key = Key::new(seed as u64);
+        let how = Convolution { pad: [pad; 2], dilation: [dilation; 2], ..Convolution::default() };
+        let images = key.integers(-4..5, [count, height, width, channels]).permute([0, 3, 1, 2]);
+        let kernel = key.at(0).integers(-4..5, [filters, channels, 3, 3]);
+        let [height, width] = [height, width].map(|len| len + 2 * pad - 2 * dilation);
+        let weights = key.at(1).integers(-4..5, [count, height, width, filters]).permute([0, 3, 1, 2]);
+        let slopes = |t: &[Tensor]| {
+            gradient_of(|theta| (theta[0].conv2d_with(&theta[1], how) * &t[2]).sum(..), &t[..2])
+        };
+        // Doubles go the plain way, and small whole numbers are exact in either. An infinity in a corner must not stray.
+        for spoiled in [None, Some(0), Some(1), Some(2)] {
+            let given = |dtype| {
+                let mut all = cast_theta(&[images.clone(), kernel.clone(), weights.clone()], dtype);
+                if let Some(k) = spoiled {
+                    let row_major = all[k].updated((0, 1, -1, -1), f64::INFINITY);
+                    all[k] = row_major.permute([0, 2, 3, 1]).contiguous().permute([0, 3, 1, 2]);
+                }
+                all
+            };
+            let want = joined(&slopes(&given(DType::F64))).cast(DType::F32);
+            for got in [slopes(&given(DType::F32)), compile(slopes)(&given(DType::F32))] {
+                assert_eq!(
+                    same(&joined(&got), &want),
+                    Ok(()),
+                    "case {seed}, with an infinity in {spoiled:?}"
+                );
+            }
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use super::groups::{BIAS, LEFT, OUT, Offsets, RIGHT, each};
 use super::tile::{self, Panels};
 use super::{Multiplier, Share};
 use crate::cpu::caches::CACHES;
+use crate::cpu::memory::LINE;
 use crate::cpu::vector::{Float, Isa, Vector, load, prefetch, store, transpose, with_isa};
 use crate::cpu::widen::Widens;
 use crate::ir::DType;
@@ -166,6 +167,10 @@ unsafe fn pack_left<S: Isa, T: Float>(
         unsafe {
             let (from, to) = (left.wrapping_offset(offset[LEFT]), to.add(step * ROWS_AT_ONCE));
             if are_neighbours {
+                // The steps lie too far apart for the processor to foresee, so the next rows are asked for.
+                for ahead in (ROWS_AT_ONCE..2 * ROWS_AT_ONCE).step_by(LINE / size_of::<T>()) {
+                    prefetch(from.wrapping_offset(rows[0][LEFT]).wrapping_add(ahead));
+                }
                 for row in (0..ROWS_AT_ONCE).step_by(Vector::<S, T>::LEN).filter(|&row| row < rows.len()) {
                     store(to.add(row), load::<S, Vector<S, T>>(simd, from.offset(rows[0][LEFT]).add(row)));
                 }

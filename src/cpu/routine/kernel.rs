@@ -44,9 +44,10 @@ pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kern
             if let Some(dots) = Dots::suiting(&task) {
                 return kernels.push(Kernel::Dots(Box::new(dots)));
             }
-            if let Some((copy, winograd)) = Winograd::suiting(&task, slots) {
-                copy.into_iter().for_each(|copy| push_kernels(Task::Sweep(copy), slots, kernels));
-                return kernels.push(Kernel::Winograd(Box::new(winograd)));
+            if let Some((before, winograd, after)) = Winograd::suiting(&task, slots) {
+                before.into_iter().for_each(|copy| push_kernels(Task::Sweep(copy), slots, kernels));
+                kernels.push(Kernel::Winograd(Box::new(winograd)));
+                return after.into_iter().for_each(|total| push_kernels(Task::Sweep(total), slots, kernels));
             }
             let (product, finish) = product::plan(&task, slots);
             kernels.push(Kernel::Product(Box::new(product)));
