@@ -6,10 +6,11 @@ use itertools::Itertools;
 
 use super::loops::{Turns, bind_loop, element_type};
 use super::record::{Replay, record};
+use crate::api::select;
 use crate::engine::bind;
 use crate::error::{OrPanic, Result};
 use crate::gradient::{CustomRule, rebind};
-use crate::ir::{Graph, Loop, Op, Placement, Product, Shared};
+use crate::ir::{DType, Func, Graph, Loop, Node, Op, Placement, Product, Shared, Source};
 use crate::shape::{AxisMap, Shape};
 use crate::tensor::Tensor;
 
@@ -74,7 +75,7 @@ impl Replay for Lifting<'_> {
         // The elements lie along the first axis, but a loop wants its turns there.
         let swapped = |stack: &Tensor, varies: bool| stack.with_axis_moved(0, usize::from(varies));
         let mut results = if stops && varies[0] {
-            one_by_one(args, len, |args| bind_loop(looped, args))?
+            each_until_it_stops(looped, args, len)?
         } else {
             let start: Vec<_> =
                 args.iter().copied().zip(&varies).take(states).map(as_marked).try_collect()?;
@@ -103,6 +104,74 @@ impl Replay for Lifting<'_> {
         }
         Ok(results.into_iter().zip(result_varies).map(|(tensor, varies)| Value { tensor, varies }).collect())
     }
+}
+
+/// A loop that stops, for elements that each stop at a turn of their own.
+///
+/// Where it does no harm to compute a turn too many, a few elements go side by side, until the last of them stops.
+fn each_until_it_stops(looped: &Shared<Loop>, args: &[&Value], len: usize) -> Result<Vec<Tensor>> {
+    const NUMBERS_ABREAST: usize = 512;
+    const FEWEST_ABREAST: usize = 16;
+    let Loop { body, states, scanned, .. } = &*looped.0;
+    let cannot_fail = |node: &Node| match &node.source {
+        Source::Step(Op::Map(Func::Prim(_)) | Op::Matrix(_), _) | Source::Loop(..) => false,
+        Source::Step(..) => node.ty.kind.stored() != DType::I64,
+        _ => true,
+    };
+    let widest = body.nodes.iter().map(|node| node.ty.shape.size()).fold(1, usize::max);
+    let abreast = len.min(NUMBERS_ABREAST / widest);
+    if abreast < FEWEST_ABREAST
+        || *scanned > 0
+        || body.results.len() > *states
+        || !body.nodes.iter().all(cannot_fail)
+    {
+        return one_by_one(args, len, |args| bind_loop(looped, args));
+    }
+    // `count` runs of `width` elements, from `first` on.
+    let runs = |first: usize, count: usize, width: usize| {
+        let cut = |arg: &&Value| {
+            let cell = &arg.tensor.shape()[usize::from(arg.varies)..];
+            let part = || arg.tensor.viewed(AxisMap::range(&arg.tensor.shape(), 0, first, count * width));
+            let tensor = if arg.varies {
+                part()?.with_shape(Shape::joined(&[count, width], cell))?
+            } else {
+                arg.tensor.clone()
+            };
+            Ok(Value { tensor, varies: arg.varies })
+        };
+        let cut: Vec<Value> = args.iter().map(cut).collect::<Result<_>>()?;
+        let lasts = one_by_one(&cut.iter().collect_vec(), count, |run| {
+            let value =
+                |(&tensor, arg): (&&Tensor, &&Value)| Value { tensor: tensor.clone(), varies: arg.varies };
+            side_by_side(&looped.0, &run.iter().zip(args).map(value).collect_vec(), width)
+        })?;
+        let joined = |last: &Tensor| last.with_shape(Shape::joined(&[count * width], &last.shape()[2..]));
+        lasts.iter().map(joined).collect::<Result<Vec<_>>>()
+    };
+    let (most, rest) = (runs(0, len / abreast, abreast)?, len % abreast);
+    if rest == 0 {
+        return Ok(most);
+    }
+    most.into_iter().zip(runs(len - rest, 1, rest)?).map(|(a, b)| Tensor::try_concat(&[a, b], 0)).collect()
+}
+
+/// The last states of `len` elements. Each keeps its own from the turn at which it stops.
+fn side_by_side(looped: &Loop, args: &[Value], len: usize) -> Result<Vec<Tensor>> {
+    let Loop { body, states, turns: count, .. } = looped;
+    let with_any = |states: Vec<Tensor>| [vec![states[0].max(0)], states].concat();
+    let start = with_any(args[..*states].iter().map(|state| state.for_each(len)).try_collect()?);
+    let mut last = Turns { count: *count, stops: true, start: &start, scanned: &[] }.of(|own, _| {
+        let (own, goes_on) = (&own[1..], &own[1]);
+        let inputs = own.iter().map(|state| Value { tensor: state.clone(), varies: true });
+        let next = Lifting { graph: body, len }
+            .replay(body, &inputs.chain(args[*states..].iter().cloned()).collect_vec())?;
+        let kept = |(next, state): (&Value, &Tensor)| {
+            let aligned = goes_on.with_shape(Shape::joined(&[len], &vec![1; state.rank() - 1]))?;
+            Ok(select(aligned, next.for_each(len)?, state))
+        };
+        Ok(with_any(next.iter().zip(own).map(kept).collect::<Result<_>>()?))
+    })?;
+    Ok(last.split_off(1))
 }
 
 /// A loop over the elements, for a step that has no form for all at once.

@@ -23,9 +23,7 @@ pub(crate) use draw::{Distribution, Draw};
 pub(crate) use failure::failure;
 pub(crate) use fold::Fold;
 pub(crate) use func::{Among, Func, Prim, Shared};
-#[cfg(feature = "gpu")]
-pub(crate) use graph::Node;
-pub(crate) use graph::{Graph, Loop, Source};
+pub(crate) use graph::{Graph, Loop, Node, Source};
 pub(crate) use matrix::MatrixOp;
 pub(crate) use table::{COSTLY, with_functions};
 pub use types::{DType, Scalar};

@@ -107,6 +107,23 @@ fn each_cell_of_a_while_stops_at_its_own_turn_and_reads_no_further() {
 }
 
 #[test]
+fn cells_that_go_side_by_side_keep_the_state_at_which_they_stopped() {
+    let bounds = tensor![3, 40];
+    let grown = |row: &Tensor| {
+        let turn = |(x, turns): &(Tensor, Tensor)| (x * 1.5 + bounds.tref(0), turns + 1.0);
+        let (last, turns) =
+            repeat_while(|(x, _)| x.max(0).less(bounds.tref(1)), turn, &(row.clone(), 0.0.into()));
+        last * turns
+    };
+    for count in [16, 256, 700] {
+        let rows = Key::new(1).uniform([count, 2]) * 50;
+        let (each, ones) = (ext1(grown, 1), rows.ones_like());
+        assert_eq!(compile1(&each)(&rows), each(&rows));
+        assert_eq!(jvp(compile1(&each), &rows, &ones), jvp(&each, &rows, &ones));
+    }
+}
+
+#[test]
 fn a_while_has_derivatives_but_for_a_compiled_one_backwards() {
     let root = |a: &Tensor| repeat_while(|x| (x.sqr() - a).abs().greater(1e-12), |x| (x + a / x) / 2, a);
     let (at, one) = (Tensor::from(4.0), Tensor::from(1.0));
