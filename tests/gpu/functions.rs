@@ -102,8 +102,11 @@ fn functions_of_one_number_are_accurate() {
         // Its tail is the exponential of a square that has been rounded.
         let gelu = x.cast(DType::F64).map(|x| x * (0.5 * libm::erfc(-x * std::f64::consts::FRAC_1_SQRT_2)));
         let finite = |t: &Tensor| t.slice(AWKWARD.len()..);
-        assert_near("gelu", &[&finite(&x)], &finite(&x.to(gpu).gelu()), &finite(&gelu), |at, _| {
-            8.0 + finite(&x).tref(at).item().powi(2).min(1e4)
+        assert_near("gelu", &[&finite(&x)], &finite(&x.to(gpu).gelu()), &finite(&gelu), |at, want| {
+            let x = finite(&x).tref(at).item();
+            // It is `x` times a chance, which a device may take for 0 if it is denormal.
+            let may_be_flushed = dtype == DType::F32 && want / x < f64::from(f32::MIN_POSITIVE);
+            if may_be_flushed { 1.0 / f64::from(f32::EPSILON) } else { 8.0 + x.powi(2).min(1e4) }
         });
         // Below 0 it is a difference, with a root between each two poles.
         check("lgamma", Tensor::lgamma, &|at, want| {
@@ -139,6 +142,17 @@ fn functions_of_two_numbers_are_accurate() {
         check("atan2", |a, b| a.atan2(b), &|_, _| 8.0);
         // It is the exponential of a product that has been rounded.
         check("pow", |a, b| a.pow(b), &|_, want| 16.0 + 2.0 * want.abs().ln().abs().min(1e3));
+    }
+}
+
+#[test]
+fn no_driver_cancels_a_number_against_itself() {
+    let all: [Unary; 5] = [|x| x / x, |x| x - x, |x| x + -x, |x| x.not_equal(x), |x| x.sqr() - x.sqr()];
+    for (gpu, &dtype) in GPUS.iter().flat_map(|gpu| floats(gpu).iter().map(move |dtype| (gpu, dtype))) {
+        let x = numbers(0, dtype).slice(..AWKWARD.len());
+        for (index, f) in all.into_iter().enumerate() {
+            assert_near(&format!("case {index}"), &[&x], &compile1(f)(&x.to(gpu)), &f(&x), |_, _| 0.0);
+        }
     }
 }
 

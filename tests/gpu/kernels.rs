@@ -83,6 +83,14 @@ fn windows_and_their_gradients() {
 }
 
 #[test]
+fn wide_convolutions_that_the_cpu_makes_another_way() {
+    let mut dice = Dice(11);
+    let x = [reals(&mut dice, &[3, 14, 13, 40]).permute([0, 3, 1, 2]), reals(&mut dice, &[59, 40, 3, 3])];
+    let layer = |x: &[Tensor]| x[0].conv2d(&x[1], [1, 1], [1, 1]).permute([0, 2, 3, 1]);
+    as_on_the_cpu("conv2d", 1e-5, &x, both(layer)).unwrap();
+}
+
+#[test]
 fn running_sums_extremes_and_orders() {
     trials(12, 5, |dice| {
         let lens = shape(dice, 2, 60_000);
@@ -121,7 +129,7 @@ fn a_long_sum_does_not_drift() {
 fn one_key_draws_the_same_on_both() {
     let draws = |(key, x): &(Key, Tensor)| {
         let integers =
-            [key.integers(-3..1000, [5000]), key.integers(i64::MIN..5, [70]), key.permutation(5000)];
+            [key.integers(-3..1000, [5000]), key.integers(i64::MIN..5, [4500]), key.permutation(5000)];
         let floats = [key.dropout(x, 0.3), key.uniform_as([5000], DType::F32) * x, key.uniform([5000])];
         let normal =
             [key.normal_as([5000], DType::F32), key.at(1).truncated_normal_as(0.5, 3, [5000], DType::F32)];

@@ -166,12 +166,14 @@ impl Kernels<'_> {
             [tiles[0], tiles[1], batch.count, stretch, depth.count, task.results().size()]
                 .map(|count| shader.count(count));
         let lens = sides.each_ref().map(|side| shader.count(side.count));
+        // 32 threads that run together own 4 by 8 places, and so read the least of shared memory.
         let mut body = format!(
             "let corner1 = group % {wide} * {}u; let above = group / {wide};
 let corner0 = above % {high} * {}u; let layer = above / {high};
 let part = layer / {batches}; {}
 let first = part * {stretch_len}; let end = min({depth_len}, first + {stretch_len});
-let own0 = thread / {SIDE}u; let own1 = thread % {SIDE}u;\n",
+let slow = thread / {SIDE}u; let quick = thread % {SIDE}u;
+let own0 = thread / 64u * 4u + thread / 8u % 4u; let own1 = thread / 32u % 2u * 8u + thread % 8u;\n",
             SIDE * each[1],
             SIDE * each[0],
             batch.locate("batch", &format!("layer - part * {batches}")),
@@ -183,7 +185,7 @@ let own0 = thread / {SIDE}u; let own1 = thread % {SIDE}u;\n",
             let (width, pitch) = (each[k].min(4), shared_len(each[k]) / SIDE);
             let is_deep =
                 finest(&task.operands[k], &roles.depth) < finest(&task.operands[k], &roles.sides[k]);
-            let (along, down) = if is_deep { ("own0", "own1") } else { ("own1", "own0") };
+            let (along, down) = if is_deep { ("slow", "quick") } else { ("quick", "slow") };
             _ = writeln!(
                 shader.globals,
                 "var<workgroup> tile{k}: array<{}, {}>;",

@@ -1,11 +1,30 @@
 //! Draws from a key, by the same generators as on the processor.
 
-use super::Kernels;
+use std::sync::LazyLock;
+
 use super::shader::{Shader, words_of};
+use super::{Kernels, THREADS};
 use crate::error::Result;
 use crate::ir::generators::{BLOCK, EDGES, FEW_ROWS};
 use crate::ir::task::Access;
 use crate::ir::{DType, Distribution, Draw, Kind, Scalar};
+
+/// The numbers of a block that one thread draws.
+const STRETCH: usize = 32;
+
+/// For each stretch of a block, `x` to the power of its first place, modulo the generator's characteristic polynomial.
+/// The lowest coefficients come first.
+static JUMPS: LazyLock<Vec<[u32; 8]>> = LazyLock::new(|| {
+    const CHARACTERISTIC: [u32; 8] =
+        [0xb0f0f001, 0x9d116f2b, 0xcefd1a5e, 0x0280002b, 0x26259f85, 0x04b4edcf, 0x3f3ecb19, 0x0003c03c];
+    let times_x = |terms: &[u32; 8]| {
+        let carried = |word: usize| word.checked_sub(1).map_or(0, |lower| terms[lower] >> 31);
+        Some(std::array::from_fn(|word| {
+            (terms[word] << 1 | carried(word)) ^ (CHARACTERISTIC[word] * (terms[7] >> 31))
+        }))
+    };
+    std::iter::successors(Some([1, 0, 0, 0, 0, 0, 0, 0]), times_x).take(BLOCK).step_by(STRETCH).collect()
+});
 
 fn integer(shader: &mut Shader<'_>, value: i64) -> String {
     shader.number(Scalar::integer(Kind::I64, value))
@@ -47,12 +66,33 @@ impl Kernels<'_> {
                 format!("select({zero}, {one}, next_bits().y >= {})", shader.word(dropped))
             }
         };
+        let fill = |first: &str, count: usize, jump: &str| {
+            format!(
+                "seed_with(mixed(mixed({stream}, {position}), ~Pair(block, 0u))); {jump}
+for (var at = {first}; at < min({end}, {first} + {count}u); at++) {{ {} }}\n",
+                out.set("at", &number)
+            )
+        };
+        let (whole, blocks) = (fill(&format!("block * {BLOCK}u"), BLOCK, ""), len.div_ceil(BLOCK));
+        // A normal number takes any number of draws, so no thread can know where its stretch begins.
+        let is_normal = matches!(draw.from, Distribution::Normal | Distribution::TruncatedNormal { .. });
+        if is_normal || len <= 2 * STRETCH {
+            return self.for_each(shader, blocks, &format!("let block = index;\n{whole}"));
+        }
+        let (jumps, lanes) = (shader.table(JUMPS.iter().flatten().copied()), BLOCK / STRETCH);
+        shader.globals += &format!("var<workgroup> went_astray: array<atomic<u32>, {}>;\n", THREADS / lanes);
+        // An integer is seldom drawn again. If one is, the later stretches began too early, and one thread mends them.
         let body = format!(
-            "seed_with(mixed(mixed({stream}, {position}), ~Pair(index, 0u)));
-for (var at = index * {BLOCK}u; at < min({end}, (index + 1u) * {BLOCK}u); at++) {{ {} }}\n",
-            out.set("at", &number)
+            "let index = group * {THREADS}u + thread; let block = index / {lanes}u; let lane = index % {lanes}u;
+let astray = &went_astray[thread / {lanes}u];
+if lane == 0u {{ atomicStore(astray, 0u); }}
+workgroupBarrier();
+{}if drew_again {{ atomicStore(astray, 1u); }}
+workgroupBarrier(); storageBarrier();
+if lane == 0u && atomicLoad(astray) != 0u {{ {whole} }}\n",
+            fill(&format!("index * {STRETCH}u"), STRETCH, &format!("jump_by({jumps}u + 8u * lane);"))
         );
-        self.for_each(shader, len.div_ceil(BLOCK), &body)
+        self.in_groups(shader, (blocks * lanes).div_ceil(THREADS), &body)
     }
 
     /// The next normal number. Whether a candidate is kept is decided in the best type that the device has.

@@ -62,6 +62,9 @@ const BIAS_f64 = 1023;
 // The same number, which the driver must round here, because it cannot know that word 0 is 0.
 fn sealed_T(x: T) -> T { return with_top_T(x, top_T(x) ^ words[0].x); }
 
+// The same number, which the driver cannot take for any other. Else it would make `x - x` 0, and `x / x` 1.
+fn apart_T(x: T) -> T { return with_top_T(x, top_T(x) + words[0].x); }
+
 // Its magnitude, as an integer that is in the same order. That of an `f64` only keeps whether its low word is 0.
 fn size_f32(x: f32) -> u32 { return top_f32(x) & 0x7fffffffu; }
 

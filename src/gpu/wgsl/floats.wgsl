@@ -9,7 +9,7 @@ fn less_T(a: T, b: T) -> bool { return a < b && !nan_T(a) && !nan_T(b); }
 
 fn add_T(a: T, b: T) -> T { return sealed_T(a + b); }
 
-fn sub_T(a: T, b: T) -> T { return sealed_T(a - b); }
+fn sub_T(a: T, b: T) -> T { return sealed_T(apart_T(a) - b); }
 
 fn mul_T(a: T, b: T) -> T { return sealed_T(a * b); }
 
@@ -17,7 +17,7 @@ fn digits_f32(x: f32) -> u32 { return (top_f32(x) & 0x7fffffu) | 0x800000u; }
 
 // A device may miss a quotient by a few units. What is left over is exact as an integer, and says by how many.
 fn div_f32(a: f32, b: f32) -> f32 {
-    if tiny_f32(a) || tiny_f32(b) || !finite_f32(a) || !finite_f32(b) { return sealed_f32(a / b); }
+    if tiny_f32(a) || tiny_f32(b) || !finite_f32(a) || !finite_f32(b) { return sealed_f32(apart_f32(a) / b); }
     let below = digits_f32(b);
     let doubles = u32(digits_f32(a) < below);
     let above = digits_f32(a) << doubles;
@@ -27,7 +27,7 @@ fn div_f32(a: f32, b: f32) -> f32 {
     return negated_if_f32(scaled_f32(f32(i32(guess) + i32(miss)), power), minus_f32(a) != minus_f32(b));
 }
 
-fn div_f64(a: f64, b: f64) -> f64 { return sealed_f64(a / b); }
+fn div_f64(a: f64, b: f64) -> f64 { return sealed_f64(apart_f64(a) / b); }
 
 fn sqrt_f32(x: f32) -> f32 {
     if tiny_f32(x) || !finite_f32(x) || minus_f32(x) { return rough_sqrt_f32(x); }
@@ -63,14 +63,19 @@ fn expm1_T(x: T) -> T {
     return sealed_T(select(exp_T(x) - 1.0, x * expm1_ratio_T(x), less_T(abs_T(x), 0.35)));
 }
 
+// The magnitude of a finite number that is not 0, as a factor from 1 to 2, and a power of two.
+fn split_T(x: T) -> vec2<T> {
+    let normal = select(x, in_least_units_T(x), tiny_T(x));
+    return vec2(mantissa_T(normal), T(exponent_T(normal) - select(0, BIAS_T + FRACTION_BITS_T - 1, tiny_T(x))));
+}
+
 // A logarithm as a power of two, and the logarithm of what is left, which is near 1.
 fn log_parts_T(x: T) -> vec2<T> {
-    let normal = select(x, in_least_units_T(x), tiny_T(x));
-    let is_high = mantissa_T(normal) > 1.4142135623730951;
-    let near = mantissa_T(normal) * select(T(1.0), T(0.5), is_high);
-    let power = exponent_T(normal) + i32(is_high) - select(0, BIAS_T + FRACTION_BITS_T - 1, tiny_T(x));
+    let parts = split_T(x);
+    let is_high = parts.x > 1.4142135623730951;
+    let near = parts.x * select(T(1.0), T(0.5), is_high);
     let ratio = sealed_T(near - 1.0) / (near + 1.0);
-    return vec2(T(power), 2.0 * ratio * atanh_ratio_T(ratio * ratio));
+    return vec2(parts.y + flag_T(is_high), 2.0 * ratio * atanh_ratio_T(ratio * ratio));
 }
 
 // `usual` is the logarithm of `x`, if that is positive and finite.

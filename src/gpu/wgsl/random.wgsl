@@ -28,12 +28,31 @@ fn next_bits() -> Pair {
     return sum_of(rotated(sum_of(state[0], state[3]), 23u), state[0]);
 }
 
+// Moves on as many draws as the polynomial at `first` among the words stands for. A step is linear in the state's bits.
+fn jump_by(first: u32) {
+    var sum: array<Pair, 4>;
+    for (var word = 0u; word < 8u; word++) {
+        let terms = word_at(first + word);
+        for (var bit = 0u; bit < 32u; bit++) {
+            let mask = Pair(0u - ((terms >> bit) & 1u));
+            sum = array(sum[0] ^ (generator[0] & mask), sum[1] ^ (generator[1] & mask), sum[2] ^ (generator[2] & mask), sum[3] ^ (generator[3] & mask));
+            next_bits();
+        }
+    }
+    generator = sum;
+}
+
+var<private> drew_again: bool;
+
+// A range, and how many products are unfair to it. Dividing at each draw would take more turns than a driver allows.
+var<private> last_unfair: vec4<u32>;
+
 // An integer below `range`. The few products that would favour some are drawn again.
 fn below(range: Pair) -> Pair {
     var bits = next_bits();
     if is_below(product_of(bits, range), range) {
-        let unfair = divided(negated(range), range).zw;
-        while is_below(product_of(bits, range), unfair) { bits = next_bits(); }
+        if any(last_unfair.xy != range) { last_unfair = vec4(range, divided(negated(range), range).zw); }
+        while is_below(product_of(bits, range), last_unfair.zw) { bits = next_bits(); drew_again = true; }
     }
     return product_above(bits, range);
 }

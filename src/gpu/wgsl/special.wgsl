@@ -96,17 +96,24 @@ fn round_T(x: T) -> T {
 fn floored_T(a: T, b: T) -> vec2<T> {
     if naught_T(b) { return vec2(div_T(a, b), no_number_T()); }
     if !finite_T(a) || nan_T(b) { return vec2(no_number_T()); }
-    var rest = abs_T(a);
-    if finite_T(b) {
-        var places = exponent_T(a) - exponent_T(b) + select(0, FRACTION_BITS_T, tiny_T(b));
-        for (; places >= 0; places--) {
-            let part = sealed_T(scaled_T(sealed_T(scaled_T(abs_T(b), places / 2)), places - places / 2));
-            if finite_T(part) && part <= rest { rest = sub_T(rest, part); }
+    let above = split_T(a);
+    let below = split_T(b);
+    var rest = a;
+    var wrapped = add_T(a, b);
+    var is_exact = naught_T(a);
+    if finite_T(b) && !is_exact && above.y >= below.y {
+        // It works near 1, so that a device which flushes denormal numbers loses nothing on the way.
+        var left = above.x;
+        for (var places = i32(above.y - below.y); places >= 0; places--) {
+            if left >= below.x { left = sub_T(left, below.x); }
+            if places > 0 { left = add_T(left, left); }
         }
+        is_exact = naught_T(left);
+        rest = signed_like_T(scaled_T(left, i32(below.y)), a);
+        wrapped = signed_like_T(scaled_T(sub_T(below.x, left), i32(below.y)), b);
     }
-    rest = signed_like_T(rest, a);
     let quotient = round_T(div_T(sub_T(a, rest), b));
-    return select(vec2(quotient, rest), vec2(sub_T(quotient, 1.0), add_T(rest, b)), !naught_T(rest) && minus_T(a) != minus_T(b));
+    return select(vec2(quotient, rest), vec2(sub_T(quotient, 1.0), wrapped), !is_exact && minus_T(a) != minus_T(b));
 }
 
 fn floor_div_T(a: T, b: T) -> T { return floored_T(a, b).x; }
