@@ -11,7 +11,7 @@ mod scalars;
 mod sparse;
 mod vectors;
 
-pub(super) use chain::{Link, Linked};
+pub(super) use chain::{Link, Step};
 pub(super) use scalars::error_in;
 
 use super::vector::{Isa, with_isa};
@@ -38,7 +38,7 @@ pub(super) struct Operands {
 
 impl Operands {
     pub fn each_mut(&mut self) -> impl Iterator<Item = &mut Strided> {
-        self.all.iter_mut().chain(self.links.iter_mut().flat_map(Link::operands_mut))
+        self.all.iter_mut().chain(self.links.iter_mut().flat_map(|link| &mut link.operands))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::instruction::{Extent, Instruction, SCRATCH};
 use super::tiling::LONG_ROW;
-use crate::cpu::inner::{Action, Link, Linked, Operands, Strided, chain};
+use crate::cpu::inner::{Action, Link, Operands, Step, Strided, chain};
 
 /// An operand is known by where it starts. Each register is written once.
 fn is_same(a: &Strided, b: &Strided) -> bool {
@@ -53,17 +53,15 @@ fn links_of_run(run: &[Instruction], later: &[Instruction], streams: bool) -> Ve
     let (mut all, mut held) = (Vec::new(), None);
     for step in run {
         all.extend(links(step, held).expect("it is cheap"));
-        all.push(Link::Store(step.operands.all[0]));
+        all.push(Link::new(Step::Store, &step.operands.all[..1]));
         held = Some(step.operands.all[0]);
     }
     let mut read: Vec<Strided> = later.iter().flat_map(|step| step.operands.all).collect();
-    for link in all.iter_mut().filter(|link| !matches!(link, Link::Store(_))) {
-        read.extend(link.operands_mut().map(|operand| *operand));
-    }
-    let needed = |link| match link {
-        Link::Store(to) if read.iter().any(|from| is_same(from, &to)) => Some(link),
-        Link::Store(to) if to.base == SCRATCH => None,
-        Link::Store(to) if streams => Some(Link::Stream(to)),
+    read.extend(all.iter().filter(|link| link.step != Step::Store).flat_map(|link| link.operands));
+    let needed = |link: Link| match (link.step, link.operands[0]) {
+        (Step::Store, to) if read.iter().any(|from| is_same(from, &to)) => Some(link),
+        (Step::Store, to) if to.base == SCRATCH => None,
+        (Step::Store, _) if streams => Some(Link { step: Step::Stream, ..link }),
         _ => Some(link),
     };
     all.into_iter().filter_map(needed).collect()
@@ -73,26 +71,26 @@ fn links_of_run(run: &[Instruction], later: &[Instruction], streams: bool) -> Ve
 fn links(step: &Instruction, held: Option<Strided>) -> Option<impl Iterator<Item = Link>> {
     let [_, a, b, c, d] = step.operands.all;
     let is_held = |operand: Strided| held.is_some_and(|held| is_same(&held, &operand));
-    let binary = |func: Linked, a, b| match is_held(b) && !is_held(a) {
-        true => (b, Some(Link::After(func, a))),
-        false => (a, Some(Link::Before(func, b))),
+    let link = |step: Step, operands: &[Strided]| Some(Link::new(step, operands));
+    let binary = |step: Step, a, b| match is_held(b) && !is_held(a) {
+        true => (b, Some(Link { is_second: true, ..Link::new(step, &[a]) })),
+        false => (a, link(step, &[b])),
     };
     let ((start, first), second) = match &step.action {
         Action::Copy => ((a, None), None),
-        Action::MulAdd if is_held(c) => ((c, None), Some(Link::AddProduct(a, b))),
-        Action::MulAdd => (binary(Linked::Mul, a, b), Some(Link::Before(Linked::Add, c))),
+        Action::MulAdd if is_held(c) => ((c, None), link(Step::AddProduct, &[a, b])),
+        Action::MulAdd => (binary(Step::Mul, a, b), link(Step::Add, &[c])),
         Action::Blend if is_held(c) || is_held(d) => {
-            (binary(Linked::Mul, c, d), Some(Link::AddProduct(a, b)))
+            (binary(Step::Mul, c, d), link(Step::AddProduct, &[a, b]))
         }
-        Action::Blend => (binary(Linked::Mul, a, b), Some(Link::AddProduct(c, d))),
-        Action::Clamp => (binary(Linked::Max, a, b), Some(Link::Before(Linked::Min, c))),
-        Action::Apply(func) => match Linked::of(func)? {
-            (func, 1) => ((a, Some(Link::Alone(func))), None),
-            (func, 2) => (binary(func, a, b), None),
-            (func, _) => ((a, Some(Link::BeforeTwo(func, b, c))), None),
+        Action::Blend => (binary(Step::Mul, a, b), link(Step::AddProduct, &[c, d])),
+        Action::Clamp => (binary(Step::Max, a, b), link(Step::Min, &[c])),
+        Action::Apply(func) => match Step::of(func)? {
+            (step, 2) => (binary(step, a, b), None),
+            (step, count) => ((a, link(step, &[b, c][..count - 1])), None),
         },
         Action::Across(_) | Action::Dot | Action::Down(_) | Action::Accumulate(_) => return None,
     };
-    let load = (!is_held(start)).then_some(Link::Load(start));
+    let load = link(Step::Load, &[start]).filter(|_| !is_held(start));
     Some([load, first, second].into_iter().flatten())
 }
