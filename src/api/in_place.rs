@@ -33,7 +33,7 @@ impl Tensor {
             Tensor::Flat(flat)
                 if is_plain
                     && flat.layout.is_row_major
-                    && flat.buffer.owners() == 1
+                    && flat.buffer.is_alone()
                     && Kind::join_all([kind, value.kind()]) == kind =>
             {
                 let map = map_of("updated", &flat.layout.shape, &slices.listed()).or_panic();

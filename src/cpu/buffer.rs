@@ -57,7 +57,7 @@ impl Buffer {
     }
 
     #[inline]
-    pub(super) fn is_alone(&self) -> bool {
+    pub fn is_alone(&self) -> bool {
         self.header().owners.load(Ordering::Acquire) == 1
     }
 

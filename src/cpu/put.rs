@@ -134,20 +134,31 @@ impl<'a> Put<'a> {
         crowds: &Crowds,
         sums: &mut [f64],
     ) {
+        const RUN: usize = 512;
         let (len, is_far) = (self.len, size_of_val(band) > 1 << 19);
-        let mut ahead = self.positions(FETCHED_AHEAD..if is_far { self.count } else { 0 });
-        for (position, entry) in self.positions(0..self.count).zip(selection.chunks_exact(len)) {
-            if let Some(soon) = ahead.next().filter(|soon| rows.contains(soon)) {
-                let start = band[(soon - rows.start) * len..].as_ptr();
-                (0..size_of_val(entry).min(4 * LINE))
-                    .step_by(LINE)
-                    .for_each(|line| prefetch(start.wrapping_byte_add(line)));
+        let mut own = [(0, 0); RUN];
+        for first in (0..self.count).step_by(RUN) {
+            // Which band an entry falls in is a toss of a coin, so they are picked without a branch.
+            let mut count = 0;
+            for (position, index) in self.positions(first..first + RUN).zip(first..) {
+                assert!(position < self.rows, "positions are checked before they are used");
+                own[count] = (position, index);
+                count += usize::from(position.wrapping_sub(rows.start) < rows.len());
             }
-            assert!(position < self.rows, "positions are checked before they are used");
-            match crowds.place_of(position) {
-                _ if !rows.contains(&position) => {}
-                Some(place) => add_into(&mut sums[place * len..][..len], entry),
-                None => add_into(&mut band[(position - rows.start) * len..][..len], entry),
+            for (turn, &(position, index)) in own[..count].iter().enumerate() {
+                if let Some((position, index)) = own[..count].get(turn + FETCHED_AHEAD).filter(|_| is_far) {
+                    let starts = [&band[(position - rows.start) * len], &selection[index * len]];
+                    for line in (0..(len * size_of::<T>()).min(8 * LINE)).step_by(LINE) {
+                        starts
+                            .iter()
+                            .for_each(|&start| prefetch(std::ptr::from_ref(start).wrapping_byte_add(line)));
+                    }
+                }
+                let entry = &selection[index * len..][..len];
+                match crowds.place_of(position) {
+                    Some(place) => add_into(&mut sums[place * len..][..len], entry),
+                    None => add_into(&mut band[(position - rows.start) * len..][..len], entry),
+                }
             }
         }
         for (position, sums) in crowds.positions.iter().zip(sums.chunks_exact_mut(len)) {

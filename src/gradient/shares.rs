@@ -113,7 +113,7 @@ impl Shares {
             small.extend(viewed.into_iter().map(|(map, z)| Share::Viewed { shape: shape(), map, z }));
         } else if !viewed.is_empty() {
             let (maps, zs): (Vec<_>, Vec<_>) = viewed.into_iter().unzip();
-            let disjoint = matches!(&maps[..], [only] if !only.overlaps());
+            let disjoint = are_disjoint(&maps);
             let place = Op::Place(Placement { shape: shape(), maps, disjoint }.into());
             self.add(Share::Whole(bind(place, &zs.iter().collect_vec())?))?;
         }
@@ -133,6 +133,14 @@ impl Shares {
         }
         self.total()
     }
+}
+
+/// Whether a few views, such as those of a `split`, surely meet no element twice.
+fn are_disjoint(maps: &[Arc<AxisMap>]) -> bool {
+    const FEW: usize = 16;
+    maps.len() <= FEW
+        && maps.iter().all(|map| !map.overlaps())
+        && maps.iter().array_combinations().all(|[a, b]| a.lies_apart_from(b))
 }
 
 impl Parts {

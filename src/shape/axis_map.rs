@@ -130,6 +130,20 @@ impl AxisMap {
         })
     }
 
+    /// Whether some axis of their source has all of one view before all of the other.
+    pub fn lies_apart_from(&self, other: &AxisMap) -> bool {
+        (0..self.start.len()).any(|source| {
+            let [own, others] = [self, other].map(|map| {
+                let moving = map.axes.iter().filter(|axis| axis.source == Some(source as u8));
+                let spans = moving.map(|axis| axis.len.saturating_sub(1) as isize * axis.step);
+                spans.fold([map.start[source] as isize; 2], |[first, last], span| {
+                    [first + span.min(0), last + span.max(0)]
+                })
+            });
+            own[1] < others[0] || others[1] < own[0]
+        })
+    }
+
     /// Whether the view meets each element of `source` once, apart from the axes that repeat.
     pub fn tiles(&self, source: &[usize]) -> bool {
         let met: usize = self.axes.iter().filter(|axis| axis.source.is_some()).map(|axis| axis.len).product();
