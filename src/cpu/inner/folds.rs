@@ -104,7 +104,7 @@ unsafe fn across<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
     simd.vectorize(
         #[inline(always)]
         // SAFETY: loads stay within a vector of the tile's rows, and one number is stored for each row.
-        || unsafe {
+        move || unsafe {
             let (width, blank) = (Vector::<S, T>::LEN, identity::<S, T, HOW>(simd));
             let (mut to, to_row, _) = tile.operand::<T>(0);
             let (mut left, left_row, _) = tile.operand::<T>(1);
@@ -130,11 +130,24 @@ unsafe fn across<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
                     (to, left, rows_left) = (to.add(width), left.add(cols * width), rows_left - width);
                 }
             }
-            while rows_left >= width && tail == 0 && to_row == 1 {
-                let folded = fold_each::<S, _, HOW>(width, #[inline(always)] |row| {
-                    let x: Vector<S, T> = load(simd, left.offset(row as isize * left_row));
-                    inside.select(if DOT { x * load::<S, Vector<S, T>>(simd, right.offset(row as isize * right_row)) } else { x }, blank)
-                });
+            // Short rows go side by side, with their numbers in the order that each would have alone.
+            while const { !S::IS_SCALAR } && rows_left >= width && tail < 4 * width && to_row == 1 {
+                let mut abreast = [blank; WIDEST];
+                macro_rules! each_row {
+                    ($col:expr, |$total:ident, $x:ident| $next:expr) => {
+                        unrolled!(row in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15] below Vector::<S, T>::LEN => {
+                            let x: Vector<S, T> = load(simd, left.offset(row as isize * left_row).add($col));
+                            let $x = if DOT { x * load::<S, Vector<S, T>>(simd, right.offset(row as isize * right_row).add($col)) } else { x };
+                            let $total = abreast[row];
+                            abreast[row] = $next;
+                        })
+                    };
+                }
+                each_row!(tail, |blank, x| inside.select(x, blank));
+                for col in (0..tail).step_by(width) {
+                    each_row!(col, |total, x| combine::<S, _, HOW>(total, x));
+                }
+                let folded = fold_each::<S, _, HOW>(width, #[inline(always)] |row| abreast[row]);
                 store_first(to, folded, width);
                 (left, right) = (left.wrapping_offset(left_row * width as isize), right.wrapping_offset(right_row * width as isize));
                 (to, rows_left) = (to.add(width), rows_left - width);

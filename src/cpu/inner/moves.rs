@@ -4,8 +4,11 @@ use fearless_simd::prelude::*;
 
 use super::sparse::Sparse;
 use super::{Tile, vectors};
-use crate::cpu::vector::{Float, Isa, Vector, load, store, transpose};
+use crate::cpu::memory::LINE;
+use crate::cpu::vector::{Float, Isa, Vector, load, prefetch, store, transpose};
 use crate::cpu::widen::Widens;
+
+const RUNS_AHEAD: isize = 32;
 
 /// # Safety
 /// The contract of all inner loops.
@@ -40,6 +43,12 @@ pub(super) unsafe fn copy<S: Isa, T: Float>(tile: Tile<'_>, rows: usize, cols: u
                     );
                 }
                 for col in (0..square_cols).map(|square| square * width) {
+                    // Each run of the source is too short for the processor to foresee, so later ones are asked for.
+                    for later in col + RUNS_AHEAD..col + RUNS_AHEAD + width {
+                        for row in (0..quick_rows).step_by(LINE / size_of::<T>()) {
+                            prefetch(from.wrapping_offset(row + later * from_col));
+                        }
+                    }
                     for row in (0..square_rows).map(|square| square * width) {
                         transpose::<S, Vector<S, T>>(
                             #[inline(always)]

@@ -25,7 +25,7 @@ pub(super) unsafe fn map<S: Isa, T: Float, const N: usize, const UNROLL: usize>(
     simd.vectorize(
         #[inline(always)]
         // SAFETY: loads stay within a vector of the tile's rows, and stores within the rows themselves.
-        || unsafe {
+        move || unsafe {
             let width = Vector::<S, T>::LEN;
             let zero = Vector::<S, T>::splat(simd, T::default());
             let (mut to, to_row, _) = tile.operand::<T>(0);
@@ -49,44 +49,46 @@ pub(super) unsafe fn map<S: Isa, T: Float, const N: usize, const UNROLL: usize>(
                 }
                 return true;
             }
-            let mut repeated = [zero; N];
-            let repeated = repeated.as_mut_ptr();
+            let (mut spare, mut last, (whole, rest)) = ([zero; N], zero, (cols / width, cols % width));
+            let (spare, last) = (spare.as_mut_ptr(), (&raw mut last).cast::<T>());
             for _ in 0..rows {
                 let mut at = [(to, 0); N];
                 for (k, (first, row, col)) in from.iter_mut().enumerate() {
                     at[k] = (*first, *col as usize * width);
                     // A number that the whole row shares is read as a vector that never advances.
                     if *col == 0 {
-                        repeated.add(k).write(Vector::<S, T>::splat(simd, **first));
-                        at[k].0 = repeated.add(k).cast();
+                        spare.add(k).write(Vector::<S, T>::splat(simd, **first));
+                        at[k].0 = spare.add(k).cast();
                     }
                     *first = first.wrapping_offset(*row);
                 }
-                let mut done = 0;
-                while const { UNROLL > 0 && !S::IS_SCALAR } && done + UNROLL * width <= cols {
+                let (mut next, mut left) = (to, whole);
+                while const { UNROLL > 0 && !S::IS_SCALAR } && left >= UNROLL {
                     for _ in 0..UNROLL {
-                        store(to.add(done), f(simd, advance(simd, &mut at, zero)));
-                        done += width;
+                        store(next, f(simd, advance(simd, &mut at, zero)));
+                        next = next.add(width);
                     }
+                    left -= UNROLL;
                 }
-                while done < cols {
-                    let (mut args, count) = ([zero; N], width.min(cols - done));
-                    for (arg, (pointer, step)) in args.iter_mut().zip(&mut at) {
+                // The end of the row takes the same loop by way of spare vectors, so that `f` is compiled once.
+                let mut is_at_end = false;
+                loop {
+                    for _ in 0..left {
+                        store(next, f(simd, advance(simd, &mut at, zero)));
+                        next = next.add(width);
+                    }
+                    if is_at_end {
+                        store_first(to.add(cols - rest), load::<S, Vector<S, T>>(simd, last), rest);
+                    }
+                    if is_at_end || rest == 0 {
+                        break;
+                    }
+                    for (k, (pointer, _)) in at.iter_mut().enumerate() {
                         // What lies past the row might be denormal, and slow.
-                        *arg = if count == width {
-                            load(simd, *pointer)
-                        } else {
-                            load_first(simd, *pointer, count)
-                        };
-                        *pointer = pointer.wrapping_add(*step);
+                        spare.add(k).write(load_first(simd, *pointer, rest));
+                        *pointer = spare.add(k).cast();
                     }
-                    let result = f(simd, args);
-                    if count == width {
-                        store(to.add(done), result)
-                    } else {
-                        store_first(to.add(done), result, count)
-                    }
-                    done += width;
+                    (next, left, is_at_end) = (last, 1, true);
                 }
                 to = to.wrapping_offset(to_row);
             }

@@ -9,8 +9,12 @@ fn is_same(a: &Strided, b: &Strided) -> bool {
     (a.base, a.offset) == (b.base, b.offset)
 }
 
-/// `cols` is the width of a tile, and `streams` says whether results go past the caches.
-pub(super) fn chained(instructions: Vec<Instruction>, cols: usize, streams: bool) -> Vec<Instruction> {
+/// For tiles of this size. `streams` says whether results go past the caches.
+pub(super) fn chained(
+    instructions: Vec<Instruction>,
+    [rows, cols]: [usize; 2],
+    streams: bool,
+) -> Vec<Instruction> {
     const ONE_RUN: [Extent; 2] = [Extent::One, Extent::All];
     let is_cheap = |step: &Instruction| {
         let [to, args @ ..] = &step.operands.all;
@@ -29,9 +33,11 @@ pub(super) fn chained(instructions: Vec<Instruction>, cols: usize, streams: bool
     for run in instructions.chunk_by(joins) {
         done += run.len();
         let first = &run[0];
+        // A chain takes many short rows at once, where a plain loop would start again for each.
+        let is_short = cols < LONG_ROW && rows >= 8 && first.extent == [Extent::Rows, Extent::Cols];
         // Over long rows that are in the cache, two plain loops are quicker than following links.
         let is_long = cols >= LONG_ROW && matches!(first.extent[1], Extent::Cols | Extent::All);
-        let pays = streams || run.len() > 1 + usize::from(is_long);
+        let pays = streams || is_short || run.len() > 1 + usize::from(is_long);
         match chain(first.dtype) {
             Some(inner) if pays && is_cheap(first) => joined.push(Instruction {
                 inner,

@@ -304,7 +304,7 @@ impl Builder<'_> {
                 script.times[stream] = [script.times[stream][0].min(time), time];
             }
         }
-        script.instructions = chained(script.instructions, tiling.tile[1], script.bypasses_caches);
+        script.instructions = chained(script.instructions, tiling.tile, script.bypasses_caches);
         script.scratch_bytes = assign_registers(&mut script.instructions, &registers);
         script
     }
