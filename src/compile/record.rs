@@ -2,16 +2,17 @@
 
 use std::cell::Cell;
 use std::mem::DropGuard;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::loops::bind_loop;
-use crate::engine::{bind_known, node_of};
+use crate::engine::{bind_known, node_of, note};
 use crate::error::Result;
 use crate::gradient::rebind;
 use crate::ir::{Graph, Loop, Op, Shared, Source, Type};
-use crate::tensor::{Recorded, RecordingTape, Symbol, Tensor, Trace};
+use crate::tensor::{Recorded, RecordingTape, Symbol, Tensor, Trace, once};
 
 thread_local! {
     static RECORDINGS: Cell<usize> = const { Cell::new(0) };
@@ -26,6 +27,10 @@ pub(super) fn may_be_recording() -> bool {
 
 /// Calls `f` on symbols of these types, and notes what it does with them. They are the first nodes.
 pub(crate) fn record(types: Vec<Type>, f: impl FnOnce(&[Tensor]) -> Result<Vec<Tensor>>) -> Result<Recorded> {
+    record_any(types, &mut once(f))
+}
+
+fn record_any(types: Vec<Type>, f: &mut dyn FnMut(&[Tensor]) -> Result<Vec<Tensor>>) -> Result<Recorded> {
     let tape = RecordingTape::open();
     let symbols: Vec<Tensor> = tape.0.write(|recorded| {
         recorded.arguments = types.len();
@@ -75,15 +80,29 @@ pub(super) trait Replay {
     }
 }
 
-/// Replays a graph as the operations that it stands for, but for these nodes, whose values are known.
-pub(super) struct Knowing<'a>(pub &'a [usize], pub &'a [Tensor]);
+/// Replays a graph as the operations that it stands for.
+struct Operations<'a> {
+    graph: &'a Graph,
+    /// The nodes whose values are known, in order, and those values.
+    known: (&'a [usize], &'a [Tensor]),
+    /// The recording that any input is part of.
+    tape: Option<&'a Arc<RecordingTape>>,
+}
 
-impl Replay for Knowing<'_> {
+impl Replay for Operations<'_> {
     type Value = Tensor;
 
     fn step(&self, node: usize, op: &Op, args: &[&Tensor]) -> Result<Tensor> {
-        match self.0.binary_search(&node) {
-            Ok(k) if !matches!(op, Op::Custom(_)) => bind_known(op, args, self.1[k].clone()),
+        const LARGE: usize = 1 << 18;
+        // A mask that is made of small constants, as of fixed labels, would otherwise be computed now and kept whole.
+        let is_large_mask = || {
+            let size = self.graph.nodes[node].ty.shape.size();
+            let is_small = |arg: &&Tensor| arg.as_trace().is_none() && arg.size() <= size / 16;
+            matches!(op, Op::Map(func) if func.is_comparison()) && size >= LARGE && args.iter().all(is_small)
+        };
+        match (self.known.0.binary_search(&node), self.tape) {
+            (Ok(k), _) if !matches!(op, Op::Custom(_)) => bind_known(op, args, self.known.1[k].clone()),
+            (_, Some(tape)) if is_large_mask() => note(tape, op, args),
             _ => rebind(op, args),
         }
     }
@@ -95,5 +114,18 @@ impl Replay for Knowing<'_> {
 
 /// The graph's results, from the operations that it stands for.
 pub(crate) fn replay_on(graph: &Graph, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
-    Knowing(&[], &[]).replay(graph, inputs)
+    replay_knowing(graph, inputs, (&[], &[]))
+}
+
+/// `replay_on`, but for some nodes, in order, whose values are `known`.
+pub(super) fn replay_knowing(
+    graph: &Graph,
+    inputs: &[Tensor],
+    known: (&[usize], &[Tensor]),
+) -> Result<Vec<Tensor>> {
+    let tape = inputs.iter().find_map(|input| match input.primal().as_trace() {
+        Some(Trace::Symbol(symbol)) => Some(&symbol.tape),
+        _ => None,
+    });
+    Operations { graph, known, tape }.replay(graph, inputs)
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::record::{Knowing, Replay, record};
+use super::record::{record, replay_knowing};
 use crate::error::Result;
 use crate::gradient::Trail;
 use crate::ir::{Graph, Type};
@@ -37,7 +37,7 @@ pub(super) fn way_back(
         let (known, zs) = symbols.split_at(known.len());
         let (inputs, values) = known.split_at(wanted.len());
         let (_, trail) =
-            Trail::follow(|inputs| Knowing(kept, values).replay(graph, inputs), inputs, |k| wanted[k])?;
+            Trail::follow(|inputs| replay_knowing(graph, inputs, (kept, values)), inputs, |k| wanted[k])?;
         let mut zs = zs.iter();
         let seeds = seeds.iter().map(|seed| seed.as_ref().and_then(|_| zs.next().cloned())).collect_vec();
         for (input, shares) in trail.shares(&seeds)?.into_iter().enumerate() {

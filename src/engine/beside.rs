@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
+use super::note::note;
 use crate::error::Result;
-use crate::tensor::Tensor;
+use crate::ir::Op;
+use crate::tensor::{Tensor, Trace};
 
 impl Tensor {
     /// The same value, on the GPU that `other` is on, or on the processor if that is. A recording has no place yet.
@@ -15,5 +17,14 @@ impl Tensor {
         }
         let _ = other;
         Ok(Cow::Borrowed(self))
+    }
+
+    /// A constant, as a step of the recording that `other` is in, if any. What is made of it is then planned with the
+    /// rest, and not computed now and kept.
+    pub(crate) fn recorded_beside(&self, other: &Tensor) -> Result<Tensor> {
+        match (self.as_trace(), other.primal().as_trace()) {
+            (None, Some(Trace::Symbol(symbol))) => note(&symbol.tape, &Op::Detach, &[self]),
+            _ => Ok(self.clone()),
+        }
     }
 }

@@ -14,7 +14,7 @@ mod short;
 
 pub(crate) use bind::{bind, bind_known, bind_named, bind_or_panic};
 pub(crate) use cache::{Cache, digest_of};
-pub(crate) use note::{escaped, node_of};
+pub(crate) use note::{escaped, node_of, note};
 #[cfg(feature = "gpu")]
 pub(crate) use on_gpu::{GpuRunnable, gpu_of, run_on_gpu};
 pub(crate) use run::{Form, Runnable};

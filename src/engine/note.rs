@@ -10,7 +10,7 @@ use crate::shape::AxisMap;
 use crate::tensor::{Recorded, RecordingTape, Symbol, Tensor, Trace};
 
 /// Notes the step, and works out only the type of its result.
-pub(super) fn note(tape: &Arc<RecordingTape>, op: &Op, args: &[&Tensor]) -> Result<Tensor> {
+pub(crate) fn note(tape: &Arc<RecordingTape>, op: &Op, args: &[&Tensor]) -> Result<Tensor> {
     if !tape.is_open() {
         return Err(escaped(op.name()));
     }

@@ -1,9 +1,11 @@
 //! How wrong each prediction is.
 
 use super::fused;
+use super::softmax::shifted;
 use crate::api::{Indices, apply, select, shape_from_rank};
 use crate::error::{Error, OrPanic, Result};
 use crate::ir::{Among, DType, Func};
+use crate::shape::keep;
 use crate::tensor::Tensor;
 
 pub(crate) const GIVE_EACH_CLASS: &str = "give the model an output for each class, even for two; for one score that says yes or no, use `binary_cross_entropy`";
@@ -141,17 +143,18 @@ impl Tensor {
         let labels = if classes > 1 << f32::MANTISSA_DIGITS { labels.cast(DType::F64) } else { labels };
         let losses =
             fused!([ignore.is_some().into(), smoothing.to_bits()], [&scores, &labels], |[scores, labels]| {
-                let labels = labels.detach().unsqueeze(-1);
+                let labels = labels.detach().unsqueeze(-1).recorded_beside(&scores).or_panic();
                 let unless_ignored =
                     |t: Tensor| if ignore.is_some() { select(labels.less(0), 0, t) } else { t };
-                let logs = unless_ignored(scores).log_softmax();
+                // This is `log_softmax` in two parts, so that one pass finds both the total and the label's own score.
+                let scores = shifted(&unless_ignored(scores.clone()));
                 let is_label = Tensor::from_fn([classes], |at| at[0]).cast(labels.dtype()).equal(&labels);
-                let own = -select(is_label, &logs, 0).sum(-1);
-                if smoothing == 0.0 {
-                    own
-                } else {
-                    (1.0 - smoothing) * own - smoothing * unless_ignored(logs).mean(-1)
+                let total = scores.exp().sum(keep(-1)).log();
+                let mut losses = &total - select(is_label, &scores, 0).sum(keep(-1));
+                if smoothing != 0.0 {
+                    losses = (1.0 - smoothing) * losses + smoothing * (total - scores.mean(keep(-1)));
                 }
+                unless_ignored(losses).squeeze(-1)
             });
         losses.cast(scores.dtype())
     }

@@ -6,7 +6,7 @@ use crate::shape::keep;
 use crate::tensor::Tensor;
 
 /// Moving a row's scores together leaves its softmax unchanged, and keeps `exp` from overflowing.
-fn shifted(scores: &Tensor) -> Tensor {
+pub(super) fn shifted(scores: &Tensor) -> Tensor {
     if scores.size() == 0 { scores.clone() } else { scores - scores.detach().max(keep(-1)) }
 }
 

@@ -19,7 +19,7 @@ pub(crate) use nested::Nested;
 pub use resident::Gpu;
 #[cfg(feature = "gpu")]
 pub(crate) use resident::{Opened, Resident};
-pub(crate) use traced::{Dual, GradientTape, Recorded, RecordingTape, Slope, Symbol, Trace};
+pub(crate) use traced::{Dual, GradientTape, Recorded, RecordingTape, Slope, Symbol, Trace, once};
 
 use crate::ir::{DType, Kind, Scalar, Type};
 use crate::shape::{Layout, Shape};

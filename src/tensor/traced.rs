@@ -195,3 +195,9 @@ impl Tensor {
         tensor
     }
 }
+
+/// `f`, in a form that can be lent as `dyn`. What it is lent to is then compiled once, and not for each user's closure.
+pub(crate) fn once<R>(f: impl FnOnce(&[Tensor]) -> R) -> impl FnMut(&[Tensor]) -> R {
+    let mut f = Some(f);
+    move |args| f.take().expect("it is called once")(args)
+}

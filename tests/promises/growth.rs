@@ -121,6 +121,19 @@ fn a_million_turns_need_memory_only_for_their_states() {
     });
 }
 
+#[test]
+fn fixed_labels_are_not_kept_as_a_mask() {
+    // The scores take 80 MB, and so would each such mask.
+    within(150, || {
+        let labels = Tensor::arange(0, 1000, 1).cast(DType::I64);
+        let [xs, start] = [[1000, 4], [20_000, 4]].map(|shape| Key::new(1).normal_as(shape, DType::F32));
+        let obj = |theta: &[Tensor]| xs.matmul(&theta[0].t()).cross_entropy(&labels).mean(..);
+        let revisions = naked_gradient_descent(10.0).compiled().revisions(obj, &[start]);
+        let losses: Vec<_> = revisions.take(2).map(|revision| revision.loss()).collect();
+        assert!(losses[1] < losses[0]);
+    });
+}
+
 /// Dense layers with 50 MB of parameters in all, and a small batch.
 fn heavy_model() -> (Vec<Tensor>, impl Fn(&[Tensor]) -> Tensor) {
     let draw = |k: usize, shape: [usize; 2]| Key::new(4).at(k).normal_as(shape, DType::F32);
