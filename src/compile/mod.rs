@@ -22,9 +22,7 @@ pub(crate) use record::{record, replay_on};
 pub(crate) use replayed::{Settings, call_replayed, replayed};
 pub use summary::{Plan, plan_of};
 
-use std::borrow::Borrow;
-
-use crate::error::{Combinator, Error, Result};
+use crate::error::{Combinator, Entered, Error, Result};
 use crate::tensor::Tensor;
 use crate::tree::{Outline, Tree, lent_leaves, outline_of, refilled};
 
@@ -72,7 +70,10 @@ impl Compiled {
 
     #[inline]
     fn call<R: Tree>(&self, outline: &Outline, args: Args<'_>, f: impl Fn(&[Tensor]) -> R) -> R {
-        let on_list = |args: &[Tensor]| self.at_origin(args, || Listed::of(f(args)));
+        let on_list = |args: &[Tensor]| {
+            let _call = self.enter(Args::List(args));
+            Listed::of(f(args))
+        };
         tree_from(|| self.one(outline, args, &on_list), || self.all(outline, args, &on_list))
             .unwrap_or_else(|error| self.raise(args, error))
     }
@@ -93,16 +94,18 @@ impl Compiled {
 
     #[cold]
     fn raise(&self, args: Args<'_>, error: Error) -> ! {
-        match args {
-            Args::List(args) => self.at_origin(args, || error.raise()),
-            Args::Few(args) => self.at_origin(args, || error.raise()),
-        }
+        let _call = self.enter(args);
+        error.raise()
     }
 
-    /// Runs `body`, so that its errors say where the function was compiled.
+    /// From here on, a panic says where this function was built.
     #[cold]
-    fn at_origin<R>(&self, args: &[impl Borrow<Tensor>], body: impl FnOnce() -> R) -> R {
-        self.origin.call(&args.iter().map(|arg| arg.borrow().shape()).collect::<Vec<_>>(), body)
+    fn enter(&self, args: Args<'_>) -> Entered {
+        let shapes: Vec<_> = match args {
+            Args::List(args) => args.iter().map(Tensor::shape).collect(),
+            Args::Few(args) => args.iter().map(|arg| arg.shape()).collect(),
+        };
+        self.origin.enter(&mut shapes.iter().map(|shape| &shape[..]))
     }
 }
 

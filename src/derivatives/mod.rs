@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use crate::error::{Error, OrPanic, Result};
 use crate::gradient::{Trail, learnable, push_forward, results_and_gradient};
 use crate::ir::DType;
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, once};
 use crate::tree::{Misfit, Path, Piece, Tree, lent_leaves, misfit, refilled};
 
 /// The result of `f` at `at`, and how fast it changes as `at` moves along `direction`.
@@ -121,7 +121,7 @@ pub trait TreeGradient: Tree {
     ) -> ((Tensor, Beside), Self) {
         let (args, mut all) = (floats("gradient", self).or_panic(), None);
         let on_leaves = |leaves: &[Tensor]| all.insert(f(&refilled(self, leaves.to_vec()))).leaves();
-        let (values, gradients) = results_and_gradient(on_leaves, &args).or_panic();
+        let (values, gradients) = results_and_gradient(&mut once(on_leaves), &args).or_panic();
         (
             refilled(&all.expect("`f` was called"), values),
             or_zeros(&refilled(self, args), gradients).or_panic(),

@@ -3,7 +3,6 @@
 
 use std::cell::RefCell;
 use std::fmt;
-use std::mem::DropGuard;
 use std::panic::Location;
 use std::path::Path;
 
@@ -36,10 +35,24 @@ impl Combinator {
     /// Runs `body` as a call on operands of these shapes.
     #[inline]
     pub fn call<R>(self, shapes: &[impl AsRef<[usize]>], body: impl FnOnce() -> R) -> R {
-        let shapes = shapes.iter().map(|shape| SmallVec::from(shape.as_ref())).collect();
-        let _ = CALLS.try_with(|calls| calls.borrow_mut().push(Call { of: self, shapes }));
-        let _ending = DropGuard::new((), |()| _ = CALLS.try_with(|calls| calls.borrow_mut().pop()));
+        let _call = self.enter(&mut shapes.iter().map(AsRef::as_ref));
         body()
+    }
+
+    /// The call lasts until what this gives is dropped.
+    pub fn enter(self, shapes: &mut dyn Iterator<Item = &[usize]>) -> Entered {
+        let shapes = shapes.map(SmallVec::from).collect();
+        let _ = CALLS.try_with(|calls| calls.borrow_mut().push(Call { of: self, shapes }));
+        Entered
+    }
+}
+
+#[must_use]
+pub(crate) struct Entered;
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        let _ = CALLS.try_with(|calls| calls.borrow_mut().pop());
     }
 }
 

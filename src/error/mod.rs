@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, Location};
 use std::sync::Arc;
 
 use combinator::Call;
-pub(crate) use combinator::Combinator;
+pub(crate) use combinator::{Combinator, Entered};
 pub(crate) use quiet::quietly;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;

@@ -37,7 +37,7 @@ pub fn ext1(f: impl Fn(&Tensor) -> Tensor, base: usize) -> impl Fn(&Tensor) -> T
             None => descend(&f, base, t, cells),
         };
         let shapes = [t.shape()];
-        ext1.call(&shapes, || extended(ext1.name, [t], &shapes, [base], &|[t]| f(t), gather).or_panic())
+        ext1.call(&shapes, || extended(ext1.name, [t], &shapes, [base], &|[t]| f(t), &gather).or_panic())
     }
 }
 
@@ -75,7 +75,7 @@ pub fn ext2(
         };
         let shapes = [t.shape(), u.shape()];
         ext2.call(&shapes, || {
-            extended(ext2.name, [t, u], &shapes, bases, &|[t, u]| f(t, u), gather).or_panic()
+            extended(ext2.name, [t, u], &shapes, bases, &|[t, u]| f(t, u), &gather).or_panic()
         })
     }
 }
@@ -87,7 +87,7 @@ fn extended<const N: usize>(
     shapes: &[Shape; N],
     bases: [usize; N],
     f: &dyn Fn([&Tensor; N]) -> Tensor,
-    gather: impl FnOnce([&Tensor; N], &mut Cells),
+    gather: &dyn Fn([&Tensor; N], &mut Cells),
 ) -> Result<Tensor> {
     if (0..N).all(|k| shapes[k].len() == bases[k]) {
         return Ok(f(operands));

@@ -20,7 +20,7 @@ pub(crate) use trail::{Trail, noted_call};
 
 use crate::error::{Error, OrPanic, Result};
 use crate::ir::{DType, Scalar};
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, once};
 
 /// The gradient of `f` at `theta`: for each parameter, a tensor of its shape and element type.
 ///
@@ -55,8 +55,13 @@ pub fn gradient_of(f: impl FnOnce(&[Tensor]) -> Tensor, theta: &[Tensor]) -> Vec
 #[doc(alias = "value_and_grad")]
 #[track_caller]
 pub fn value_and_gradient_of(f: impl FnOnce(&[Tensor]) -> Tensor, theta: &[Tensor]) -> (Tensor, Vec<Tensor>) {
+    value_and_gradient(&mut once(f), theta)
+}
+
+#[track_caller]
+fn value_and_gradient(f: &mut dyn FnMut(&[Tensor]) -> Tensor, theta: &[Tensor]) -> (Tensor, Vec<Tensor>) {
     let theta = parameters("gradient_of", theta).or_panic();
-    let (mut results, gradients) = results_and_gradient(|theta| vec![f(theta)], &theta).or_panic();
+    let (mut results, gradients) = results_and_gradient(&mut |theta| vec![f(theta)], &theta).or_panic();
     let or_zeros = |(gradient, parameter): (Option<Tensor>, &Tensor)| {
         gradient.map_or_else(|| parameter.zero_gradient(), Ok)
     };
@@ -65,7 +70,7 @@ pub fn value_and_gradient_of(f: impl FnOnce(&[Tensor]) -> Tensor, theta: &[Tenso
 
 /// All the results of `f`, and the gradient of the first by each of the floats in `theta` that it reaches.
 pub(crate) fn results_and_gradient(
-    f: impl FnOnce(&[Tensor]) -> Vec<Tensor>,
+    f: &mut dyn FnMut(&[Tensor]) -> Vec<Tensor>,
     theta: &[Tensor],
 ) -> Result<(Vec<Tensor>, Vec<Option<Tensor>>)> {
     let (results, trail) = Trail::follow(|theta| Ok(f(theta)), theta, |k| theta[k].dtype() != DType::I64)?;

@@ -9,7 +9,7 @@ use super::rules::share_of;
 use super::shares::Shares;
 use crate::error::Result;
 use crate::ir::Op;
-use crate::tensor::{CallRule, Derivation, GradientTape, Share, Slope, Tensor};
+use crate::tensor::{CallRule, Derivation, GradientTape, Share, Slope, Tensor, once};
 
 /// The steps that led from some arguments to some results. The arguments have the first places.
 #[derive(Clone)]
@@ -26,6 +26,14 @@ impl Trail {
         f: impl FnOnce(&[Tensor]) -> Result<Vec<Tensor>>,
         args: &[Tensor],
         wanted: impl Fn(usize) -> bool,
+    ) -> Result<(Vec<Tensor>, Trail)> {
+        Trail::follow_any(&mut once(f), args, &wanted)
+    }
+
+    fn follow_any(
+        f: &mut dyn FnMut(&[Tensor]) -> Result<Vec<Tensor>>,
+        args: &[Tensor],
+        wanted: &dyn Fn(usize) -> bool,
     ) -> Result<(Vec<Tensor>, Trail)> {
         let tape = GradientTape::open();
         tape.0.write(|steps| {

@@ -9,7 +9,7 @@ use super::course::{Course, while_learning};
 use super::revision::Outcome;
 use crate::error::{Combinator, OrPanic};
 use crate::gradient::results_and_gradient;
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, once};
 
 /// A parameter with its accompaniments, such as its velocity.
 type Inflated = SmallVec<Tensor, 4>;
@@ -174,7 +174,8 @@ impl Course<'_> {
             places.extend(statistics.iter().map(|(place, _)| *place));
             [loss].into_iter().chain(statistics.into_iter().map(|(_, value)| value)).collect()
         };
-        let (results, gradients) = results_and_gradient(judge, &self.learning(state).or_panic()).or_panic();
+        let (results, gradients) =
+            results_and_gradient(&mut once(judge), &self.learning(state).or_panic()).or_panic();
         let statistics: Vec<_> = places.into_iter().zip(results[1..].iter().cloned()).collect();
         let mut next = self.updated(state, gradients, &statistics, revision).or_panic();
         next.push(results[0].sum(..));

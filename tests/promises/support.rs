@@ -37,7 +37,12 @@ pub fn forms(inputs: &[Tensor]) -> impl Iterator<Item = Vec<Tensor>> {
 /// `f` of the inputs is `want` in every form, eager and compiled.
 #[track_caller]
 pub fn gives(f: impl Fn(&[Tensor]) -> Tensor, inputs: &[Tensor], want: impl Into<Tensor>) {
-    let (want, compiled) = (want.into(), compile(&f));
+    gives_any(&f, inputs, want.into())
+}
+
+#[track_caller]
+fn gives_any(f: &dyn Fn(&[Tensor]) -> Tensor, inputs: &[Tensor], want: Tensor) {
+    let compiled = compile(f);
     for inputs in forms(inputs) {
         assert_close!(f(&inputs), want);
         assert_close!(compiled(&inputs), want);
@@ -47,9 +52,14 @@ pub fn gives(f: impl Fn(&[Tensor]) -> Tensor, inputs: &[Tensor], want: impl Into
 /// The gradient of `f` is `want` in every form: eager, over `compile` and under it.
 #[track_caller]
 pub fn slopes(f: impl Fn(&[Tensor]) -> Tensor, theta: &[Tensor], want: &[Tensor]) {
-    let (inner, outer) = (compile(&f), compile(|theta| gradient_of(&f, theta)));
+    slopes_any(&f, theta, want)
+}
+
+#[track_caller]
+fn slopes_any(f: &dyn Fn(&[Tensor]) -> Tensor, theta: &[Tensor], want: &[Tensor]) {
+    let (inner, outer) = (compile(f), compile(|theta| gradient_of(f, theta)));
     for theta in forms(theta) {
-        for got in [gradient_of(&f, &theta), gradient_of(&inner, &theta), outer(&theta)] {
+        for got in [gradient_of(f, &theta), gradient_of(&inner, &theta), outer(&theta)] {
             for (got, want, parameter) in itertools::izip!(&got, want, &theta) {
                 assert_close!(got, want);
                 assert_eq!(got.dtype(), parameter.dtype());
@@ -74,6 +84,11 @@ thread_local! {
 
 #[track_caller]
 pub fn panic_of<R>(f: impl FnOnce() -> R) -> Panic {
+    panic_of_any(Box::new(|| drop(f())))
+}
+
+#[track_caller]
+fn panic_of_any(f: Box<dyn FnOnce() + '_>) -> Panic {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let usual = panic::take_hook();
