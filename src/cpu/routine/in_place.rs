@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::Routine;
 use super::kernel::Kernel;
+use crate::ir::task::Slots;
 
 /// A result of fewer numbers is not worth finding a place for.
 const FEWEST: usize = 4096;
@@ -14,15 +15,23 @@ pub(super) struct Uses<'a> {
     spans: Vec<Option<(usize, usize)>>,
 }
 
-impl Uses<'_> {
+impl<'a> Uses<'a> {
     pub fn of(routine: &Routine) -> Uses<'_> {
-        let mut spans = vec![None; routine.slots.count()];
-        for (time, kernel) in routine.kernels.iter().enumerate() {
+        Uses::by(&routine.kernels, &routine.slots)
+    }
+
+    pub fn by(kernels: &'a [Kernel], slots: &Slots) -> Uses<'a> {
+        let mut spans = vec![None; slots.count()];
+        for (time, kernel) in kernels.iter().enumerate() {
             for slot in kernel.slots() {
                 spans[slot] = Some((spans[slot].map_or(time, |(first, _)| first), time));
             }
         }
-        Uses { kernels: &routine.kernels, spans }
+        Uses { kernels, spans }
+    }
+
+    pub fn is_last(&self, slot: usize, time: usize) -> bool {
+        self.spans[slot].is_some_and(|(_, last)| last == time)
     }
 
     /// Whether each element of slot `read` is read for the last time before that of `written` is written.
@@ -46,7 +55,7 @@ pub(super) fn predecessors(routine: &Routine) -> Vec<Option<usize>> {
         let fits = |&read: &usize| {
             is_free[read]
                 && routine.slots.dtype(read) == routine.slots.dtype(written)
-                && uses.spans[read].is_some_and(|(_, last)| last == time)
+                && uses.is_last(read, time)
                 && uses.allow_overwriting(read, written)
         };
         match &routine.kernels[time] {

@@ -1,5 +1,6 @@
 //! Where the slots lie that kernels hand to each other.
 
+use super::in_place::Uses;
 use super::kernel::Kernel;
 use crate::cpu::memory::LINE;
 use crate::ir::task::Slots;
@@ -13,11 +14,8 @@ pub(super) fn share_workspace(
     lives_here: impl Fn(usize) -> bool,
     start: usize,
 ) -> (Vec<(usize, usize)>, usize) {
-    let mut last_use = vec![0; slots.count()];
-    for (time, kernel) in kernels.iter().enumerate() {
-        kernel.slots().into_iter().for_each(|slot| last_use[slot] = time);
-    }
-    results.iter().for_each(|&slot| last_use[slot] = usize::MAX);
+    let (uses, mut is_result) = (Uses::by(kernels, slots), vec![false; slots.count()]);
+    results.iter().for_each(|&slot| is_result[slot] = true);
     let mut room = Room { free: Vec::new(), end: start.saturating_add(LINE) };
     let (mut places, mut offsets) = (vec![None; slots.count()], Vec::new());
     for (time, kernel) in kernels.iter().enumerate() {
@@ -34,7 +32,9 @@ pub(super) fn share_workspace(
             });
         }
         room.free.extend(
-            used.iter().filter(|&&slot| last_use[slot] == time).filter_map(|&slot| places[slot].take()),
+            used.iter()
+                .filter(|&&slot| uses.is_last(slot, time) && !is_result[slot])
+                .filter_map(|&slot| places[slot].take()),
         );
     }
     (offsets, room.end)
