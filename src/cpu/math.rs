@@ -150,6 +150,10 @@ impl Math for f32 {
         // The power of two is no normal float, so it is applied in two halves, which changes no other lane's bits.
         let (zero, overflowing) = (S::f32s::splat(simd, 0.0), S::f32s::splat(simd, 89.0));
         let vanishes = x.simd_lt(-104.0);
+        // Masked scores come in runs.
+        if vanishes.all_true() {
+            return zero;
+        }
         let (shifted, rest) =
             split_exp(simd, vanishes.select(zero, x.simd_gt(overflowing).select(overflowing, x)));
         let half = (shifted - ROUNDER).mul_add(0.5, ROUNDER);

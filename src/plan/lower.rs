@@ -272,6 +272,13 @@ impl Lowering {
         if let (Func::Mul, Some(one)) = (func, args.iter().position(is_one)) {
             return args[1 - one].clone();
         }
+        // A product is quicker than a quotient, and by a power of two it has the same bits.
+        if let (Func::Div, Some(Term::Number(divisor))) = (func, args.get(1).map(Lazy::root))
+            && let (0.5, -64..=64) = libm::frexp(divisor.to_f64())
+        {
+            let inverse = Lazy::number(Shape::default(), Scalar::of(dtype, divisor.to_f64().recip()));
+            return self.map(&Func::Mul, [args[0].clone(), inverse].into(), shape, dtype);
+        }
         let varies: AxisSet =
             (0..shape.len()).filter(|&axis| args.iter().any(|arg| arg.varies_along(axis))).collect();
         let count = args.len();
