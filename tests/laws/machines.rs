@@ -42,9 +42,8 @@ fn lanes_in_use() -> usize {
     [2, 4, 8, 16].into_iter().find(shares_a_lane).expect("a vector has 16 lanes at most")
 }
 
-#[test]
-fn the_level_asked_for_is_the_one_that_runs() {
-    let best = match Level::new() {
+fn most_lanes() -> usize {
+    match Level::new() {
         #[cfg(target_arch = "x86_64")]
         Level::Avx512(_) => 16,
         #[cfg(target_arch = "x86_64")]
@@ -52,7 +51,12 @@ fn the_level_asked_for_is_the_one_that_runs() {
         #[cfg(target_arch = "aarch64")]
         Level::Neon(_) => 4,
         _ => 1,
-    };
+    }
+}
+
+#[test]
+fn the_level_asked_for_is_the_one_that_runs() {
+    let best = most_lanes();
     let asked = match env::var("LITTLE_TENSOR_SIMD").as_deref() {
         Ok("scalar") => 1,
         Ok("avx2") => 8,
@@ -62,15 +66,13 @@ fn the_level_asked_for_is_the_one_that_runs() {
 }
 
 #[test]
-fn the_laws_hold_without_vectors() {
-    laws_hold_at("scalar");
-}
-
-/// On a processor that lacks it, this is the best level once more.
-#[cfg(target_arch = "x86_64")]
-#[test]
-fn the_laws_hold_with_avx2() {
-    laws_hold_at("avx2");
+fn the_laws_hold_at_each_lesser_level() {
+    std::thread::scope(|scope| {
+        if most_lanes() > 8 {
+            scope.spawn(|| laws_hold_at("avx2"));
+        }
+        laws_hold_at("scalar");
+    });
 }
 
 #[test]
@@ -90,6 +92,10 @@ fn any_number_of_threads_gives_the_same_bits() {
                 gradient_of(layer, &[x.clone(), w.clone()]),
                 compile(|t| gradient_of(layer, t))(&[x.clone(), w.clone()]),
                 gradient_of(convolved, &[images, kernel]),
+                gradient_of(
+                    convolved,
+                    &[draw(5, &[7, 23, 24, 40]).permute([0, 3, 1, 2]), draw(6, &[72, 40, 3, 3])],
+                ),
                 gradient_of(|t| t[0].trefs(&rows) * draw(4, &[3000, 403]), &[w]),
                 vec![Key::new(7).dropout(&x, 0.3), Key::new(8).permutation(300_000), x],
             ]
