@@ -69,53 +69,70 @@ struct Strip {
 /// # Safety
 /// The contract of all inner loops, for the operands of each link.
 pub(super) unsafe fn run<S: Isa, T: Math>(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
+    let width = Vector::<S, T>::LEN;
+    // Where the rows are many, what they have beyond long strips is done down the columns.
+    let along = match rows {
+        8.. => cols - cols % (8 * width),
+        4.. => cols - cols % (4 * width),
+        _ => cols,
+    };
+    let (mut row, mut col, mut is_upright) = (0, 0, along == 0);
+    while col < cols {
+        let strip = Strip { row: row as isize, col: col as isize, count: width.min(cols - col) };
+        // SAFETY: each strip lies within the tile.
+        let done = unsafe {
+            match (is_upright, if is_upright { rows - row } else { (along - col) / width }) {
+                (false, left @ 8..) => follow_all::<S, T, 8, false, true>(tile, strip, left),
+                (false, left @ 4..) => follow_all::<S, T, 4, false, true>(tile, strip, left),
+                (false, left @ 2..) => follow_all::<S, T, 2, false, true>(tile, strip, left),
+                (true, left @ 8..) if strip.count == width => {
+                    follow_all::<S, T, 8, true, true>(tile, strip, left)
+                }
+                (true, left @ 4..) => follow_all::<S, T, 4, true, false>(tile, strip, left),
+                _ => follow_all::<S, T, 1, false, false>(tile, strip, 1),
+            }
+        };
+        (row, col, is_upright) = match is_upright {
+            true if row + done < rows => (row + done, col, true),
+            true => (0, col + width, true),
+            false if col + done * width < along => (row, col + done * width, false),
+            false if row + 1 < rows => (row + 1, 0, false),
+            false => (0, along, true),
+        };
+    }
+    true
+}
+
+/// Takes as many strips as so many `vectors` fill, from this one on, and gives how many vectors those are.
+///
+/// # Safety
+/// As for `follow`, for each of them.
+#[inline(never)]
+unsafe fn follow_all<S: Isa, T: Math, const N: usize, const UPRIGHT: bool, const WHOLE: bool>(
+    tile: Tile<'_>,
+    mut strip: Strip,
+    vectors: usize,
+) -> usize {
     // SAFETY: inner loops are made only for the instruction set in use.
     let simd = unsafe { S::assume() };
     simd.vectorize(
         #[inline(always)]
-        // SAFETY: each strip lies within the tile.
-        || unsafe {
-            let width = Vector::<S, T>::LEN;
-            // Where the rows are many, what they have beyond long strips is done down the columns.
-            let along = match rows {
-                8.. => cols - cols % (8 * width),
-                4.. => cols - cols % (4 * width),
-                _ => cols,
-            };
-            let (mut row, mut col, mut is_upright) = (0, 0, along == 0);
-            while col < cols {
-                let strip = Strip { row: row as isize, col: col as isize, count: width.min(cols - col) };
-                // Unoptimised, each needs a large stack frame, so they must not share one.
-                macro_rules! follow {
-                    ($len:literal, $is_upright:literal, $is_whole:literal) => {
-                        simd.vectorize(
-                            #[inline(always)]
-                            || follow::<S, T, $len, $is_upright, $is_whole>(simd, tile, strip),
-                        )
-                    };
+        move || {
+            for _ in 0..vectors / N {
+                // SAFETY: the caller's promise.
+                unsafe { follow::<S, T, N, UPRIGHT, WHOLE>(simd, tile, strip) };
+                if UPRIGHT {
+                    strip.row += N as isize
+                } else {
+                    strip.col += (N * Vector::<S, T>::LEN) as isize
                 }
-                let done = match (is_upright, if is_upright { rows - row } else { (along - col) / width }) {
-                    (false, 8..) => follow!(8, false, true),
-                    (false, 4..) => follow!(4, false, true),
-                    (false, 2..) => follow!(2, false, true),
-                    (true, 8..) if strip.count == width => follow!(8, true, true),
-                    (true, 4..) => follow!(4, true, false),
-                    _ => follow!(1, false, false),
-                };
-                (row, col, is_upright) = match is_upright {
-                    true if row + done < rows => (row + done, col, true),
-                    true => (0, col + width, true),
-                    false if col + done * width < along => (row, col + done * width, false),
-                    false if row + 1 < rows => (row + 1, 0, false),
-                    false => (0, along, true),
-                };
             }
-            true
         },
-    )
+    );
+    vectors / N * N
 }
 
-/// Takes a strip of `N` vectors through every link, and gives `N`. If it is `UPRIGHT`, they lie in successive rows,
+/// Takes a strip of `N` vectors through every link. If it is `UPRIGHT`, they lie in successive rows,
 /// and else along one. Unless they are `WHOLE`, they may have fewer numbers than lanes.
 ///
 /// # Safety
@@ -125,7 +142,7 @@ unsafe fn follow<S: Isa, T: Math, const N: usize, const UPRIGHT: bool, const WHO
     simd: S,
     tile: Tile<'_>,
     strip: Strip,
-) -> usize {
+) {
     let (width, zero) = (Vector::<S, T>::LEN as isize, Vector::<S, T>::splat(simd, T::default()));
     let mut held = [zero; N];
     macro_rules! each {
@@ -198,7 +215,6 @@ unsafe fn follow<S: Isa, T: Math, const N: usize, const UPRIGHT: bool, const WHO
     for link in &tile.operands.links {
         with_functions!(step, link)
     }
-    N
 }
 
 /// A closure can be given an attribute only where it is an argument.

@@ -21,7 +21,6 @@ use triangular::Triangle;
 
 use super::Pointers;
 use super::threads::{for_each, parts_for, share_of};
-use super::vector::vectorised;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::task::{Access, MatrixTask};
 use crate::ir::{DType, MatrixOp};
@@ -92,10 +91,7 @@ unsafe fn run_as<T: Real>(task: &MatrixTask, slots: Pointers<'_>) -> Result<()> 
                 for (lane, (a, b)) in indices.clone().map(args).enumerate() {
                     tiny.load(lane, a, b);
                 }
-                let (failed, fault) = vectorised(
-                    #[inline(always)]
-                    || tiny.apply(task.op, cols),
-                );
+                let (failed, fault) = tiny.apply(task.op, cols);
                 indices
                     .clone()
                     .enumerate()

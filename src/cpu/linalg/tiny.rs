@@ -40,7 +40,6 @@ impl<T: Real> Tiny<T> {
         Tiny { n, a: [row; SIDE + 1], b: [row; SIDE] }
     }
 
-    #[inline(always)]
     pub fn load(&mut self, lane: usize, a: MatRef<'_, T>, b: Option<MatRef<'_, T>>) {
         copy_in(a, &mut self.a, lane);
         if let Some(b) = b {
@@ -49,7 +48,6 @@ impl<T: Real> Tiny<T> {
     }
 
     /// Works on all lanes, and gives a bit for each whose matrix has no result, with the reason.
-    #[inline(always)]
     pub fn apply(&mut self, op: MatrixOp, columns: usize) -> (u8, Fault) {
         match op {
             MatrixOp::Cholesky => return (self.cholesky(), Fault::Indefinite),
@@ -72,7 +70,6 @@ impl<T: Real> Tiny<T> {
         (if needs_inverse { bits(from_fn(is_singular)) } else { 0 }, Fault::Singular)
     }
 
-    #[inline(always)]
     pub fn store(&self, op: MatrixOp, lane: usize, mut to: MatMut<'_, T>) {
         let from = match op {
             MatrixOp::Det | MatrixOp::LogAbsDet => {
@@ -88,7 +85,6 @@ impl<T: Real> Tiny<T> {
         }
     }
 
-    #[inline(always)]
     fn eliminate(&mut self) {
         let (n, a) = (self.n, &mut self.a);
         for k in 0..n {
@@ -112,7 +108,6 @@ impl<T: Real> Tiny<T> {
         }
     }
 
-    #[inline(always)]
     fn solve(&mut self, transposed: bool, columns: usize) {
         let n = self.n;
         for k in (0..n).filter(|_| !transposed) {
@@ -126,7 +121,6 @@ impl<T: Real> Tiny<T> {
         }
     }
 
-    #[inline(always)]
     fn substitute(&mut self, triangle: Triangle, transposed: bool, columns: usize) {
         for (k, later) in triangle.steps(self.n) {
             for x in self.b[k][..columns].iter_mut().filter(|_| !triangle.unit) {
@@ -143,7 +137,6 @@ impl<T: Real> Tiny<T> {
         }
     }
 
-    #[inline(always)]
     fn cholesky(&mut self) -> u8 {
         let (n, a, half, mut failed) = (self.n, &mut self.a, T::rounded(0.5), 0);
         for j in 0..n {
