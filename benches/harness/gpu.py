@@ -7,13 +7,13 @@ from dataclasses import asdict
 from typing import Any
 
 from .cases import matching
-from .headline import WORKLOADS
+from .headline import FOR_A_GPU, WORKLOADS
 from .race import CAREFUL, Result, race
 from .report import figure, microseconds, print_table, progress
 from .targets import STEPS, over
 from .workers import OURS, Worker
 
-NAMES = [*STEPS, "mlp_b1024", "cnn_b256", "gpt_b32"]
+NAMES = [*STEPS, *FOR_A_GPU]
 HEADER = ["Workload", "Eager", "Compiled", "Eager PyTorch", "Ratio", "Our CPU, compiled", "Ratio"]
 
 

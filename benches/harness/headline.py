@@ -16,6 +16,8 @@ from .workers import BENCHES, OURS, PYTHON_PEERS, ROOT, RUST_PEERS, Worker, Work
 
 LINES = (BENCHES / "workloads.txt").read_text().splitlines()
 WORKLOADS = {line.split()[0]: " ".join(line.split()[1:]) for line in LINES if line and line[0] != "#"}
+FOR_A_GPU = ("mlp_b1024", "cnn_b256", "gpt_b32")
+"""Some peers take many minutes over these on a processor, so only their whole names select them."""
 LEGEND = """\
 Times are µs for a call, or for a step of warm training: the lower quartile of samples taken in turns.
 A ratio is the peer's time over the better of ours, so above 1 little-tensor is faster.
@@ -25,7 +27,11 @@ A ratio is the peer's time over the better of ours, so above 1 little-tensor is 
 def select(wanted: list[str]) -> list[str]:
     """A whole name means that workload alone; anything else, every name that holds it."""
     names = [*WORKLOADS, *memory.TRAININGS]
-    return [name for name in names if any(w == name if w in names else w in name for w in wanted)]
+
+    def is_part(part: str, name: str) -> bool:
+        return part not in names and part in name and name not in FOR_A_GPU
+
+    return [name for name in names if any(w == name or is_part(w, name) for w in wanted)]
 
 
 def write_file(line: str) -> None:
