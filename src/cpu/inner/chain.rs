@@ -158,17 +158,17 @@ unsafe fn follow<S: Isa, T: Math, const N: usize, const UPRIGHT: bool, const WHO
             let first = first.wrapping_offset(strip.row * row);
             if col == 0 {
                 let apart = if UPRIGHT { row } else { 0 };
-                // SAFETY: the caller's promise.
                 let $read = inlined(
                     #[inline(always)]
+                    // SAFETY: the caller's promise.
                     |i| unsafe { Vector::<S, T>::splat(simd, *first.offset(i as isize * apart)) },
                 );
                 $body
             } else {
                 let (first, apart) = (first.wrapping_offset(strip.col), if UPRIGHT { row } else { width });
-                // SAFETY: the caller's promise, and a row may be read one vector too far.
                 let $read = inlined(
                     #[inline(always)]
+                    // SAFETY: the caller's promise, and a row may be read one vector too far.
                     |i| unsafe {
                         let at = first.offset(i as isize * apart);
                         if WHOLE {
