@@ -123,9 +123,5 @@ pub(super) fn replay_knowing(
     inputs: &[Tensor],
     known: (&[usize], &[Tensor]),
 ) -> Result<Vec<Tensor>> {
-    let tape = inputs.iter().find_map(|input| match input.primal().as_trace() {
-        Some(Trace::Symbol(symbol)) => Some(&symbol.tape),
-        _ => None,
-    });
-    Operations { graph, known, tape }.replay(graph, inputs)
+    Operations { graph, known, tape: inputs.iter().find_map(Tensor::recording) }.replay(graph, inputs)
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::note::note;
 use crate::error::Result;
 use crate::ir::Op;
-use crate::tensor::{Tensor, Trace};
+use crate::tensor::Tensor;
 
 impl Tensor {
     /// The same value, on the GPU that `other` is on, or on the processor if that is. A recording has no place yet.
@@ -22,8 +22,8 @@ impl Tensor {
     /// A constant, as a step of the recording that `other` is in, if any. What is made of it is then planned with the
     /// rest, and not computed now and kept.
     pub(crate) fn recorded_beside(&self, other: &Tensor) -> Result<Tensor> {
-        match (self.as_trace(), other.primal().as_trace()) {
-            (None, Some(Trace::Symbol(symbol))) => note(&symbol.tape, &Op::Detach, &[self]),
+        match (self.as_trace(), other.recording()) {
+            (None, Some(tape)) => note(tape, &Op::Detach, &[self]),
             _ => Ok(self.clone()),
         }
     }

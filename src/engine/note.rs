@@ -9,6 +9,13 @@ use crate::ir::{Op, Source};
 use crate::shape::AxisMap;
 use crate::tensor::{Recorded, RecordingTape, Symbol, Tensor, Trace};
 
+impl Tensor {
+    /// The tape of the recording that it is part of, below any derivatives.
+    pub(crate) fn recording(&self) -> Option<&Arc<RecordingTape>> {
+        if let Trace::Symbol(symbol) = self.primal().as_trace()? { Some(&symbol.tape) } else { None }
+    }
+}
+
 /// Notes the step, and works out only the type of its result.
 pub(crate) fn note(tape: &Arc<RecordingTape>, op: &Op, args: &[&Tensor]) -> Result<Tensor> {
     if !tape.is_open() {
