@@ -1,52 +1,42 @@
-//! Picking and adding single numbers by their positions along an axis.
-//!
-//! Both are `Take` and `Put` on the tensor as one long row. The positions are in range, and have the tensor's rank.
+//! Picking and adding single numbers by their positions along an axis. Those are in range, and have the tensor's rank.
+
+use itertools::Itertools;
 
 use crate::engine::bind;
 use crate::error::Result;
 use crate::ir::Op;
-use crate::shape::{Shape, row_major};
+use crate::shape::{AxisMap, Shape};
 use crate::tensor::Tensor;
 
-/// Whether all lines along the axis share their positions, so that these name whole entries.
-fn are_shared(positions: &Shape, axis: usize) -> bool {
-    (0..positions.len()).all(|other| other == axis || positions[other] == 1)
-}
-
-/// Where the positions lie among all the numbers of `shape`. Its other axes broadcast with theirs.
-fn in_one_row(positions: &Tensor, axis: usize, shape: &Shape) -> Result<Tensor> {
-    let (strides, mut lines) = (row_major(shape), shape.clone());
-    lines.0[axis] = 1;
-    let start =
-        |at: &[usize]| at.iter().zip(&strides).map(|(&at, &stride)| at as i64 * stride as i64).sum::<i64>();
-    let starts = Tensor::try_from_fn(lines, start)?;
-    if strides[axis] == 1 {
-        starts.try_add(positions)
-    } else {
-        starts.try_add(positions.try_mul(strides[axis] as i64)?)
-    }
-}
-
 impl Tensor {
-    /// `result[i, j, k] = self[i, positions[i, j, k], k]`, for axis 1.
+    /// `result[i, j, k] = self[i, positions[i, j, k], k]`, for axis 1. The other axes broadcast.
     pub(crate) fn taken_along(&self, axis: usize, positions: &Tensor) -> Result<Tensor> {
-        if are_shared(&positions.shape(), axis) {
-            return bind(Op::Take { axis }, &[self, &positions.flattened()?]);
+        let (shape, mut picked) = (self.shape(), positions.shape());
+        let (shared, own): (Vec<_>, Vec<_>) = (0..shape.len())
+            .filter(|&other| other != axis)
+            .partition(|&other| shape[other] == 1 && picked[other] != 1);
+        own.iter().for_each(|&other| picked.0[other] = shape[other]);
+        let positions = positions.stretched("take_along", &picked)?;
+        if shared.is_empty() {
+            return bind(Op::TakeAlong { axis }, &[self, &positions]);
         }
-        bind(Op::Take { axis: 0 }, &[&self.flattened()?, &in_one_row(positions, axis, &self.shape())?])
+        // Lines that pick from one line of the table become one, or the gradient would have a table for each.
+        let order = own.iter().chain(&shared).copied().chain([axis]).collect_vec();
+        let lengths = |axes: &[usize]| axes.iter().map(|&axis| picked[axis]).collect::<Shape>();
+        let in_rows = |t: &Tensor, len: usize| {
+            t.viewed(AxisMap::permutation(&t.shape(), order.iter().copied()))?
+                .with_shape(Shape::joined(&lengths(&own), &[len]))
+        };
+        let rows = [in_rows(self, shape[axis])?, in_rows(&positions, lengths(&order[own.len()..]).size())?];
+        let taken = bind(Op::TakeAlong { axis: own.len() }, &rows.each_ref())?.with_shape(lengths(&order))?;
+        taken.viewed(AxisMap::permutation(
+            &taken.shape(),
+            (0..order.len()).sorted_by_key(|&place| order[place]),
+        ))
     }
 
-    /// Zeros of `shape`, after `result[i, positions[i, j, k], k] += self[i, j, k]`, for axis 1.
-    pub(crate) fn put_along(&self, axis: usize, positions: &Tensor, shape: &Shape) -> Result<Tensor> {
-        if are_shared(&positions.shape(), axis) {
-            let positions = positions.flattened()?.stretched("scatter_add", &[self.shape()[axis]])?;
-            return bind(Op::Put { axis, len: shape[axis] }, &[self, &positions]);
-        }
-        let positions = in_one_row(positions, axis, shape)?.stretched("scatter_add", &self.shape())?;
-        bind(Op::Put { axis: 0, len: shape.size() }, &[self, &positions])?.with_shape(shape.clone())
-    }
-
-    fn flattened(&self) -> Result<Tensor> {
-        self.with_shape(Shape::of(&[self.size()]))
+    /// Zeros of length `len` along `axis`, after `result[i, positions[i, j, k], k] += self[i, j, k]`, for axis 1.
+    pub(crate) fn put_along(&self, axis: usize, positions: &Tensor, len: usize) -> Result<Tensor> {
+        bind(Op::PutAlong { axis, len }, &[self, &positions.stretched("scatter_add", &self.shape())?])
     }
 }

@@ -26,7 +26,7 @@ pub(super) fn worth_keeping(graph: &Graph, is_followed: &[bool]) -> Vec<usize> {
         let reads = if is_followed[index] { op.reads() } else { Reads::Nothing };
         let wanted = args.iter().filter(|&&arg| is_followed[arg]).count();
         let is_costly = match op {
-            Op::Product(_) | Op::Reduce { .. } | Op::Sort(_) | Op::Matrix(_) => true,
+            Op::Product(_) | Op::Reduce { .. } | Op::Sort(_) | Op::Search { .. } | Op::Matrix(_) => true,
             Op::View(_) | Op::Reshape(_) | Op::Detach | Op::Custom(_) => false,
             Op::Map(func) if func.is_exact() => false,
             _ => is_searched[index] || node.ty.shape.size() <= largest,

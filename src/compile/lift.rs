@@ -215,7 +215,14 @@ fn lifted(op: &Op, args: &[&Value], len: usize, cell: &[usize]) -> Result<Tensor
         }
         Op::Arg { how, axis } => on(Op::Arg { how: *how, axis: axis + 1 }, as_given()),
         Op::Cumsum { axis } => on(Op::Cumsum { axis: axis + 1 }, as_given()),
-        Op::Recurrence { .. } | Op::Sort(_) | Op::Matrix(_) => on(op.clone(), all_varying()?),
+        Op::Recurrence { .. } | Op::Sort(_) | Op::Search { .. } | Op::Matrix(_) => {
+            on(op.clone(), all_varying()?)
+        }
+        Op::TakeAlong { axis } if !args[0].varies => {
+            args[0].for_each(1)?.taken_along(axis + 1, &args[1].tensor)
+        }
+        Op::TakeAlong { axis } => on(Op::TakeAlong { axis: axis + 1 }, all_varying()?),
+        Op::PutAlong { axis, len } => on(Op::PutAlong { axis: axis + 1, len: *len }, all_varying()?),
         Op::View(map) => args[0].tensor.viewed(map.lifted(len)),
         Op::Reshape(_) => args[0].tensor.with_shape(shape),
         Op::Place(placement) => {

@@ -6,6 +6,7 @@ mod lift;
 mod listed;
 mod loop_derivatives;
 mod loops;
+mod masked;
 mod program;
 mod programs;
 mod purity;

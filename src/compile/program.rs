@@ -7,6 +7,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::derivatives::{RoundTrip, WithTangents, call_under_gradient, call_with_tangents};
+use super::masked::without_hidden_work;
 use super::record::replay_on;
 use crate::engine::{Cache, Form, Runnable};
 use crate::error::Result;
@@ -59,7 +60,8 @@ impl Program {
     /// `inputs` are the arguments and then the captures, none of them traced.
     pub fn runnable(&self, inputs: &[&Tensor]) -> Result<Cow<'_, Arc<Runnable>>> {
         let make = || {
-            let runnable = Runnable::new(&self.graph, inputs)?;
+            let lighter = without_hidden_work(&self.graph, inputs, inputs.len() - self.captures.len());
+            let runnable = Runnable::new(lighter.as_ref().unwrap_or(&self.graph), inputs)?;
             let bytes = runnable.bytes();
             Ok((runnable, bytes))
         };

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::masked::without_hidden_work;
 use super::record::record;
 use crate::engine::Form;
 use crate::error::{OrPanic, Result};
@@ -36,11 +37,10 @@ pub struct Plan {
 pub fn plan_of<R: Tree>(f: impl FnOnce(&[Tensor]) -> R, inputs: &[Tensor]) -> Plan {
     let recorded = record(inputs.iter().map(Tensor::ty).collect(), |args| Ok(f(args).leaves())).or_panic();
     let all = || inputs.iter().chain(&recorded.captures);
-    let layouts = all()
-        .map(|input| Ok(Form::of(input.visible("plan_of")?)?.input_layout()))
-        .collect::<Result<Vec<_>>>()
-        .or_panic();
-    let (steps, returned, temporary_bytes) = describe(&recorded.graph, &layouts);
+    let values = all().map(|input| input.visible("plan_of")).collect::<Result<Vec<_>>>().or_panic();
+    let layouts: Vec<_> = Form::of_each(&values).or_panic().iter().map(Form::input_layout).collect();
+    let lighter = without_hidden_work(&recorded.graph, &values, inputs.len());
+    let (steps, returned, temporary_bytes) = describe(&lighter.unwrap_or(recorded.graph), &layouts);
     let inputs =
         all().enumerate().map(|(k, input)| format!("x{k}: {} {}", input.dtype(), input.shape())).collect();
     Plan { inputs, steps, returned, temporary_bytes }

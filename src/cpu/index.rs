@@ -52,10 +52,10 @@ impl Indexer {
         entries: Range<usize>,
         visit: impl Fn(*mut T, *mut Selected, usize),
     ) {
-        let IndexTask { shape, axis, table, positions: (positions, count), selection } = &self.task;
+        let IndexTask { shape, axis, table, count, positions, selection } = &self.task;
         let (count, length, spacing, runs, run_len) =
             (*count, shape[*axis], table.strides[*axis], &self.runs[..], self.run_len);
-        let (first, apart) = (slots.start::<i64>(positions), positions.strides[0]);
+        let (first, apart) = (slots.start::<i64>(positions), positions.strides[*axis]);
         // SAFETY: the caller's promise, for an index below `count`.
         let position = |index: usize| unsafe { *first.offset(index as isize * apart) } as isize;
         let (mut outer, mut start) =
@@ -131,7 +131,7 @@ impl Indexer {
         slots: Pointers<'_>,
         copy: impl Fn(*mut T, *mut Selected, usize) + Sync,
     ) {
-        let entries = self.before.len() * self.task.positions.1;
+        let entries = self.before.len() * self.task.count;
         let parts = parts_for([entries, self.runs.len(), self.run_len + 4, 8]).min(entries);
         // SAFETY: the caller's promise; positions are in range, and each entry has its own place in the selection.
         for_each(parts, |part| unsafe { self.each_run(slots, share_of(entries, part, parts), &copy) });

@@ -1,6 +1,6 @@
 //! Vector forms of the functions that have no instruction of their own.
 //!
-//! Most come from `elem-simd-math`. The `f32` forms that networks spend their time in are
+//! Most come from `elem-simd-math`. The forms that networks spend their time in, here and in `exponential.rs`, are
 //! shorter ones, within a few units in the last place.
 //!
 //! A lane's bits must depend on its own argument alone. So where one lane needs a longer way, the others keep the
@@ -9,15 +9,14 @@
 use elem_simd_math::{f32x, f64x};
 use fearless_simd::{Simd, prelude::*};
 
+use super::exponential::Exponential;
 use super::special::Special;
-use super::vector::{Float, Vector};
+use super::vector::{Float, Vector, polynomial};
 
 pub(super) trait Math: Special {
-    fn exp<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
     fn log<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
     fn sin<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
     fn cos<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
-    fn tanh<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
     fn softplus<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
     fn normal_cdf<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;
 
@@ -60,11 +59,9 @@ pub(super) use borrowed;
 
 impl Math for f64 {
     borrowed!(
-        exp = f64x::u10::exp,
         log = f64x::u35::log,
         sin = f64x::u35::sin_deterministic,
         cos = f64x::u35::cos_deterministic,
-        tanh = f64x::u35::tanh,
         softplus = f64x::activation::softplus
     );
 
@@ -80,42 +77,6 @@ impl Math for f64 {
         // That sum cancels in a thin tail. `erfc` does not, but takes several times as long.
         if is_thin.any_true() { is_thin.select(f64x::u15::erfc(simd, -scaled) * 0.5, share) } else { share }
     }
-}
-
-/// Horner's rule, highest power first.
-#[inline(always)]
-pub(super) fn polynomial<S: Simd, V: SimdFloat<S>, const N: usize>(
-    simd: S,
-    x: V,
-    coefficients: [V::Element; N],
-) -> V {
-    let mut sum = V::splat(simd, coefficients[0]);
-    for coefficient in &coefficients[1..] {
-        sum = sum.mul_add(x, *coefficient);
-    }
-    sum
-}
-
-/// Adding this pushes the fraction off a float, and leaves the nearest integer in its low bits.
-const ROUNDER: f32 = (3 << 22) as f32;
-
-/// Splits `exp(x)` into `2ⁿ (1 + rest)`, and gives `n + ROUNDER` and `rest`.
-#[inline(always)]
-fn split_exp<S: Simd>(simd: S, x: S::f32s) -> (S::f32s, S::f32s) {
-    // The first part of log 2 has so few bits that its multiples are exact.
-    const LOG_2: [f32; 2] = [355.0 / 512.0, (std::f64::consts::LN_2 - 355.0 / 512.0) as f32];
-    let shifted = x.mul_add(std::f32::consts::LOG2_E, ROUNDER);
-    let n = shifted - ROUNDER;
-    let r = n.mul_add(-LOG_2[1], n.mul_add(-LOG_2[0], x));
-    // A Chebyshev fit of (exp(r) - 1 - r) / r² for |r| up to (log 2) / 2.
-    let tail = polynomial(simd, r, [0.0013926927, 0.008363774, 0.04166655, 0.16666573, 0.5]);
-    (shifted, tail.mul_add(r * r, r))
-}
-
-/// `2ⁿ`, from `n + ROUNDER`, for `n` from -126 to 127.
-#[inline(always)]
-fn power_of_two<S: Simd>(shifted: S::f32s) -> S::f32s {
-    S::f32s::from_bits((shifted.to_bits() << 23) + 1f32.to_bits())
 }
 
 /// The library's `$plain` forms pick one method for a whole vector. Its `$lane_by_lane` forms do not, but in `f32`
@@ -140,38 +101,6 @@ impl Math for f32 {
         mended([x, y], f32x::u10::pow(simd, x, y), f32::powf)
     }
 
-    #[inline(always)]
-    fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-        if !x.abs().simd_gt(87.0).any_true() {
-            let (shifted, rest) = split_exp(simd, x);
-            let power = power_of_two::<S>(shifted);
-            return rest.mul_add(power, power);
-        }
-        // The power of two is no normal float, so it is applied in two halves, which changes no other lane's bits.
-        let (zero, overflowing) = (S::f32s::splat(simd, 0.0), S::f32s::splat(simd, 89.0));
-        let vanishes = x.simd_lt(-104.0);
-        // Masked scores come in runs.
-        if vanishes.all_true() {
-            return zero;
-        }
-        let (shifted, rest) =
-            split_exp(simd, vanishes.select(zero, x.simd_gt(overflowing).select(overflowing, x)));
-        let half = (shifted - ROUNDER).mul_add(0.5, ROUNDER);
-        let (first, second) = (power_of_two::<S>(half), power_of_two::<S>(shifted - half + ROUNDER));
-        vanishes.select(zero, rest.mul_add(first, first) * second)
-    }
-
-    #[inline(always)]
-    fn tanh<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-        let saturated = S::f32s::splat(simd, 10.0);
-        let size = x.abs().simd_gt(saturated).select(saturated, x.abs());
-        let (shifted, rest) = split_exp(simd, size + size);
-        let power = power_of_two::<S>(shifted);
-        // exp(2|x|) - 1, with no cancellation near 0.
-        let grown = rest.mul_add(power, power - 1.0);
-        (grown / (grown + 2.0)).copysign(x)
-    }
-
     /// The tail beyond `|x|` is 2 to the power of a polynomial. That is fitted for an error under 2e-7, and under
     /// 3e-6 of the tail itself up to 4. A thinner tail is the density times a polynomial in `1 / x`.
     #[inline(always)]
@@ -191,14 +120,15 @@ impl Math for f32 {
         const THIN_TAIL: [f32; 5] = [13.767913, -4.740256, 1.1684995, -0.39865467, 0.39894134];
         // From 5.5 on, the tail is too thin to take anything from 1.
         let exponent = polynomial(simd, S::f32s::splat(simd, 5.5).min(x.abs()), LOG_TAIL);
-        let (shifted, one) = (exponent + ROUNDER, S::f32s::splat(simd, 1.0));
-        let tail = polynomial(simd, exponent - (shifted - ROUNDER), EXP2) * power_of_two::<S>(shifted);
+        let (shifted, one) = (exponent + f32::ROUNDER, S::f32s::splat(simd, 1.0));
+        let tail =
+            polynomial(simd, exponent - (shifted - f32::ROUNDER), EXP2) * f32::power_of_two::<S>(shifted);
         let (share, is_thin) = (x.is_sign_negative().select(tail, one - tail), x.simd_lt(-4.0));
         if !is_thin.any_true() {
             return share;
         }
         let inverse = one / -x;
         let ratio = polynomial(simd, inverse * inverse, THIN_TAIL) * inverse;
-        is_thin.select(<f32 as Math>::exp(simd, x * x * -0.5) * ratio, share)
+        is_thin.select(<f32 as Exponential>::exp(simd, x * x * -0.5) * ratio, share)
     }
 }

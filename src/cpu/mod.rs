@@ -10,10 +10,12 @@ mod caches;
 mod drift;
 mod early;
 mod element;
+mod exponential;
 mod index;
 mod inner;
 #[cfg(feature = "linalg")]
 mod linalg;
+mod lines;
 mod math;
 mod memory;
 #[cfg(feature = "native")]

@@ -30,7 +30,7 @@ struct Put<'a> {
 pub(super) unsafe fn run(task: &IndexTask, slots: Pointers<'_>) -> Result<()> {
     let (before, after) = task.shape.split_at(task.axis);
     let (tables, len) = (before.iter().product(), after[1..].iter().product());
-    let put = Put { task, slots, tables, rows: after[0], count: task.positions.1, len };
+    let put = Put { task, slots, tables, rows: after[0], count: task.count, len };
     let is_tally = tables * len == 1 && put.count > LONGEST_SUM.max(put.rows / 4);
     match task.table.dtype {
         DType::F32 if is_tally => put.tally::<f32>()?,
@@ -50,8 +50,8 @@ pub(super) unsafe fn run(task: &IndexTask, slots: Pointers<'_>) -> Result<()> {
 impl<'a> Put<'a> {
     #[inline(always)]
     fn positions(self, range: Range<usize>) -> impl Iterator<Item = usize> {
-        let access = &self.task.positions.0;
-        let (first, apart) = (self.slots.start::<i64>(access), access.strides[0]);
+        let access = &self.task.positions;
+        let (first, apart) = (self.slots.start::<i64>(access), access.strides[self.task.axis]);
         // SAFETY: there is a position for each entry.
         (range.start..range.end.min(self.count))
             .map(move |index| unsafe { *first.offset(index as isize * apart) } as usize)

@@ -3,16 +3,17 @@
 use elem_simd_math::{f32x, f64x};
 use fearless_simd::{Simd, prelude::*};
 
-use super::math::{Math, borrowed, mended, periodic, polynomial};
-use super::vector::{Float, Vector};
+use super::exponential::Exponential;
+use super::math::{borrowed, mended, periodic};
+use super::vector::{Vector, polynomial};
 use crate::ir::floored;
 
 macro_rules! declare {
     ($($name:ident)*) => {$(fn $name<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self>;)*};
 }
 
-pub(super) trait Special: Float {
-    declare!(tan asin acos atan sinh cosh log1p expm1 log2 log10 erf lgamma);
+pub(super) trait Special: Exponential {
+    declare!(tan asin acos atan sinh cosh log1p log2 log10 erf lgamma);
 
     fn atan2<S: Simd>(simd: S, y: Vector<S, Self>, x: Vector<S, Self>) -> Vector<S, Self>;
 
@@ -43,7 +44,6 @@ macro_rules! alike {
         mended!(
             sinh = $library::u35::sinh, f64::sinh;
             cosh = $library::u35::cosh, f64::cosh;
-            expm1 = $library::u10::expm1, f64::exp_m1;
             log1p = $library::u10::log1p, f64::ln_1p;
             lgamma = $library::u10::lgamma, libm::lgamma
         );
@@ -57,7 +57,7 @@ macro_rules! alike {
         fn erf<S: Simd>(simd: S, x: Vector<S, Self>) -> Vector<S, Self> {
             let (size, one) = (x.abs(), Vector::<S, Self>::splat(simd, 1.0));
             let beyond = size.min(Vector::<S, Self>::splat(simd, $end)) - one;
-            let far = one - <Self as Math>::exp(simd, polynomial(simd, beyond, $far));
+            let far = one - <Self as Exponential>::exp(simd, polynomial(simd, beyond, $far));
             size.simd_gt(one).select(far.copysign(x), polynomial(simd, x * x, $near).mul_add(x, x))
         }
 

@@ -322,3 +322,25 @@ pub(super) fn smaller<S: Simd, V: SimdFloat<S, Element: Float>>(a: V, b: V) -> V
 pub(super) fn rectified<S: Simd, V: SimdFloat<S>>(x: V, floor: V) -> V {
     x.simd_le(floor).select(floor, x)
 }
+
+/// Horner's rule, highest power first. In a long one, the high powers go in two runs that need not wait for each other.
+#[inline(always)]
+pub(super) fn polynomial<S: Simd, V: SimdFloat<S>, const N: usize>(
+    simd: S,
+    x: V,
+    coefficients: [V::Element; N],
+) -> V {
+    let (mut sum, mut done) = (V::splat(simd, coefficients[0]), 1);
+    if const { N >= 10 } {
+        let (square, mut other) = (x * x, V::splat(simd, coefficients[1]));
+        done = (N - 2) / 2 * 2;
+        for pair in coefficients[2..done].as_chunks::<2>().0 {
+            (sum, other) = (sum.mul_add(square, pair[0]), other.mul_add(square, pair[1]));
+        }
+        sum = sum.mul_add(x, other);
+    }
+    for coefficient in &coefficients[done..] {
+        sum = sum.mul_add(x, *coefficient);
+    }
+    sum
+}

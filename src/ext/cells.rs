@@ -17,6 +17,8 @@ pub(crate) struct Cells {
     count: usize,
     /// That of the first result.
     shape: Shape,
+    /// That of its layout, if no other layout has it.
+    digest: Option<u64>,
     /// Has room for all results, and holds those of the first element type that came.
     packed: Option<Buffer>,
     /// That type, if the results are scalars.
@@ -34,6 +36,7 @@ impl Cells {
             frame,
             count: 0,
             shape,
+            digest: None,
             packed: None,
             scalars: None,
             others: Vec::new(),
@@ -78,6 +81,11 @@ impl Cells {
                 if number.kind == Kind::F32 && self.scalars == Some(Kind::F32) =>
             {
                 packed.values_mut()[self.count] = number.to_f64() as f32;
+            }
+            (Tensor::Flat(flat), Some(packed))
+                if flat.buffer.dtype() == packed.dtype() && self.digest == Some(flat.layout.digest()) =>
+            {
+                copy_into(packed, self.count, &ManuallyDrop::into_inner(cell));
             }
             _ => self.push_any(ManuallyDrop::into_inner(cell)),
         }
@@ -125,6 +133,9 @@ impl Cells {
             return Ok(());
         } else if self.count == 0 {
             self.shape = cell.shape();
+            if let Tensor::Flat(flat) = cell {
+                self.digest = flat.layout.has_own_digest().then(|| flat.layout.digest());
+            }
         } else if !cell.has_shape(&self.shape) {
             return Err(self.uneven(cell));
         }

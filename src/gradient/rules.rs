@@ -40,7 +40,7 @@ pub(super) fn share_of(op: &Op, k: usize, args: &[Held], y: &Held, z: &Tensor) -
             z.slice(&backwards[..]).cumsum(*axis).slice(backwards)
         }
         Op::Recurrence { start } => of_recurrence(*start, k, arg(1), y.value(), z)?,
-        Op::Sort(how) => z.put_along(shape.len() - 1, &origins(*how, arg(0))?, &shape)?,
+        Op::Sort(how) => z.put_along(shape.len() - 1, &origins(*how, arg(0))?, shape[shape.len() - 1])?,
         Op::Matrix(op) => of_matrix(*op, k, &args.iter().map(Held::value).collect::<Vec<_>>(), y.value(), z)?,
         Op::View(map) => return of_view(map, shape, z).map(Some),
         Op::Reshape(_) => z.with_shape(shape)?,
@@ -55,12 +55,14 @@ pub(super) fn share_of(op: &Op, k: usize, args: &[Held], y: &Held, z: &Tensor) -
             return Ok(Some(Share::Taken { shape, axis: *axis, positions: arg(1).clone(), z: z.clone() }));
         }
         Op::Put { axis, .. } => bind(Op::Take { axis: *axis }, &[z, arg(1)])?,
+        Op::TakeAlong { axis } => z.put_along(*axis, arg(1), shape[*axis])?,
+        Op::PutAlong { axis, .. } => z.taken_along(*axis, arg(1))?,
         Op::Custom(_) if k == 0 => z.clone(),
         Op::Custom(rule) if k > CustomRule::of(rule).arity => return Ok(None),
         Op::Custom(rule) => {
             CustomRule::of(rule).gradient(k - 1, &(1..args.len()).map(arg).cloned().collect::<Vec<_>>(), z)?
         }
-        Op::Arg { .. } | Op::Draw(_) | Op::Detach => return Ok(None),
+        Op::Arg { .. } | Op::Search { .. } | Op::Draw(_) | Op::Detach => return Ok(None),
     };
     Ok(Some(Share::Whole(whole)))
 }

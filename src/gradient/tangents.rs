@@ -81,10 +81,12 @@ fn part_of(op: &Op, k: usize, args: &[&Tensor], tangent: &Tensor, y: &Tensor) ->
         | Op::Place(_)
         | Op::Product(_)
         | Op::Take { .. }
-        | Op::Put { .. } => {
+        | Op::Put { .. }
+        | Op::TakeAlong { .. }
+        | Op::PutAlong { .. } => {
             bind(op, &(0..args.len()).map(|j| if j == k { tangent } else { args[j] }).collect_vec()).map(Some)
         }
-        Op::Arg { .. } | Op::Draw(_) | Op::Detach => Ok(None),
+        Op::Arg { .. } | Op::Search { .. } | Op::Draw(_) | Op::Detach => Ok(None),
     }
 }
 

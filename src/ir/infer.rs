@@ -37,6 +37,9 @@ impl Op {
             Op::Product(product) => (joined(), product.shape.clone()),
             Op::Take { axis } => (kind.widened(), around(*axis, 1, &args[1].shape)),
             Op::Put { axis, len } => (kind.widened(), around(*axis, args[1].shape.len(), &[*len])),
+            Op::TakeAlong { .. } => (kind.widened(), args[1].shape.clone()),
+            Op::PutAlong { axis, len } => (kind.widened(), around(*axis, 1, &[*len])),
+            Op::Search { .. } => (Kind::I64, args[1].shape.clone()),
             Op::Draw(draw) => (draw.dtype.into(), draw.shape.clone()),
         };
         checked_size(self.name(), &shape)?;

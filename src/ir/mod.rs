@@ -72,6 +72,20 @@ pub(crate) enum Op {
         axis: usize,
         len: usize,
     },
+    /// `Take`, where each line along the axis has positions of its own. Their other axes are the first argument's.
+    TakeAlong {
+        axis: usize,
+    },
+    /// The opposite of `TakeAlong`, for two arguments of one shape.
+    PutAlong {
+        axis: usize,
+        len: usize,
+    },
+    /// For each number in a row of the second argument, how many come before it in that row of the first.
+    /// Those rows are sorted, and not empty.
+    Search {
+        counts_equals: bool,
+    },
     /// Random numbers from a key's stream and position.
     Draw(Arc<Draw>),
     Detach,
@@ -122,8 +136,9 @@ impl Op {
             Op::Reshape(_) => "reshape",
             Op::Place(_) => "place",
             Op::Product(_) => "product",
-            Op::Take { .. } => "take",
-            Op::Put { .. } => "put",
+            Op::Take { .. } | Op::TakeAlong { .. } => "take",
+            Op::Put { .. } | Op::PutAlong { .. } => "put",
+            Op::Search { .. } => "searchsorted",
             Op::Draw(_) => "draw",
             Op::Detach => "detach",
             Op::Custom(_) => "custom_gradient",
@@ -153,11 +168,12 @@ impl Op {
                 Reads::All
             }
             Op::Product(_) | Op::Take { .. } | Op::Put { .. } => Reads::Others,
+            Op::TakeAlong { .. } | Op::PutAlong { .. } => Reads::Others,
             Op::Custom(_) | Op::Sort(_) => Reads::Args,
             Op::Reduce { .. } | Op::Cumsum { .. } | Op::View(_) | Op::Reshape(_) | Op::Place(_) => {
                 Reads::Nothing
             }
-            Op::Arg { .. } | Op::Draw(_) | Op::Detach => Reads::Nothing,
+            Op::Arg { .. } | Op::Search { .. } | Op::Draw(_) | Op::Detach => Reads::Nothing,
         }
     }
 }

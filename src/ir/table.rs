@@ -6,7 +6,7 @@
 //! | `reads` | What its derivative in `gradient/rules.rs` reads. A tape keeps nothing else. |
 //! | `shader` | Its value in WGSL, for any type `T` that it takes, with the functions of `gpu/wgsl/`. |
 //! | `float` | Its value on `f64`s. A lone `f32` goes through this too, and is rounded once, so its last bit may differ from a vector's. |
-//! | `vector` | Its value on vectors of `T`, with the helpers of `cpu/inner/vectors.rs`, `cpu/math.rs` and `cpu/special.rs`. |
+//! | `vector` | Its value on vectors of `T`, with the helpers of `cpu/inner/vectors.rs`, `cpu/math.rs`, `cpu/exponential.rs` and `cpu/special.rs`. |
 //! | `integer` | If integers give integers: its value on `i64`s, and whether that has overflowed. |
 
 /// The cost of a function that is computed by an approximation, such as `exp`.
@@ -58,7 +58,7 @@ macro_rules! with_functions {
             float: x.cosh(), vector: T::cosh(simd, x);
         Log1p(x) "log1p", cost: 24, reads: Args, shader: "log1p_T(x)",
             float: x.ln_1p(), vector: T::log1p(simd, x);
-        Expm1(x) "expm1", cost: 24, reads: Args, shader: "expm1_T(x)",
+        Expm1(x) "expm1", cost: 12, reads: Args, shader: "expm1_T(x)",
             float: x.exp_m1(), vector: T::expm1(simd, x);
         Log2(x) "log2", cost: 12, reads: Args, shader: "log2_T(x)",
             float: x.log2(), vector: T::log2(simd, x);

@@ -299,15 +299,36 @@ pub(crate) struct MatrixTask {
     pub to: (Access, Shape),
 }
 
-/// A move between a table and a row-major selection of its entries along `axis`.
+/// A move between a table and a row-major selection, of `count` numbers from each of its lines along `axis`.
 #[derive(Clone, Debug)]
 pub(crate) struct IndexTask {
     pub shape: Shape,
     pub axis: usize,
+    pub count: usize,
     pub table: Access,
-    /// Row-major positions, and how many.
-    pub positions: (Access, usize),
+    /// They have the shape of the selection. Those that all lines share have been checked. Others may be negative,
+    /// to count from the end, or out of range, which is an error.
+    pub positions: Access,
     pub selection: Access,
+}
+
+impl IndexTask {
+    /// The shape of the selection.
+    pub fn selected(&self) -> Shape {
+        let mut selected = self.shape.clone();
+        selected.0[self.axis] = self.count;
+        selected
+    }
+
+    pub fn slots(&self) -> [usize; 3] {
+        [self.table.slot, self.positions.slot, self.selection.slot]
+    }
+
+    /// Whether all lines have the same positions, which then name whole entries.
+    pub fn shares_positions(&self) -> bool {
+        (0..self.shape.len())
+            .all(|axis| axis == self.axis || self.shape[axis] == 1 || self.positions.strides[axis] == 0)
+    }
 }
 
 /// A [`Loop`](super::Loop), whose body has one input for each of `args`, and one result for each of `results`.
@@ -334,7 +355,16 @@ pub(crate) enum Task {
     Matrix(MatrixTask),
     Take(IndexTask),
     Put(IndexTask),
-    Draw { draw: Arc<Draw>, key: [Access; 2], to: Access },
+    /// Its `positions` are the numbers that are looked for, and its selection gets their places.
+    Search {
+        task: IndexTask,
+        counts_equals: bool,
+    },
+    Draw {
+        draw: Arc<Draw>,
+        key: [Access; 2],
+        to: Access,
+    },
     Loop(Box<LoopTask>),
 }
 
@@ -347,8 +377,8 @@ impl Task {
             Task::Recurrence(task) => [&task.from, &task.factors].into(),
             Task::Sort(sort) => [&sort.from].into(),
             Task::Matrix(task) => task.args.iter().map(|(access, _)| access).collect(),
-            Task::Take(take) => [&take.table, &take.positions.0].into(),
-            Task::Put(put) => [&put.selection, &put.positions.0].into(),
+            Task::Take(task) | Task::Search { task, .. } => [&task.table, &task.positions].into(),
+            Task::Put(put) => [&put.selection, &put.positions].into(),
             Task::Draw { key, .. } => key.iter().collect(),
             Task::Loop(looped) => looped.args.iter().map(|(access, _)| access).collect(),
         }
@@ -363,7 +393,7 @@ impl Task {
             | Task::Sort(SortTask { to, .. })
             | Task::Matrix(MatrixTask { to: (to, _), .. })
             | Task::Draw { to, .. } => [to].into(),
-            Task::Take(take) => [&take.selection].into(),
+            Task::Take(task) | Task::Search { task, .. } => [&task.selection].into(),
             Task::Put(put) => [&put.table].into(),
             Task::Loop(looped) => looped.results.iter().map(|(access, _)| access).collect(),
         }
@@ -387,14 +417,11 @@ impl Task {
             Task::Matrix(MatrixTask { args, to, .. }) => {
                 return args.iter().chain([to]).map(|(access, shape)| (access, shape.clone())).collect();
             }
-            Task::Take(task) | Task::Put(task) => {
-                let (positions, count) = &task.positions;
-                let mut selected = task.shape.clone();
-                selected.0[task.axis] = *count;
+            Task::Take(task) | Task::Put(task) | Task::Search { task, .. } => {
                 return vec![
                     (&task.table, task.shape.clone()),
-                    (positions, Shape::of(&[*count])),
-                    (&task.selection, Shape::of(&[selected.size()])),
+                    (&task.positions, task.selected()),
+                    (&task.selection, Shape::of(&[task.selected().size()])),
                 ];
             }
             Task::Loop(looped) => {

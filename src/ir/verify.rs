@@ -82,8 +82,12 @@ fn verify_task(task: &Task) {
         }
         Task::Take(index) | Task::Put(index) => {
             assert!(
-                index.positions.0.dtype == DType::I64 && index.table.dtype.widened() == index.selection.dtype,
+                index.positions.dtype == DType::I64 && index.table.dtype.widened() == index.selection.dtype,
                 "positions are integers"
+            );
+            assert!(
+                index.shares_positions() || !index.table.dtype.is_half(),
+                "half floats are widened first"
             );
             let is_put = matches!(task, Task::Put(_));
             assert!(
@@ -91,6 +95,10 @@ fn verify_task(task: &Task) {
                 "entries are put into a row-major table"
             );
         }
+        Task::Search { task, .. } => assert!(
+            task.table.dtype == task.positions.dtype && task.selection.dtype == DType::I64,
+            "a search compares numbers of one type"
+        ),
         Task::Draw { draw, key, to } => {
             assert!(
                 key.iter().all(|word| word.dtype == DType::I64) && to.dtype == draw.dtype,

@@ -119,12 +119,22 @@ fn step(task: &Task, names: &mut Names) -> String {
         Task::Take(take) => (
             "gather",
             &take.shape,
-            format!("{} = {}[{}]", name(&take.selection), name(&take.table), name(&take.positions.0)),
+            format!("{} = {}[{}]", name(&take.selection), name(&take.table), name(&take.positions)),
         ),
         Task::Put(put) => (
             "scatter",
             &put.shape,
-            format!("{}[{}] += {}", name(&put.table), name(&put.positions.0), name(&put.selection)),
+            format!("{}[{}] += {}", name(&put.table), name(&put.positions), name(&put.selection)),
+        ),
+        Task::Search { task, .. } => (
+            "search",
+            &task.selected(),
+            format!(
+                "{} = searchsorted({}, {})",
+                name(&task.selection),
+                name(&task.table),
+                name(&task.positions)
+            ),
         ),
         Task::Loop(looped) => return loop_step(looped, names),
         Task::Draw { draw, to, .. } => ("random", &draw.shape, format!("{} = {:?}", name(to), draw.from)),

@@ -125,8 +125,17 @@ impl Lazy {
         let whole = self.loads().filter(|load| load.met_in(&self.shape) == size);
         // Between equals, a batch of images keeps the layout that a convolution gave it.
         let is_plain_image = |load: &Access| self.shape.len() >= 4 && load.strides[1] != 1;
+        // A load that meets its numbers many times, as a triangle's marks do, is in the cache in any order.
+        let overlaps = |load: &Access| {
+            let (first, last) = load.reach(&self.shape);
+            last.abs_diff(first) < size / 16
+        };
         whole.min_by_key(|load| {
-            (self.loads().filter(|other| other.strides != load.strides).count(), is_plain_image(load))
+            (
+                overlaps(load),
+                self.loads().filter(|other| other.strides != load.strides).count(),
+                is_plain_image(load),
+            )
         })
     }
 

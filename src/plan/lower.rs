@@ -9,11 +9,9 @@ use smallvec::SmallVec;
 use super::lazy::{Lazy, cost_of, through};
 use super::sums::{as_product, written_out};
 use super::{InputLayout, Limits};
-use crate::ir::task::{Access, IndexTask, Mode, ProductTask, RunningTask, SweepTask, Task, Term, Work};
+use crate::ir::task::{Access, Mode, ProductTask, RunningTask, SweepTask, Task, Term, Work};
 use crate::ir::{DType, Fold, Func, Graph, Op, Placement, Product, Scalar, Source, Type};
-use crate::shape::{
-    AxisMap, AxisSet, MappedAxis, Shape, Strides, column_major, dense_strides, reshaped_strides, row_major,
-};
+use crate::shape::{AxisMap, AxisSet, MappedAxis, Shape, Strides, column_major, dense_strides, row_major};
 
 /// The most terms in an argument that stays lazy. Three such must fit one sweep.
 const MOST_TERMS: usize = 64;
@@ -153,34 +151,16 @@ impl Lowering {
             Op::Place(placement) => self.place(placement, args, dtype),
             Op::Product(product) => self.product(product, args, dtype, row_major),
             Op::Take { axis } => {
-                let (positions, table) = (self.positions(args.remove(1)), args.remove(0));
-                let (selection, table_shape) =
-                    (self.fresh(dtype, shape, row_major(shape)), table.shape.clone());
-                let table = self.operand(table);
-                let task = IndexTask {
-                    shape: table_shape,
-                    axis: *axis,
-                    table,
-                    positions,
-                    selection: flat(&selection),
-                };
-                self.work.tasks.push(Task::Take(task));
-                Lazy::load(shape.clone(), selection)
+                let positions = self.for_each_line(args.remove(1), &args[0].shape, *axis);
+                self.take(args.remove(0), *axis, positions, shape)
             }
             Op::Put { axis, .. } => {
-                let (positions, selection) =
-                    (self.positions(args.remove(1)), flat(&self.row_major(args.remove(0))));
-                let table = self.zeros(dtype, shape, row_major(shape));
-                let task = IndexTask {
-                    shape: shape.clone(),
-                    axis: *axis,
-                    table: table.clone(),
-                    positions,
-                    selection,
-                };
-                self.work.tasks.push(Task::Put(task));
-                Lazy::load(shape.clone(), table)
+                let positions = self.for_each_line(args.remove(1), shape, *axis);
+                self.put(args.remove(0), *axis, positions, shape)
             }
+            Op::TakeAlong { axis } => self.take(args.remove(0), *axis, args.remove(0), shape),
+            Op::PutAlong { axis, .. } => self.put(args.remove(0), *axis, args.remove(0), shape),
+            Op::Search { counts_equals } => self.search(args.remove(0), args.remove(0), *counts_equals),
             Op::Draw(draw) => {
                 let key = [self.access(args.remove(0)), self.access(args.remove(0))];
                 let to = self.fresh(dtype, shape, row_major(shape));
@@ -201,7 +181,7 @@ impl Lowering {
         Lazy::load(shape, access)
     }
 
-    fn zeros(&mut self, dtype: DType, shape: &Shape, strides: Strides) -> Access {
+    pub fn zeros(&mut self, dtype: DType, shape: &Shape, strides: Strides) -> Access {
         let access = self.fresh(dtype, shape, strides);
         self.work.tasks.push(Task::Sweep(SweepTask::fill(access.slot, shape.size(), Scalar::of(dtype, 0.0))));
         access
@@ -223,7 +203,7 @@ impl Lowering {
     }
 
     /// `access`, for a kernel that widens half floats as it reads them.
-    fn operand(&mut self, value: Lazy) -> Access {
+    pub fn operand(&mut self, value: Lazy) -> Access {
         value.as_halves().cloned().unwrap_or_else(|| self.access(value))
     }
 
@@ -249,15 +229,6 @@ impl Lowering {
                 self.sweep(value.shape.clone(), value, to.clone(), Mode::Store);
                 to
             }
-        }
-    }
-
-    fn positions(&mut self, value: Lazy) -> (Access, usize) {
-        let (shape, count) = (value.shape.clone(), value.shape.size());
-        let access = self.access(value);
-        match reshaped_strides(&shape, &access.strides, &[count]) {
-            Some(strides) => (Access { strides, ..access }, count),
-            None => (flat(&self.row_major(Lazy::load(shape, access))), count),
         }
     }
 

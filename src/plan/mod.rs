@@ -5,6 +5,7 @@
 
 mod describe;
 mod fuse;
+mod index;
 mod lazy;
 mod loops;
 mod lower;

@@ -127,7 +127,7 @@ impl Tensor {
         }
         replayed!([axis as u64], [self, indices, updates], |[x, indices, updates]| {
             let updates = updates.to_kind(Kind::join_all([x.kind(), updates.kind()])).or_panic();
-            x + updates.put_along(axis, &positions(indices, shape[axis]), &shape).or_panic()
+            x + updates.put_along(axis, &positions(indices, shape[axis]), shape[axis]).or_panic()
         })
     }
 

@@ -1,6 +1,6 @@
 //! Sorting, and what is read off sorted numbers. NaN comes last in both directions, and -0 equals 0.
 
-use crate::api::{Operand, select};
+use crate::api::{Operand, bind_in_one_type, select};
 use crate::compile::replayed;
 use crate::engine::bind;
 use crate::error::{Error, OrPanic, Result};
@@ -199,26 +199,15 @@ impl Tensor {
         self.searched("searchsorted_right", &values.as_tensor(), true).or_panic()
     }
 
-    /// A binary search for all values at once.
     fn searched(&self, op: &'static str, values: &Tensor, counts_equals: bool) -> Result<Tensor> {
         let [len] = self.shape()[..] else {
             let cause = format!("searches a vector, but got shape {}", self.shape());
             return Err(Error::new(op, cause, "search each row of a matrix with `ext2`"));
         };
-        replayed!([counts_equals.into()], [&self.detach(), &values.detach()], |[sorted, values]| {
-            let mut start = Tensor::from(0).to_kind(Kind::I64).or_panic().broadcast_to(values.shape());
-            // The answer lies from `start` to `start + left`.
-            let mut left = len;
-            while left > 0 {
-                let step = left.div_ceil(2);
-                let met = bind(Op::Take { axis: 0 }, &[&sorted.slice(step - 1..), &start]).or_panic();
-                let is_before = match counts_equals {
-                    true => select(values.is_nan(), 1, met.less_equal(values)),
-                    false => select(values.less_equal(&met), 0, met.equal(&met)),
-                };
-                (start, left) = (select(is_before, &start + step, &start), left - step);
-            }
-            start
-        })
+        if len == 0 {
+            return Tensor::from(0).to_kind(Kind::I64)?.stretched(op, &values.shape());
+        }
+        let row = values.with_shape(Shape::of(&[values.size()]))?;
+        bind_in_one_type(op, Op::Search { counts_equals }, [self, &row])?.with_shape(values.shape())
     }
 }

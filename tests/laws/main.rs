@@ -10,6 +10,7 @@ mod interop;
 mod layers;
 mod long_sums;
 mod machines;
+mod masks;
 mod operations;
 mod oracle;
 mod programs;

@@ -92,6 +92,79 @@ fn fold_each<S: Isa, V: SimdFloat<S, Element: Float>, const HOW: u8>(
     level[0]
 }
 
+/// The lanes of a row's last vector that lie within it, and where that vector starts.
+#[inline(always)]
+fn row_end<S: Isa, T: Float>(simd: S, cols: usize) -> (<Vector<S, T> as SimdBase<S>>::Mask, usize) {
+    let width = Vector::<S, T>::LEN;
+    (first_lanes::<S, T, Vector<S, T>>(simd, (cols + width - 1) % width + 1), (cols - 1) / width * width)
+}
+
+/// Folds a row, or the products of two, into the lanes of one vector.
+///
+/// # Safety
+/// Each row must be readable, and one more vector.
+#[inline(always)]
+unsafe fn along_row<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
+    simd: S,
+    [left, right]: [*mut T; 2],
+    cols: usize,
+) -> Vector<S, T> {
+    let (width, blank, (inside, tail)) =
+        (Vector::<S, T>::LEN, identity::<S, T, HOW>(simd), row_end::<S, T>(simd, cols));
+    macro_rules! at {
+        ($col:expr) => {{
+            // SAFETY: the caller's promise.
+            let [x, y]: [Vector<S, T>; 2] =
+                unsafe { [load(simd, left.add($col)), load(simd, right.add($col))] };
+            if DOT { x * y } else { x }
+        }};
+    }
+    let (mut total, mut done) = (inside.select(at!(tail), blank), 0);
+    // Short runs in four accumulators hide the latency of each step, and keep sums from drifting.
+    while done + 4 * width <= tail {
+        let (mut four, end) = ([blank; 4], tail.min(done + 64 * width));
+        let mut is_clean = are_numbers(blank, blank);
+        while done + 4 * width <= end {
+            unrolled!(k in [0 2] below 4 => {
+                let (x, y) = (at!(done + k * width), at!(done + (k + 1) * width));
+                (four[k], four[k + 1]) = (hasty::<S, _, HOW>(four[k], x), hasty::<S, _, HOW>(four[k + 1], y));
+                is_clean &= are_numbers(x, y);
+            });
+            done += 4 * width;
+        }
+        total = combine::<S, _, HOW>(total, combine_four::<S, _, HOW>(four));
+        if HOW != SUM {
+            total = is_clean.select(total, Vector::<S, T>::splat(simd, T::NAN));
+        }
+    }
+    unrolled!(k in [0 1 2] below 3 => if done + k * width < tail {
+        total = combine::<S, _, HOW>(total, at!(done + k * width));
+    });
+    total
+}
+
+/// What `across` gives for one row, with no tile to set up.
+///
+/// # Safety
+/// `len` numbers, 1 or more, must be readable, and one more vector. `S` must be the instruction set in use.
+#[inline(always)]
+pub(in crate::cpu) unsafe fn sum_of_run<S: Isa, T: Float>(first: *mut T, len: usize) -> T {
+    // SAFETY: the caller's promise.
+    let simd = unsafe { S::assume() };
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            // SAFETY: the caller's promise.
+            let total = unsafe { along_row::<S, T, SUM, false>(simd, [first; 2], len) };
+            fold_each::<S, _, SUM>(
+                1,
+                #[inline(always)]
+                |_| total,
+            )[0]
+        },
+    )
+}
+
 /// # Safety
 /// The contract of all inner loops.
 unsafe fn across<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
@@ -109,13 +182,7 @@ unsafe fn across<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
             let (mut to, to_row, _) = tile.operand::<T>(0);
             let (mut left, left_row, _) = tile.operand::<T>(1);
             let (mut right, right_row, _) = tile.operand::<T>(1 + usize::from(DOT));
-            let (inside, tail) = (first_lanes::<S, T, Vector<S, T>>(simd, (cols + width - 1) % width + 1), (cols - 1) / width * width);
-            macro_rules! at {
-                ($col:expr) => {{
-                    let x: Vector<S, T> = load(simd, left.add($col));
-                    if DOT { x * load::<S, Vector<S, T>>(simd, right.add($col)) } else { x }
-                }};
-            }
+            let (inside, tail) = row_end::<S, T>(simd, cols);
             let mut totals = MaybeUninit::<[Vector<S, T>; WIDEST]>::uninit();
             let (totals, mut rows_left) = (totals.as_mut_ptr().cast::<Vector<S, T>>(), rows);
             if const { !S::IS_SCALAR && !DOT } && rows >= width && to_row == 1 && left_row == cols as isize && Sparse::<S, T>::suits(left_row) {
@@ -155,27 +222,7 @@ unsafe fn across<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
             while rows_left > 0 {
                 let count = rows_left.min(width);
                 for row in 0..count {
-                    let (mut total, mut done) = (inside.select(at!(tail), blank), 0);
-                    // Short runs in four accumulators hide the latency of each step, and keep sums from drifting.
-                    while done + 4 * width <= tail {
-                        let (mut four, end) = ([blank; 4], tail.min(done + 64 * width));
-                        let mut is_clean = are_numbers(blank, blank);
-                        while done + 4 * width <= end {
-                            unrolled!(k in [0 2] below 4 => {
-                                let (x, y) = (at!(done + k * width), at!(done + (k + 1) * width));
-                                (four[k], four[k + 1]) = (hasty::<S, _, HOW>(four[k], x), hasty::<S, _, HOW>(four[k + 1], y));
-                                is_clean &= are_numbers(x, y);
-                            });
-                            done += 4 * width;
-                        }
-                        total = combine::<S, _, HOW>(total, combine_four::<S, _, HOW>(four));
-                        if HOW != SUM {
-                            total = is_clean.select(total, Vector::<S, T>::splat(simd, T::NAN));
-                        }
-                    }
-                    unrolled!(k in [0 1 2] below 3 => if done + k * width < tail {
-                        total = combine::<S, _, HOW>(total, at!(done + k * width));
-                    });
+let total = along_row::<S, T, HOW, DOT>(simd, [left, right], cols);
                     totals.add(row).write(total);
                     (left, right) = (left.wrapping_offset(left_row), right.wrapping_offset(right_row));
                 }

@@ -12,6 +12,7 @@ mod sparse;
 mod vectors;
 
 pub(super) use chain::{Link, Step};
+pub(super) use folds::sum_of_run;
 pub(super) use scalars::error_in;
 
 use super::vector::{Isa, with_isa};
@@ -91,6 +92,8 @@ pub(super) enum Action {
     Blend,
     /// `minimum(maximum(a, b), c)`.
     Clamp,
+    /// `select(compare(a, b), c, d)`, for `Less`, `LessEqual` or `Equal`.
+    Choose(Func),
     Copy,
     /// Folds each row into one number.
     Across(Fold),

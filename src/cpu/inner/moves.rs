@@ -26,10 +26,11 @@ pub(super) unsafe fn copy<S: Isa, T: Float>(tile: Tile<'_>, rows: usize, cols: u
         }
         let [(rows, to_row, from_row), (cols, to_col, from_col)] = sides;
         let is_sparse = to_col == 1 && Sparse::<S, T>::suits(from_col);
-        let is_transpose = from_row == 1 && to_col == 1 && !is_sparse;
+        let is_backwards = to_col == 1 && from_col == -1;
+        let is_transpose = from_row == 1 && to_col == 1 && !is_sparse && !is_backwards;
         let (square_rows, square_cols) = if is_transpose { (rows / width, cols / width) } else { (0, 0) };
         let (quick_rows, quick_cols) =
-            (if is_sparse { rows } else { square_rows * width }, cols / width * width);
+            (if is_sparse || is_backwards { rows } else { square_rows * width }, cols / width * width);
         simd.vectorize(
             #[inline(always)]
             || {
@@ -41,6 +42,15 @@ pub(super) unsafe fn copy<S: Isa, T: Float>(tile: Tile<'_>, rows: usize, cols: u
                         rows,
                         quick_cols,
                     );
+                }
+                for row in (0..rows).filter(|_| is_backwards) {
+                    let (to, from) = (to.offset(row * to_row), from.offset(row * from_row));
+                    for col in (0..quick_cols / width).map(|vector| vector * width) {
+                        store(
+                            to.offset(col),
+                            load::<S, Vector<S, T>>(simd, from.offset(1 - width - col)).reverse(),
+                        );
+                    }
                 }
                 for col in (0..square_cols).map(|square| square * width) {
                     // Each run of the source is too short for the processor to foresee, so later ones are asked for.

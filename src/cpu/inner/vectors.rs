@@ -184,6 +184,9 @@ pub(super) fn float<S: Isa, T: Math>(action: &Action) -> InnerLoop {
         Action::MulAdd => inner_loop!(4, |_, [a, b, c]| a * b + c),
         Action::Blend => inner_loop!(4, |_, [a, b, c, d]| a * b + c * d),
         Action::Clamp => inner_loop!(4, |_, [a, b, c]| smaller(larger(a, b), c)),
+        Action::Choose(Func::Less) => inner_loop!(4, |_, [a, b, c, d]| a.simd_lt(b).select(c, d)),
+        Action::Choose(Func::LessEqual) => inner_loop!(4, |_, [a, b, c, d]| a.simd_le(b).select(c, d)),
+        Action::Choose(Func::Equal) => inner_loop!(4, |_, [a, b, c, d]| a.simd_eq(b).select(c, d)),
         fold => folds::float::<S, T>(fold),
     }
 }

@@ -10,7 +10,7 @@ use super::tile::{self, Panels};
 use super::{Multiplier, Share};
 use crate::cpu::caches::CACHES;
 use crate::cpu::memory::LINE;
-use crate::cpu::vector::{Float, Isa, Vector, load, prefetch, store, transpose, with_isa};
+use crate::cpu::vector::{Float, Isa, Vector, prefetch, store, transpose, with_isa};
 use crate::cpu::widen::Widens;
 use crate::ir::DType;
 
@@ -21,6 +21,7 @@ pub(super) const ROWS_AT_ONCE: usize = 48;
 pub(super) struct Variants {
     pub width: usize,
     pub broadest: usize,
+    pub height: fn(usize) -> usize,
     /// The bytes of the right operand that stay in the second-level cache while the rows pass by.
     pub block_bytes: usize,
     pub run_share: unsafe fn(&Multiplier, &Share, [*mut u8; 4], *mut u8),
@@ -31,6 +32,7 @@ impl Variants {
         Variants {
             width: Vector::<S, T>::LEN,
             broadest: tile::broadest::<S, T, DISTANCE>(),
+            height: tile::height::<S, T, DISTANCE>,
             block_bytes: (CACHES.own / 2 - CACHES.own.min(512 << 10) / 8).clamp(96 << 10, 512 << 10),
             run_share: run_share::<S, T, DISTANCE>,
         }
@@ -130,7 +132,12 @@ unsafe fn run_block<S: Isa, T: Float, const DISTANCE: bool>(
                 let rows = walk.fill(&mut located[..left_over.len().min(ROWS_AT_ONCE)]);
                 if product.packs[LEFT] {
                     // SAFETY: scratch memory has room for these rows after the block.
-                    unsafe { pack_left::<S, T>(simd, left, rows, stretch.offsets, packed_left) };
+                    unsafe {
+                        match tile::height::<S, T, DISTANCE>(panel) {
+                            6 => pack_left::<T, 6>(left, rows, stretch.offsets, packed_left),
+                            _ => pack_left::<T, 8>(left, rows, stretch.offsets, packed_left),
+                        }
+                    };
                 }
                 rows
             },
@@ -149,37 +156,36 @@ unsafe fn run_block<S: Isa, T: Float, const DISTANCE: bool>(
     }
 }
 
-/// Copies some rows so that each step of the depth is contiguous, and points `rows` at the copy.
+/// Copies some rows so that all that a tile of this `HEIGHT` reads is one run, and points `rows` at the copy.
 ///
 /// # Safety
-/// The rows must be readable, and one more vector; `to` must have room for `ROWS_AT_ONCE` numbers at each step.
-#[inline(always)]
-unsafe fn pack_left<S: Isa, T: Float>(
-    simd: S,
+/// The rows must be readable; `to` must have room for `ROWS_AT_ONCE` numbers at each step.
+#[inline(never)]
+unsafe fn pack_left<T: Float, const HEIGHT: usize>(
     left: *const T,
     rows: &mut [Offsets],
     offsets: &[[isize; 2]],
     to: *mut T,
 ) {
     let are_neighbours = rows.iter().zip(rows[0][LEFT]..).all(|(row, next)| row[LEFT] == next);
+    let (tiles, pitch) = (if are_neighbours { rows.len() / HEIGHT } else { 0 }, HEIGHT * offsets.len());
+    let place = |row: usize| row / HEIGHT * pitch + row % HEIGHT;
     for (step, offset) in offsets.iter().enumerate() {
-        // SAFETY: the caller's promise; a vector's width divides `ROWS_AT_ONCE`.
+        // SAFETY: the caller's promise.
         unsafe {
-            let (from, to) = (left.wrapping_offset(offset[LEFT]), to.add(step * ROWS_AT_ONCE));
-            if are_neighbours {
-                // The steps lie too far apart for the processor to foresee, so the next rows are asked for.
-                for ahead in (ROWS_AT_ONCE..2 * ROWS_AT_ONCE).step_by(LINE / size_of::<T>()) {
-                    prefetch(from.wrapping_offset(rows[0][LEFT]).wrapping_add(ahead));
-                }
-                for row in (0..ROWS_AT_ONCE).step_by(Vector::<S, T>::LEN).filter(|&row| row < rows.len()) {
-                    store(to.add(row), load::<S, Vector<S, T>>(simd, from.offset(rows[0][LEFT]).add(row)));
-                }
-            } else {
-                rows.iter().enumerate().for_each(|(row, at)| *to.add(row) = *from.offset(at[LEFT]));
+            let (from, to) = (left.wrapping_offset(offset[LEFT]), to.add(step * HEIGHT));
+            let first = from.offset(rows[0][LEFT]);
+            // The steps lie too far apart for the processor to foresee, so the next rows are asked for.
+            for line in 0..ROWS_AT_ONCE * size_of::<T>() / LINE {
+                prefetch(first.wrapping_add(ROWS_AT_ONCE).wrapping_byte_add(line * LINE));
             }
+            for tile in 0..tiles {
+                to.add(tile * pitch).copy_from_nonoverlapping(first.add(tile * HEIGHT), HEIGHT);
+            }
+            (tiles * HEIGHT..rows.len()).for_each(|row| *to.add(place(row)) = *from.offset(rows[row][LEFT]));
         }
     }
-    rows.iter_mut().zip(0..).for_each(|(row, place)| row[LEFT] = place);
+    rows.iter_mut().enumerate().for_each(|(index, row)| row[LEFT] = place(index) as isize);
 }
 
 pub(super) type PackRight = unsafe fn(&Multiplier, *const u8, &[[isize; 2]], Range<usize>, *mut u8);

@@ -165,7 +165,7 @@ fn plan_groups(
     slots: &mut Slots,
 ) -> (Multiplier, Vec<Sweep>) {
     let (Groups { accesses, batch, rows, columns, depth }, dtype) = (groups, task.to.dtype);
-    let Variants { width, broadest, block_bytes, run_share } = variants;
+    let Variants { width, broadest, height, block_bytes, run_share } = variants;
     let columns = Columns::new(&columns, width, task.bias.is_some(), rows.moves(BIAS));
     let vectors = columns.vectors.len();
     // Five vectors are better cut into three and two than into four and one.
@@ -197,7 +197,7 @@ fn plan_groups(
             || !columns.is_right_one_run
             || (far_apart(RIGHT) && depth_block > 32 && rows.len > ROWS_AT_ONCE),
     ];
-    let packed = [packs[LEFT].then_some(ROWS_AT_ONCE), packs[RIGHT].then_some(panel * width)];
+    let packed = [packs[LEFT].then_some(height(panel)), packs[RIGHT].then_some(panel * width)];
     let mut product = Multiplier {
         slots: accesses.map(|access| access.slot),
         start: accesses.map(|access| access.offset),

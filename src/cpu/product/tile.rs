@@ -23,6 +23,11 @@ pub(super) const fn broadest<S: Isa, T: Float, const DISTANCE: bool>() -> usize 
     }
 }
 
+/// The rows of a tall tile that is so many vectors broad, as `cover` chooses them.
+pub(super) const fn height<S: Isa, T: Float, const DISTANCE: bool>(breadth: usize) -> usize {
+    if breadth > 1 && breadth == broadest::<S, T, DISTANCE>() { 6 } else { 8 }
+}
+
 /// Some panels of equal breadth, over one stretch of the depth.
 pub(super) struct Panels<'a, T> {
     pub columns: &'a Columns,

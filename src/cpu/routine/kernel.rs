@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::banded::Bands;
 use super::turns::Turns;
 use crate::cpu::index::Indexer;
+use crate::cpu::lines::{Errand, Lines};
 use crate::cpu::product::{self, Dots, Multiplier, Winograd};
 use crate::cpu::sweep::{self, Sweep};
 use crate::cpu::widen::widen;
@@ -24,6 +25,7 @@ pub(super) enum Kernel {
     Matrix(MatrixTask),
     Take(Indexer),
     Put(IndexTask),
+    Lines(Box<Lines>),
     Draw(std::sync::Arc<Draw>, [Access; 2], Access),
     Loop(Box<Turns>),
     Bands(Box<Bands>),
@@ -57,8 +59,13 @@ pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kern
         Task::Recurrence(task) => kernels.push(Kernel::Recurrence(task)),
         Task::Sort(task) => kernels.push(Kernel::Sort(task)),
         Task::Matrix(task) => kernels.push(Kernel::Matrix(task)),
-        Task::Take(task) => kernels.push(Kernel::Take(Indexer::new(task))),
-        Task::Put(task) => kernels.push(Kernel::Put(task)),
+        Task::Take(task) if task.shares_positions() => kernels.push(Kernel::Take(Indexer::new(task))),
+        Task::Put(task) if task.shares_positions() => kernels.push(Kernel::Put(task)),
+        Task::Take(task) => kernels.push(Kernel::Lines(Lines::new(task, Errand::Take).into())),
+        Task::Put(task) => kernels.push(Kernel::Lines(Lines::new(task, Errand::Put).into())),
+        Task::Search { task, counts_equals } => {
+            kernels.push(Kernel::Lines(Lines::new(task, Errand::Search { counts_equals }).into()))
+        }
         Task::Draw { draw, key, to } => kernels.push(Kernel::Draw(draw, key, to)),
         #[cfg(feature = "native")]
         Task::Loop(task) if let Some(native) = crate::cpu::native::Native::suiting(&task) => {
@@ -86,9 +93,8 @@ impl Kernel {
             Kernel::Matrix(task) => {
                 task.args.iter().chain([&task.to]).map(|(access, _)| access.slot).collect()
             }
-            Kernel::Take(Indexer { task, .. }) | Kernel::Put(task) => {
-                [task.table.slot, task.positions.0.slot, task.selection.slot].into()
-            }
+            Kernel::Take(Indexer { task, .. }) | Kernel::Put(task) => task.slots().into(),
+            Kernel::Lines(lines) => lines.task.slots().into(),
             Kernel::Draw(_, key, to) => [key[0].slot, key[1].slot, to.slot].into(),
             Kernel::Loop(turns) => turns.slots().collect(),
             Kernel::Bands(bands) => bands.slots().collect(),
@@ -116,7 +122,7 @@ impl Kernel {
             Kernel::Native(_) => 0,
             Kernel::Running(_) | Kernel::Take(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
             Kernel::Dots(_) | Kernel::Winograd(_) | Kernel::Bands(_) => 0,
-            Kernel::Recurrence(_) | Kernel::Sort(_) | Kernel::Matrix(_) => 0,
+            Kernel::Recurrence(_) | Kernel::Sort(_) | Kernel::Matrix(_) | Kernel::Lines(_) => 0,
         }
     }
 
@@ -131,7 +137,7 @@ impl Kernel {
             Kernel::Native(_) => 64 << 10,
             Kernel::Sweep(_) | Kernel::Running(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
             Kernel::Dots(_) | Kernel::Winograd(_) => 0,
-            Kernel::Recurrence(_) | Kernel::Sort(_) | Kernel::Matrix(_) => 0,
+            Kernel::Recurrence(_) | Kernel::Sort(_) | Kernel::Matrix(_) | Kernel::Lines(_) => 0,
         }
     }
 
@@ -153,6 +159,7 @@ impl Kernel {
                 #[cfg(not(feature = "linalg"))]
                 Kernel::Matrix(_) => unreachable!("only the feature `linalg` binds one"),
                 Kernel::Put(task) => return put::run(task, slots),
+                Kernel::Lines(lines) => return lines.run(slots),
                 Kernel::Loop(turns) => return turns.run(slots, scratch),
                 Kernel::Bands(bands) => return bands.run(slots),
                 #[cfg(feature = "native")]

@@ -27,6 +27,9 @@ struct Run<'a, K> {
 /// `spare` is as long as `keys`. If it `may_share`, threads help.
 pub(super) fn sort<K: Key>(keys: &mut [K], spare: &mut [K], may_share: bool) {
     assert_eq!(keys.len(), spare.len(), "a split has room for every key");
+    if keys.is_sorted() {
+        return;
+    }
     let run = Run { splits_left: 2 * keys.len().bit_width(), keys, spare, is_home: true };
     // SAFETY: `with_isa` names the instruction set in use.
     with_isa!(S => match unsafe { S::assume() } {

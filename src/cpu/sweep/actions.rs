@@ -1,4 +1,5 @@
-//! Decides which terms share an instruction: a product joins the one sum that reads it, and a lower bound an upper.
+//! Decides which terms share an instruction: a product joins the one sum that reads it, a lower bound an upper,
+//! and a comparison the choice that it decides.
 
 use smallvec::SmallVec;
 
@@ -45,12 +46,13 @@ impl<'a> Actions<'a> {
                 && matches!(terms[arg], Term::Apply(Func::Mul | Func::Sqr, _));
         }
         for (term, _) in terms.iter().zip(&readers).filter(|(_, readers)| **readers > 0) {
-            if let Term::Apply(Func::Min, args) = term {
-                let inner = args[0];
-                joined[inner] |= readers[inner] == 1
-                    && is_float[inner]
-                    && matches!(terms[inner], Term::Apply(Func::Max, _));
-            }
+            let Term::Apply(outer, args) = term else { continue };
+            let Term::Apply(inner, _) = &terms[args[0]] else { continue };
+            let is_pair = matches!(
+                (outer, inner),
+                (Func::Min, Func::Max) | (Func::Select, Func::Less | Func::LessEqual | Func::Equal)
+            );
+            joined[args[0]] |= is_pair && readers[args[0]] == 1 && is_float[args[0]];
         }
         Actions { task, readers, joined }
     }
@@ -75,6 +77,15 @@ impl<'a> Actions<'a> {
             }
             Term::Apply(Func::Min, args) if self.joined[args[0]] => {
                 Some((Action::Clamp, expand(args[0]).into_iter().chain([args[1]]).collect()))
+            }
+            Term::Apply(Func::Select, args)
+                if self.joined[args[0]]
+                    && let Term::Apply(compare, _) = &self.task.terms[args[0]] =>
+            {
+                Some((
+                    Action::Choose(compare.clone()),
+                    expand(args[0]).into_iter().chain([args[1], args[2]]).collect(),
+                ))
             }
             Term::Apply(func @ Func::Prim(_), args) => Some((
                 Action::Apply(func.clone()),

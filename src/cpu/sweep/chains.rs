@@ -91,6 +91,7 @@ fn links(step: &Instruction, held: Option<Strided>) -> Option<impl Iterator<Item
         }
         Action::Blend => (binary(Step::Mul, a, b), link(Step::AddProduct, &[c, d])),
         Action::Clamp => (binary(Step::Max, a, b), link(Step::Min, &[c])),
+        Action::Choose(compare) => (binary(Step::of(compare)?.0, a, b), link(Step::Select, &[c, d])),
         Action::Apply(func) => match Step::of(func)? {
             (step, 2) => (binary(step, a, b), None),
             (step, count) => ((a, link(step, &[b, c][..count - 1])), None),

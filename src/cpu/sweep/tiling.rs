@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::cpu::threads::parts_for;
 use crate::ir::task::{Access, Mode, SPARSEST, SweepTask, Term, Write};
-use crate::ir::{DType, Fold, Func};
+use crate::ir::{COSTLY, DType, Fold, Func};
 use crate::shape::{Strides, merged, separates};
 
 /// Bytes in a tile when instructions hand it on to each other, and when one does all the work.
@@ -99,9 +99,10 @@ fn merge_axes(task: &mut SweepTask) {
 
 /// An access that leaps from column to column.
 fn leaping(task: &SweepTask) -> Option<&Access> {
-    let exceeds = |access: &Access, most| !(0..=most).contains(&access.strides[task.space.len() - 1]);
+    let exceeds =
+        |access: &Access, least, most| !(least..=most).contains(&access.strides[task.space.len() - 1]);
     let mut writes = task.writes.iter().map(|write| &write.to);
-    task.loads().find(|load| exceeds(load, SPARSEST)).or_else(|| writes.find(|to| exceeds(to, 1)))
+    task.loads().find(|load| exceeds(load, -1, SPARSEST)).or_else(|| writes.find(|to| exceeds(to, 0, 1)))
 }
 
 /// Moves the axis that makes the best tile next to the columns.
@@ -132,7 +133,7 @@ fn wide_terms(task: &SweepTask) -> impl Iterator<Item = &Term> {
 /// Whether one instruction does all the work on whole tiles.
 fn is_one_pass(task: &SweepTask) -> bool {
     let ([Write { term, to, mode }], col) = (&task.writes[..], task.space.len() - 1) else { return false };
-    let gathers = |term: &Term| term.as_load().is_some_and(|load| load.strides[col] > 1);
+    let gathers = |term: &Term| term.as_load().is_some_and(|load| !matches!(load.strides[col], 0 | 1));
     let steps = wide_terms(task).filter(|term| !term.args().is_empty() || gathers(term)).count();
     let summed = task.terms.iter().find_map(|term| match term {
         Term::Across(Fold::Sum, arg) => Some(*arg),
@@ -150,10 +151,14 @@ fn tile_size(task: &SweepTask) -> [usize; 2] {
     let (row_axis, is_alone) = (task.space.len() - 2, is_one_pass(task));
     // So few tiles are alive at once that larger ones fit the cache too.
     let is_light = task.accesses().count() <= 2 && wide_terms(task).count() <= 6;
+    // Its tiles are small, so that threads can share even a few thousand numbers.
+    let is_costly =
+        task.terms.iter().any(|term| matches!(term, Term::Apply(func, _) if func.cost() >= COSTLY))
+            && !task.whole_rows;
     let bytes = task.writes[0].to.dtype.widened().bytes();
     let budget = match leaping(task) {
         Some(_) if is_alone => LARGE_TILE / 2,
-        None if is_alone => LARGE_TILE,
+        None if is_alone && !is_costly => LARGE_TILE,
         None if !is_light => SMALL_TILE,
         _ => 2 * SMALL_TILE,
     } / bytes;

@@ -1,33 +1,73 @@
-//! Takes entries from a table, and adds them into one.
+//! Takes entries from a table, adds them into one, and searches one.
 
 use super::Kernels;
+use super::sort::precedes;
 use crate::error::Result;
-use crate::ir::task::{Access, IndexTask};
-use crate::ir::{DType, Fold, Sorting};
-use crate::shape::{Shape, row_major};
+use crate::ir::task::{Access, IndexTask, Mode, SweepTask, Term};
+use crate::ir::{Among, DType, Fold, Func, Sorting};
+use crate::shape::{Shape, dense_strides, row_major};
 
 /// The most entries that a thread adds in one pass.
 const FAN: usize = 16;
 
-/// The shape of the selection, and the table's access over it, without its steps along the axis.
-fn over_selection(
-    IndexTask { shape, axis, table, positions: (_, count), .. }: &IndexTask,
-) -> (Shape, Access) {
-    let (mut space, mut table) = (shape.clone(), table.clone());
-    (space.0[*axis], table.strides[*axis]) = (*count, 0);
-    (space, table)
+/// An access that stays at the start of each line.
+fn line_starts(access: &Access, axis: usize) -> Access {
+    let mut starts = access.clone();
+    starts.strides[axis] = 0;
+    starts
 }
 
-/// An access that moves only along one axis of a space.
-fn along(axis: usize, space: &Shape, stride: isize, access: &Access) -> Access {
-    Access { strides: (0..space.len()).map(|own| if own == axis { stride } else { 0 }).collect(), ..*access }
+/// The shape of the selection, with the axes along which its positions only repeat cut to length 1.
+fn distinct_lines(task: &IndexTask) -> Shape {
+    let len = |(axis, &len): (usize, &usize)| {
+        if axis != task.axis && task.positions.strides[axis] == 0 { 1 } else { len }
+    };
+    task.selected().iter().enumerate().map(len).collect()
 }
 
 impl Kernels<'_> {
+    /// Its positions, all in range.
+    fn checked(&mut self, task: &IndexTask) -> Result<Access> {
+        if task.shares_positions() {
+            return Ok(task.positions.clone());
+        }
+        let (space, check) = (distinct_lines(task), Func::Position(Among::Elements(task.shape[task.axis])));
+        let (terms, to) = (
+            vec![Term::Load(task.positions.clone()), Term::Apply(check, [0].into())],
+            self.row_major(DType::I64, &space),
+        );
+        self.sweep(SweepTask::new(space, terms, to.clone(), Mode::Store)).map(|()| to)
+    }
+
+    pub(super) fn search(&mut self, task: &IndexTask, counts_equals: bool) -> Result<()> {
+        self.computes("searchsorted", task.table.dtype)?;
+        let (space, table, mut shader) =
+            (task.selected(), line_starts(&task.table, task.axis), self.shader());
+        let axes = shader.axes_of(&space, 0..space.len(), &[&table, &task.positions]);
+        let at =
+            format!("{} + middle * {}", axes.offset("at", 0), shader.stride(task.table.strides[task.axis]));
+        let body = format!(
+            "{}let x = {}; var low = 0u; var high = {};
+while low < high {{
+let middle = (low + high) / 2u; let y = {};
+if {} {{ low = middle + 1u; }} else {{ high = middle; }}
+}}
+{}",
+            axes.locate("at", "index"),
+            shader.reader(&task.positions).get(&axes.offset("at", 1)),
+            shader.count(task.shape[task.axis]),
+            shader.reader(&table).get(&at),
+            if counts_equals { format!("!{}", precedes("x", "y", false)) } else { precedes("y", "x", false) },
+            shader.writer(&task.selection).set("index", "Pair(low, 0u)"),
+        );
+        let body = shader.typed(&body, task.table.dtype);
+        self.for_each(shader, space.size(), &body)
+    }
+
     pub(super) fn take(&mut self, task: &IndexTask) -> Result<()> {
-        let ((space, table), (positions, _), mut shader) =
-            (over_selection(task), &task.positions, self.shader());
-        let positions = along(task.axis, &space, positions.strides[0], positions);
+        let (space, table, positions) =
+            (task.selected(), line_starts(&task.table, task.axis), self.checked(task)?);
+        let mut shader = self.shader();
         let axes = shader.axes_of(&space, 0..space.len(), &[&table, &positions]);
         let position = shader.reader(&positions).get(&axes.offset("at", 1));
         let offset =
@@ -43,18 +83,27 @@ impl Kernels<'_> {
 
     /// The positions are sorted, so that equal ones are neighbours. Those are added in a tree, one level in each pass.
     pub(super) fn put(&mut self, task: &IndexTask) -> Result<()> {
-        let ((space, table), (positions, count), dtype) =
-            (over_selection(task), &task.positions, task.table.dtype);
+        let (space, table, dtype) = (task.selected(), line_starts(&task.table, task.axis), task.table.dtype);
         self.computes("put", dtype)?;
-        let order = self.row_major(DType::I64, &[*count]);
+        let (positions, count, lines) = (self.checked(task)?, &task.count, distinct_lines(task));
+        let axis_last = || (0..space.len()).filter(|&axis| axis != task.axis).chain([task.axis]);
+        let order =
+            Access { strides: dense_strides(&lines, axis_last()), ..self.row_major(DType::I64, &lines) };
+        let in_rows = |access: &Access| Access {
+            strides: axis_last().map(|axis| access.strides[axis]).collect(),
+            ..*access
+        };
         self.order(
-            &Shape::of(&[*count]),
-            positions,
+            &axis_last().map(|axis| lines[axis]).collect(),
+            &in_rows(&positions),
             Sorting { count: *count, descending: false, positions: true },
-            &order,
+            &in_rows(&order),
         )?;
         let (mut from, mut step) = (Access { strides: row_major(&space), ..task.selection }, 1);
-        let (pitch, ranks) = (from.strides[task.axis], along(task.axis, &space, 1, &order));
+        let ranks =
+            Access { strides: (0..space.len()).map(|axis| (axis == task.axis).into()).collect(), ..order };
+        let (pitch, starts) =
+            (from.strides[task.axis], [&order, &positions].map(|access| line_starts(access, task.axis)));
         from.strides[task.axis] = 0;
         loop {
             let (is_last, mut shader) = (step * FAN >= *count, self.shader());
@@ -63,15 +112,22 @@ impl Kernels<'_> {
             } else {
                 Access { slot: self.slots.add(dtype, space.size()), offset: 0, ..from.clone() }
             };
-            let axes = shader.axes_of(&space, 0..space.len(), &[&ranks, &from, &to]);
+            let axes = shader.axes_of(&space, 0..space.len(), &[&ranks, &from, &to, &starts[0], &starts[1]]);
             let [order, positions_at, entries] =
-                [&order, positions, &from].map(|access| shader.reader(access));
-            let [apart, pitch, table_pitch] = [positions.strides[0], pitch, task.table.strides[task.axis]]
-                .map(|stride| shader.stride(stride));
-            let position =
-                |rank: &str| format!("{}.x", positions_at.get(&format!("{}.x * {apart}", order.get(rank))));
+                [&order, &positions, &from].map(|access| shader.reader(access));
+            let [apart, pitch, table_pitch] =
+                [positions.strides[task.axis], pitch, task.table.strides[task.axis]]
+                    .map(|stride| shader.stride(stride));
+            let source =
+                |rank: &str| format!("{}.x", order.get(&format!("{} + {rank}", axes.offset("at", 3))));
+            let position = |rank: &str| {
+                format!(
+                    "{}.x",
+                    positions_at.get(&format!("{} + {} * {apart}", axes.offset("at", 4), source(rank)))
+                )
+            };
             let entry = |rank: &str| {
-                let row = if step == 1 { format!("{}.x", order.get(rank)) } else { rank.into() };
+                let row = if step == 1 { source(rank) } else { rank.into() };
                 entries.get(&format!("{} + {row} * {pitch}", axes.offset("at", 1)))
             };
             let (out, add) = (shader.writer(&to), shader.fold_in("total", Fold::Sum, &entry("next"), dtype));

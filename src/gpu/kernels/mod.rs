@@ -51,6 +51,7 @@ impl Kernels<'_> {
             )),
             Task::Take(take) => self.take(&take),
             Task::Put(put) => self.put(&put),
+            Task::Search { task, counts_equals } => self.search(&task, counts_equals),
             Task::Draw { draw, key, to } => self.draw(&draw, &key, &to),
             Task::Loop(_) => unreachable!("a loop is no kernel"),
         }

@@ -12,6 +12,12 @@ use crate::shape::Shape;
 
 const FIRST_RUN: usize = 256;
 
+/// Whether `a` is sorted before `b`.
+pub(super) fn precedes(a: &str, b: &str, descending: bool) -> String {
+    let less = if descending { format!("less_T({b}, {a})") } else { format!("less_T({a}, {b})") };
+    format!("({less} || (nan_T({b}) && !nan_T({a})))")
+}
+
 impl Kernels<'_> {
     pub(super) fn sort(&mut self, SortTask { how, rows, len, from, to }: &SortTask) -> Result<()> {
         let in_rows = |access: &Access, len: usize| Access { strides: [len as isize, 1].into(), ..*access };
@@ -23,10 +29,7 @@ impl Kernels<'_> {
         let Sorting { count: kept, descending, positions } = how;
         self.computes("sort", from.dtype)?;
         let (len, mut run, mut earlier) = (space[space.len() - 1], FIRST_RUN, None);
-        let precedes = |a: &str, b: &str| {
-            let less = if descending { format!("less_T({b}, {a})") } else { format!("less_T({a}, {b})") };
-            format!("({less} || (nan_T({b}) && !nan_T({a})))")
-        };
+        let precedes = |a, b| precedes(a, b, descending);
         loop {
             let (is_last, mut shader) = (run >= len, self.shader());
             let next = if is_last { to.clone() } else { self.row_major(DType::I64, space) };

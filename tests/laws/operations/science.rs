@@ -78,6 +78,7 @@ pub const TABLE: &[Row] = &[
     // Indexing.
     exact("take_along", "==n ==kn", |x| x[0].take_along(-1, x[1].argmax(-1))),
     exact("take_along, stretched", "m1 mn", |x| x[0].take_along(0, x[1].argsort(0) - 1)),
+    exact("take_along, from one line", "m1N mnk", |x| x[0].take_along(-1, x[1].greater(0).cast(DType::I64))),
     exact("scatter_add", "==3 ==k ==k3", |x| x[0].scatter_add(-1, x[2].argmax(-1), &x[1])),
     exact("scatter_add of rows", "Mn 4n", |x| x[0].scatter_add(0, tensor![[2], [0], [-1], [2]], &x[1])),
     exact("masked by a constant", "23n", |x| x[0].masked(tensor![[1, 0, 1], [0, 0, 2]])),
