@@ -15,7 +15,12 @@ fn alike(parts: &[Tensor]) -> Result<Vec<Cow<'_, Tensor>>> {
     parts.iter().map(|part| part.settled().to_kind(kind)).collect()
 }
 
-fn place(op: &'static str, shape: Shape, parts: &[Tensor], maps: Vec<Arc<AxisMap>>) -> Result<Tensor> {
+pub(super) fn place(
+    op: &'static str,
+    shape: Shape,
+    parts: &[Tensor],
+    maps: Vec<Arc<AxisMap>>,
+) -> Result<Tensor> {
     checked_size(op, &shape)?;
     let parts = alike(parts)?;
     bind(

@@ -1,5 +1,8 @@
 //! The same numbers reversed, rotated or repeated. Each is views, and at most one copy for an axis.
 
+use itertools::Itertools;
+
+use super::join::place;
 use crate::error::{Error, OrPanic, Result};
 use crate::shape::{Axes, AxisMap, AxisSet, Index, MappedAxis, Shape, checked_size, resolve_axis};
 use crate::tensor::Tensor;
@@ -150,33 +153,57 @@ impl Tensor {
                 "give one [before, after] for each axis, and [0, 0] for an empty one",
             ));
         }
-        let mut padded = pads.iter().enumerate().filter(|(_, pad)| **pad != [0, 0]);
-        padded
-            .try_fold(self.clone(), |t, (axis, &pad)| t.padded_along(axis, pad, reflects))
+        // A mirror that is passed more than once has no view.
+        let is_far = |&axis: &usize| reflects && pads[axis].iter().any(|&pad| pad >= shape[axis]);
+        let (far, near): (Vec<_>, Vec<_>) =
+            (0..shape.len()).filter(|&axis| pads[axis] != [0, 0]).partition(is_far);
+        let padded = far.into_iter().try_fold(self.clone(), |t, axis| t.reflected_along(axis, pads[axis]));
+        // Each axis makes three times as many parts.
+        near.chunks(3)
+            .fold(padded, |t, axes| t?.padded_along(axes, pads, reflects))
             .map_err(|error| error.named(op))
     }
 
-    fn padded_along(&self, axis: usize, [before, after]: [usize; 2], reflects: bool) -> Result<Tensor> {
-        let shape = self.shape();
-        let (last, reflects) = (shape[axis] - 1, reflects && shape[axis] > 1);
-        if reflects && before.max(after) > last {
-            let position = |at: &[usize]| last - (at[0].abs_diff(before) % (2 * last)).abs_diff(last);
-            return self.try_take(
-                axis,
-                Tensor::try_from_fn([before.saturating_add(after).saturating_add(last + 1)], position)?,
-            );
-        }
-        let border = |len: usize, edge: usize, mirrored_from: usize| {
-            let mut map = AxisMap::identity(&shape);
-            (map.start[axis], map.axes[axis]) = match reflects {
-                true => (mirrored_from, MappedAxis::along(axis, len, -1)),
-                false => (edge, MappedAxis::repeat(len)),
-            };
-            self.viewed(map)
-        };
-        Tensor::try_concat(
-            &[border(before, 0, before)?, self.clone(), border(after, last, last.saturating_sub(1))?],
+    fn reflected_along(&self, axis: usize, [before, after]: [usize; 2]) -> Result<Tensor> {
+        let last = self.shape()[axis] - 1;
+        let position = |at: &[usize]| last - (at[0].abs_diff(before) % (2 * last).max(1)).abs_diff(last);
+        self.try_take(
             axis,
+            Tensor::try_from_fn([before.saturating_add(after).saturating_add(last + 1)], position)?,
         )
+    }
+
+    /// One copy: of itself, and of a view for each side and corner.
+    fn padded_along(&self, axes: &[usize], pads: &[[usize; 2]], reflects: bool) -> Result<Tensor> {
+        let (own, mut shape) = (self.shape(), self.shape());
+        // For each stretch of an axis: where it starts in the result, where in `self`, and how it walks that.
+        let stretches = |&axis: &usize| {
+            let ([before, after], len) = (pads[axis], own[axis]);
+            shape.0[axis] = before.saturating_add(after).saturating_add(len);
+            let border = |len, edge, mirrored| {
+                if reflects {
+                    (mirrored, MappedAxis::along(axis, len, -1))
+                } else {
+                    (edge, MappedAxis::repeat(len))
+                }
+            };
+            let all = [
+                (0, border(before, 0, before)),
+                (before, (0, MappedAxis::along(axis, len, 1))),
+                (before.saturating_add(len), border(after, len - 1, len.saturating_sub(2))),
+            ];
+            all.into_iter().filter(|(_, (_, mapped))| mapped.len > 0).map(move |stretch| (axis, stretch))
+        };
+        let part = |stretches: Vec<(usize, (usize, (usize, MappedAxis)))>| {
+            let (mut from, mut to) = (AxisMap::identity(&own), AxisMap::identity(&own));
+            for (axis, (start, source)) in stretches {
+                (from.start[axis], from.axes[axis]) = source;
+                (to.start[axis], to.axes[axis].len) = (start, source.1.len);
+            }
+            Ok((self.viewed(from)?, to.into()))
+        };
+        let (parts, maps): (Vec<_>, Vec<_>) =
+            axes.iter().map(stretches).multi_cartesian_product().map(part).collect::<Result<_>>()?;
+        place("pad", shape, &parts, maps)
     }
 }

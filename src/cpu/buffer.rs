@@ -82,7 +82,7 @@ impl Buffer {
         unsafe { std::slice::from_raw_parts(self.start().cast(), self.len()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn values_mut<T: Element>(&mut self) -> &mut [T] {
         assert!(
             self.is_alone() && self.dtype() == T::DTYPE,

@@ -62,8 +62,19 @@ impl Cells {
 
     #[inline(always)]
     pub fn gather(&mut self, cell: impl FnOnce() -> Tensor) {
-        if !self.are_symbolic {
-            self.push(cell());
+        if self.are_symbolic {
+            return;
+        }
+        // Moving a tensor that has just been made stalls the processor, so the usual one is read where it lies.
+        let cell = cell();
+        match (&cell, &mut self.packed) {
+            (Tensor::Flat(flat), Some(packed))
+                if flat.buffer.dtype() == packed.dtype() && self.digest == Some(flat.layout.digest()) =>
+            {
+                copy_into(packed, self.count, &cell);
+                self.count += 1;
+            }
+            _ => self.push(cell),
         }
     }
 
@@ -81,11 +92,6 @@ impl Cells {
                 if number.kind == Kind::F32 && self.scalars == Some(Kind::F32) =>
             {
                 packed.values_mut()[self.count] = number.to_f64() as f32;
-            }
-            (Tensor::Flat(flat), Some(packed))
-                if flat.buffer.dtype() == packed.dtype() && self.digest == Some(flat.layout.digest()) =>
-            {
-                copy_into(packed, self.count, &ManuallyDrop::into_inner(cell));
             }
             _ => self.push_any(ManuallyDrop::into_inner(cell)),
         }

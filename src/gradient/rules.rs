@@ -141,7 +141,7 @@ pub(super) fn times_slope<'a>(
             }
         },
         (Func::Gate | Func::Select | Func::Mix | Func::Position(_), _) => return Ok(None),
-        (Func::Floor | Func::Ceil | Func::Round | Func::FloorDiv, _) => return Ok(None),
+        (Func::Floor | Func::Ceil | Func::Round | Func::Sign | Func::FloorDiv, _) => return Ok(None),
         (Func::Equal | Func::NotEqual | Func::Less | Func::LessEqual, _) => return Ok(None),
     }))
 }

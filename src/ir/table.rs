@@ -75,6 +75,11 @@ macro_rules! with_functions {
         Round(x) "round", cost: 1, reads: Nothing, shader: "round_T(x)",
             float: x.round_ties_even(), vector: x.round_ties_even(),
             integer: |[x]| (x, false);
+        Sign(x) "sign", cost: 1, reads: Nothing,
+            shader: "select(sub_T(flag_T(less_T(T(), x)), flag_T(less_T(x, T()))), x, nan_T(x) || naught_T(x))",
+            float: if x == 0.0 { x } else { x.signum() },
+            vector: x.abs().simd_gt(all::<S, T>(simd, 0)).select(all::<S, T>(simd, 1).copysign(x), x),
+            integer: |[x]| (x.signum(), false);
         Rectify(x) "rectify", cost: 1, reads: Result, shader: "select(T(), x, less_T(T(), x) || nan_T(x))",
             float: if x <= 0.0 { 0.0 } else { x }, vector: rectified(x, all::<S, T>(simd, 0)),
             integer: |[x]| (x.max(0), false);

@@ -120,7 +120,8 @@ impl Tensor {
             let kept = if p == 1.0 || x.size() == 0 {
                 fold(x.abs(), Fold::Sum)
             } else if p == 2.0 {
-                let (largest, units) = (fold(x.detach().abs(), Fold::Max), all_units(&x));
+                let [low, high] = [Fold::Min, Fold::Max].map(|how| fold(x.detach(), how));
+                let (largest, units) = (high.maximum(-low), all_units(&x));
                 let unit = power_of_two_in(&largest.maximum(*units.start()).minimum(*units.end()));
                 let squares = fold((&x * (1.0 / &unit)).sqr(), Fold::Sum);
                 // The slope of `sqrt` at 0 is infinite, and would make the gradient NaN.

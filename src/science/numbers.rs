@@ -1,8 +1,9 @@
 //! Functions of numbers that are as accurate and as quick when composed.
 
-use crate::api::{Operand, select};
+use crate::api::{Operand, apply, select};
 use crate::compile::replayed;
 use crate::error::OrPanic;
+use crate::ir::Func;
 use crate::nn::fused;
 use crate::shape::broadcast;
 use crate::tensor::Tensor;
@@ -18,7 +19,7 @@ impl Tensor {
     #[doc(alias = "signum")]
     #[track_caller]
     pub fn sign(&self) -> Tensor {
-        replayed!([], [&self.detach()], |[x]| select(x.less(0), -1, select(x.greater(0), 1, x))).or_panic()
+        apply(Func::Sign, [&self.detach()]).or_panic()
     }
 
     /// 1 where its number is NaN, else 0.

@@ -69,6 +69,7 @@ fn functions_of_one_number_are_accurate() {
         ("sqrt", Tensor::sqrt),
         ("rectify", Tensor::rectify),
         ("floor", Tensor::floor),
+        ("sign", Tensor::sign),
         ("ceil", Tensor::ceil),
         ("round", Tensor::round),
     ];

@@ -26,7 +26,9 @@ const PROGRAMS: [(&str, bool, Program); 7] = [
         let total = weights.sum(keep(-1));
         vec![x[2].t().matmul(&x[2]), weights.matmul(&x[2]) / &total, total, weights.max(-1), weights.min(-1)]
     }),
-    ("scores that are wanted too", true, |mask, x| vec![select(mask, scores(x), 2).sqr().mean(-1), scores(x)]),
+    ("scores that are wanted too", true, |mask, x| {
+        vec![select(mask, scores(x), 2).sqr().mean(-1), scores(x)]
+    }),
     ("two layers", true, |mask, x| {
         let layer = |queries: Tensor| select(mask, queries.matmul(&x[1].t()), -9).softmax().matmul(&x[2]);
         vec![layer(layer(x[0].clone()))]

@@ -186,12 +186,12 @@ unsafe fn across<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
             let mut totals = MaybeUninit::<[Vector<S, T>; WIDEST]>::uninit();
             let (totals, mut rows_left) = (totals.as_mut_ptr().cast::<Vector<S, T>>(), rows);
             if const { !S::IS_SCALAR && !DOT } && rows >= width && to_row == 1 && left_row == cols as isize && Sparse::<S, T>::suits(left_row) {
-                let columns = [Sparse::<S, T>::new(simd, cols, 0), Sparse::new(simd, cols, 1), Sparse::new(simd, cols, 2), Sparse::new(simd, cols, 3)];
+                let sparse = Sparse::<S, T>::new(simd);
                 while rows_left >= width {
-                    let vectors = columns[0].load(simd, left);
-                    let mut folded = columns[0].pick(vectors);
+                    let columns = sparse.columns(simd, left, cols);
+                    let mut folded = columns[0];
                     unrolled!(k in [1 2 3] below 4 => if k < cols {
-                        folded = combine::<S, _, HOW>(folded, columns[k].pick(vectors));
+                        folded = combine::<S, _, HOW>(folded, columns[k]);
                     });
                     store_first(to, folded, width);
                     (to, left, rows_left) = (to.add(width), left.add(cols * width), rows_left - width);

@@ -92,13 +92,13 @@ unsafe fn gather<S: Isa, T: Float>(
     rows: isize,
     cols: isize,
 ) {
-    let sparse = Sparse::<S, T>::new(simd, apart, 0);
+    let sparse = Sparse::<S, T>::new(simd);
     for row in 0..rows {
         for col in (0..cols as usize).step_by(Vector::<S, T>::LEN) {
             // SAFETY: the last vector that is loaded starts no later than the last number that is wanted.
             unsafe {
-                let vectors = sparse.load(simd, from.offset(row * from_row).add(col * apart));
-                store(to.offset(row * to_row).add(col), sparse.pick(vectors));
+                let [first, ..] = sparse.columns(simd, from.offset(row * from_row).add(col * apart), apart);
+                store(to.offset(row * to_row).add(col), first);
             }
         }
     }

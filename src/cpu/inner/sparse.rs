@@ -2,25 +2,24 @@
 
 use fearless_simd::prelude::*;
 
-use crate::cpu::vector::{Float, Isa, Vector, first_lanes, load};
+use crate::cpu::vector::{Float, Isa, Vector, WIDEST, load};
 use crate::ir::task::SPARSEST;
 
+/// What picking every third number needs. Those lie in different lanes of three vectors, so a blend has them all.
 pub(super) struct Sparse<S: Isa, T: Float> {
-    apart: usize,
-    /// For each byte that is picked, where it lies in its pair of vectors.
-    places: <Vector<S, T> as Bytes>::Bytes,
-    in_first_pair: <Vector<S, T> as SimdBase<S>>::Mask,
+    /// By the first number picked: where each byte lies in the blend.
+    places: [<Vector<S, T> as Bytes>::Bytes; 3],
+    /// The lanes that leave each remainder by 3.
+    thirds: [<Vector<S, T> as SimdBase<S>>::Mask; 3],
 }
 
 impl<S: Isa, T: Float> Sparse<S, T> {
-    /// By spacing, and then by the first number picked.
-    const PLACES: [[[u8; 64]; SPARSEST as usize]; SPARSEST as usize + 1] = {
-        let (size, mut places, mut index) = (size_of::<T>(), [[[0; 64]; _]; _], 0);
+    const PLACES: [[u8; 64]; 3] = {
+        let (size, mut places, mut index) = (size_of::<T>(), [[0; 64]; 3], 0);
         while index < size_of_val(&places) {
-            let (apart, first, byte) =
-                (index / 64 / SPARSEST as usize, index / 64 % SPARSEST as usize, index % 64);
-            places[apart][first][byte] =
-                ((first + byte / size * apart) % (2 * Vector::<S, T>::LEN) * size + byte % size) as u8;
+            let (first, byte) = (index / 64, index % 64);
+            places[first][byte] =
+                ((first + byte / size * 3) % Vector::<S, T>::LEN * size + byte % size) as u8;
             index += 1;
         }
         places
@@ -31,35 +30,64 @@ impl<S: Isa, T: Float> Sparse<S, T> {
         !S::IS_SCALAR && (2..=SPARSEST.min(Vector::<S, T>::LEN as isize)).contains(&apart)
     }
 
-    /// Picks the numbers at `first`, `first + apart` and so on.
     #[inline(always)]
-    pub fn new(simd: S, apart: usize, first: usize) -> Self {
+    pub fn new(simd: S) -> Self {
         let (width, places) = (Vector::<S, T>::LEN, const { &Self::PLACES });
+        let rests: [T; WIDEST] = std::array::from_fn(|lane| T::from(lane as u8 % 3));
+        let rests = Vector::<S, T>::from_slice(simd, &rests[..width]);
+        macro_rules! each {
+            ($k:ident => $body:expr) => {
+                [
+                    {
+                        let $k = 0;
+                        $body
+                    },
+                    {
+                        let $k = 1;
+                        $body
+                    },
+                    {
+                        let $k = 2;
+                        $body
+                    },
+                ]
+            };
+        }
         Sparse {
-            apart,
-            places: SimdBase::from_slice(simd, &places[apart][first][..width * size_of::<T>()]),
-            in_first_pair: first_lanes::<S, T, Vector<S, T>>(simd, (2 * width - first).div_ceil(apart)),
+            places: each!(first => SimdBase::from_slice(simd, &places[first][..width * size_of::<T>()])),
+            thirds: each!(rest => rests.simd_eq(Vector::<S, T>::splat(simd, T::from(rest as u8)))),
         }
     }
 
-    /// The vectors to pick from. Those beyond `apart` repeat the last.
+    /// The columns of rows of `apart` numbers, as many rows as a vector has lanes. Those beyond `apart` are unspecified.
     ///
     /// # Safety
-    /// `apart` vectors must be readable at `from`.
+    /// `apart` vectors must be readable at `from`, and `apart` must suit.
     #[inline(always)]
-    pub unsafe fn load(&self, simd: S, from: *const T) -> [Vector<S, T>; 4] {
-        let at = |k: usize| from.wrapping_add(k.min(self.apart - 1) * Vector::<S, T>::LEN);
+    pub unsafe fn columns(&self, simd: S, from: *const T, apart: usize) -> [Vector<S, T>; 4] {
+        let width = Vector::<S, T>::LEN;
         // SAFETY: the caller's promise.
-        unsafe { [load(simd, from), load(simd, at(1)), load(simd, at(2)), load(simd, at(3))] }
-    }
-
-    #[inline(always)]
-    pub fn pick(&self, [a, b, c, d]: [Vector<S, T>; 4]) -> Vector<S, T> {
-        let picked = a.concat_swizzle_dyn(b, self.places);
-        if self.apart > 2 {
-            self.in_first_pair.select(picked, c.concat_swizzle_dyn(d, self.places))
-        } else {
-            picked
+        let [a, b, last]: [Vector<S, T>; 3] = unsafe {
+            [load(simd, from), load(simd, from.add(width)), load(simd, from.add((apart - 1) * width))]
+        };
+        macro_rules! third {
+            ($first:literal) => {
+                self.thirds[$first]
+                    .select(a, self.thirds[($first + 2 * width) % 3].select(b, last))
+                    .swizzle_dyn(self.places[$first])
+            };
         }
+        if apart == 3 {
+            return [third!(0), third!(1), third!(2), a];
+        }
+        let (even, odd) = a.deinterleave(b);
+        if apart == 2 {
+            return [even, odd, a, a];
+        }
+        // SAFETY: the caller's promise.
+        let (more_even, more_odd) =
+            unsafe { load::<S, Vector<S, T>>(simd, from.add(2 * width)) }.deinterleave(last);
+        let ((first, third), (second, fourth)) = (even.deinterleave(more_even), odd.deinterleave(more_odd));
+        [first, second, third, fourth]
     }
 }

@@ -188,14 +188,13 @@ fn plan_groups(
         slots,
     );
     let right = accesses[RIGHT].dtype;
-    let far_apart =
-        |operand: usize| depth.innermost_stride(operand).unsigned_abs() * dtype.bytes() >= 16 * LINE;
+    let lines_apart = |operand: usize| depth.innermost_stride(operand).unsigned_abs() * dtype.bytes() / LINE;
     // Steps that lie far apart, above all by a power of two, would evict each other from the cache.
     let packs = [
-        far_apart(LEFT) && depth_block > 64 && vectors >= 2 * panel,
+        lines_apart(LEFT) >= 16 && depth_block > 64 && vectors >= 2 * panel,
         right.is_half()
             || !columns.is_right_one_run
-            || (far_apart(RIGHT) && depth_block > 32 && rows.len > ROWS_AT_ONCE),
+            || (lines_apart(RIGHT) >= 8 && depth_block > 32 && rows.len > ROWS_AT_ONCE),
     ];
     let packed = [packs[LEFT].then_some(height(panel)), packs[RIGHT].then_some(panel * width)];
     let mut product = Multiplier {
@@ -207,10 +206,12 @@ fn plan_groups(
         } else {
             Vec::new()
         },
-        is_far: slots.len(task.to.slot) * dtype.bytes() > 256 << 10
-            && columns.is_out_contiguous
-            && depth_block >= 16
-            && !task.add_into,
+        is_far: columns.is_out_contiguous
+            && match task.add_into {
+                // Sums that have waited for this task have left the nearest caches, however few they are.
+                true => depth_block >= 64,
+                false => depth_block >= 16 && slots.len(task.to.slot) * dtype.bytes() > 256 << 10,
+            },
         has_bias: task.bias.is_some(),
         rectify: task.rectify,
         add_into: task.add_into,

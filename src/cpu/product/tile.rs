@@ -137,7 +137,7 @@ unsafe fn tiles<S: Isa, T: Float, const DISTANCE: bool, const ROWS: usize, const
                         });
                     }
                     macro_rules! finish {
-                        (|$to:ident, $count:pat_param| $load:expr, |$sum:ident| $store:expr) => {{
+                        (|$to:ident, $count:ident| $load:expr, |$sum:ident| $store:expr) => {{
                             let mut biases = [zero; VECTORS];
                             match bias {
                                 Some(bias) if columns.is_bias_by_row => {
@@ -155,7 +155,8 @@ unsafe fn tiles<S: Isa, T: Float, const DISTANCE: bool, const ROWS: usize, const
                             let places = vectors.map(|vector| (vector.at[OUT], vector.count));
                             unrolled!(r in [0 1 2 3 4 5 6 7] below ROWS => if let Some(row) = rows.get(r) {
                                 unrolled!(v in [0 1 2 3] below VECTORS => {
-                                    let ($to, $count) = (out.offset(row[OUT] + places[v].0), places[v].1);
+                                    let is_whole = !S::HAS_MASKS && v + 1 < VECTORS;
+                                    let ($to, $count) = (out.offset(row[OUT] + places[v].0), if is_whole { width } else { places[v].1 });
                                     let sum = if adds { sums[r][v] + $load } else { sums[r][v] };
                                     let $sum = rectified(sum + biases[v], floor);
                                     $store
@@ -165,8 +166,8 @@ unsafe fn tiles<S: Isa, T: Float, const DISTANCE: bool, const ROWS: usize, const
                     }
                     // A masked store cannot hand its numbers straight on to the load of an overlapping row.
                     if columns.is_out_contiguous && vectors.iter().all(|vector| vector.count == width) {
-                        finish!(|to, _| load::<S, Vector<S, T>>(simd, to), |sum| store(to, sum))
-                    } else if const { S::HAS_MASKS } && columns.is_out_contiguous {
+                        finish!(|to, _count| load::<S, Vector<S, T>>(simd, to), |sum| store(to, sum))
+                    } else if const { !S::IS_SCALAR } && columns.is_out_contiguous && (S::HAS_MASKS || vectors[..VECTORS - 1].iter().all(|vector| vector.count == width)) {
                         finish!(|to, count| load_only::<S, Vector<S, T>>(simd, to, count), |sum| store_first(to, sum, count))
                     } else {
                         // A copy, because `sums` stays in registers only while every index into it is constant.

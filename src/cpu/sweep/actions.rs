@@ -32,15 +32,28 @@ impl<'a> Actions<'a> {
                 _ => is_float[term.args()[0]],
             });
         }
-        let sums = terms.iter().zip(&readers).filter(|&(term, &readers)| {
-            readers > 0 && matches!(term, Term::Apply(Func::Add, _) | Term::Across(Fold::Sum, _))
+        let mut has_columns = Vec::with_capacity(terms.len());
+        for term in terms {
+            has_columns.push(match term {
+                Term::Load(access) => access.strides[col] != 0,
+                Term::Apply(_, args) => args.iter().any(|&arg| has_columns[arg]),
+                Term::Number(_) | Term::Across(..) => false,
+            });
+        }
+        let sums = (0..terms.len()).filter(|&index| {
+            readers[index] > 0
+                && matches!(terms[index], Term::Apply(Func::Add, _) | Term::Across(Fold::Sum, _))
         });
+        // A product with one number for each row is computed once for it.
+        let summed = sums
+            .flat_map(|sum| terms[sum].args().iter().map(move |arg| (sum, arg)))
+            .filter(|&(sum, &arg)| has_columns[arg] || !has_columns[sum]);
         let row_sums = task
             .writes
             .iter()
             .filter(|write| write.mode == Mode::Fold(Fold::Sum) && write.to.strides[col] == 0);
         let mut joined = vec![false; terms.len()];
-        for &arg in sums.flat_map(|(term, _)| term.args()).chain(row_sums.map(|write| &write.term)) {
+        for &arg in summed.map(|(_, arg)| arg).chain(row_sums.map(|write| &write.term)) {
             joined[arg] = readers[arg] == 1
                 && is_float[arg]
                 && matches!(terms[arg], Term::Apply(Func::Mul | Func::Sqr, _));

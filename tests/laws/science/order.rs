@@ -75,7 +75,8 @@ fn searchsorted_counts_what_comes_before() {
         assert_eq!(sorted.searchsorted(&values), count(sorted.less(values.unsqueeze(1))));
         assert_eq!(sorted.searchsorted_right(&values), count(sorted.less_equal(values.unsqueeze(1))));
     }
-    let (sorted, values) = (tensor![-1, 0, 0, f64::INFINITY, f64::NAN], tensor![-0.0, f64::INFINITY, f64::NAN]);
+    let (sorted, values) =
+        (tensor![-1, 0, 0, f64::INFINITY, f64::NAN], tensor![-0.0, f64::INFINITY, f64::NAN]);
     assert_eq!(sorted.searchsorted(&values), tensor![1, 3, 4]);
     assert_eq!(sorted.searchsorted_right(&values), tensor![3, 4, 5]);
 }
@@ -106,17 +107,22 @@ fn scatter_add_is_the_plain_loop_for_few_places_and_for_many() {
 #[test]
 fn positions_along_an_axis_are_the_plain_loops() {
     let mut dice = Dice(5);
-    let sizes = [([3, 7, 1], 300), ([700, 40, 1], 2), ([2, 9, 300], 270), ([5, 130, 3], 90), ([2, 2, 2], 20_000)];
-    for ((shape @ [before, len, after], count), dtype) in iproduct!(sizes, [DType::F32, DType::F64, DType::I64]) {
+    let sizes =
+        [([3, 7, 1], 300), ([700, 40, 1], 2), ([2, 9, 300], 270), ([5, 130, 3], 90), ([2, 2, 2], 20_000)];
+    for ((shape @ [before, len, after], count), dtype) in
+        iproduct!(sizes, [DType::F32, DType::F64, DType::I64])
+    {
         let picked = [before, count, after];
         let indices = Vec::from_fn(before * count * after, |_| dice.below(2 * len) as i64 - len as i64);
         let place = |at: usize| {
             (at / after / count * len + indices[at].rem_euclid(len as i64) as usize) * after + at % after
         };
-        let (table, updates) = ((dice.reals(&shape) * 9).cast(dtype), (dice.reals(&picked).abs() * 7).cast(dtype));
+        let (table, updates) =
+            ((dice.reals(&shape) * 9).cast(dtype), (dice.reals(&picked).abs() * 7).cast(dtype));
         let (numbers, mut sums) = (table.to_vec::<f64>(), table.to_vec::<f64>());
         updates.to_vec::<f64>().into_iter().enumerate().for_each(|(at, x)| sums[place(at)] += x);
-        let taken = Tensor::from_vec(picked, Vec::from_fn(indices.len(), |at| numbers[place(at)])).cast(dtype);
+        let taken =
+            Tensor::from_vec(picked, Vec::from_fn(indices.len(), |at| numbers[place(at)])).cast(dtype);
         let (indices, sums) = (Tensor::from_vec(picked, indices), Tensor::from_vec(shape, sums).cast(dtype));
         assert_eq!(table.take_along(1, &indices), taken);
         assert_eq!(table.t().take_along(2, indices.t()), taken.t());
