@@ -17,6 +17,9 @@ impl Lowering {
     }
 
     pub fn sort(&mut self, how: Sorting, value: Lazy, Type { kind, shape }: &Type) -> Lazy {
+        if !how.positions && !value.varies_along(shape.len() - 1) {
+            return value;
+        }
         let (rows, len) = (shape.size() / how.count, value.shape[shape.len() - 1]);
         let (from, to) = (flat(&self.row_major(value)), self.fresh(kind.stored(), shape, row_major(shape)));
         self.work.tasks.push(Task::Sort(SortTask { how, rows, len, from, to: flat(&to) }));

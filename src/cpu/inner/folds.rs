@@ -22,6 +22,7 @@ pub(super) fn float<S: Isa, T: Float>(action: &Action) -> InnerLoop {
         Action::Across(Fold::Sum) => across::<S, T, SUM, false>,
         Action::Across(Fold::Max) => across::<S, T, MAX, false>,
         Action::Across(Fold::Min) => across::<S, T, MIN, false>,
+        Action::Extremes => extremes::<S, T>,
         Action::Dot => across::<S, T, SUM, true>,
         Action::Down(Fold::Sum) => down::<S, T, SUM>,
         Action::Down(Fold::Max) => down::<S, T, MAX>,
@@ -233,6 +234,49 @@ let total = along_row::<S, T, HOW, DOT>(simd, [left, right], cols);
                     folded.as_slice()[..count].iter().zip(0..).for_each(|(&total, row)| *to.offset(row * to_row) = total);
                 }
                 (to, rows_left) = (to.wrapping_offset(to_row * count as isize), rows_left - count);
+            }
+            true
+        },
+    )
+}
+
+/// # Safety
+/// The contract of all inner loops, and a row must fill a vector.
+unsafe fn extremes<S: Isa, T: Float>(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
+    // SAFETY: inner loops are made only for the instruction set in use.
+    let simd = unsafe { S::assume() };
+    simd.vectorize(
+        #[inline(always)]
+        // SAFETY: only elements of the tile are read, and two numbers are stored for each row.
+        move || unsafe {
+            let (width, nan) = (Vector::<S, T>::LEN, Vector::<S, T>::splat(simd, T::NAN));
+            let [(least, least_row, _), (from, from_row, _), (most, most_row, _)] =
+                [tile.operand::<T>(0), tile.operand(1), tile.operand(2)];
+            for row in 0..rows as isize {
+                // It does no harm to meet a number twice.
+                let from = from.offset(row * from_row);
+                let ends: [Vector<S, T>; 2] = [
+                    load(simd, from.add(cols - width)),
+                    load(simd, from.add(cols.saturating_sub(2 * width))),
+                ];
+                let (mut low, mut high, mut is_clean) = (ends, ends, are_numbers(ends[0], ends[1]));
+                for pair in 0..(cols - 1) / (2 * width) {
+                    let (x, y): (Vector<S, T>, _) = (
+                        load(simd, from.add(2 * pair * width)),
+                        load(simd, from.add((2 * pair + 1) * width)),
+                    );
+                    (low, high) = ([low[0].min(x), low[1].min(y)], [high[0].max(x), high[1].max(y)]);
+                    is_clean &= are_numbers(x, y);
+                }
+                let (low, high) =
+                    (is_clean.select(low[0].min(low[1]), nan), is_clean.select(high[0].max(high[1]), nan));
+                // The largest of the negated numbers is the least, so one fold serves both.
+                let both = fold_each::<S, _, MAX>(
+                    2,
+                    #[inline(always)]
+                    |k| if k == 0 { -low } else { high },
+                );
+                (*least.offset(row * least_row), *most.offset(row * most_row)) = (-both[0], both[1]);
             }
             true
         },

@@ -97,6 +97,8 @@ pub(super) enum Action {
     Copy,
     /// Folds each row into one number.
     Across(Fold),
+    /// The least number of each row, and into the third operand its largest. A row fills a vector.
+    Extremes,
     /// Sums the products of each pair of rows.
     Dot,
     /// Folds the rows into one row.

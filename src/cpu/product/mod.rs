@@ -188,13 +188,14 @@ fn plan_groups(
         slots,
     );
     let right = accesses[RIGHT].dtype;
-    let lines_apart = |operand: usize| depth.innermost_stride(operand).unsigned_abs() * dtype.bytes() / LINE;
+    let far_apart =
+        |operand: usize| depth.innermost_stride(operand).unsigned_abs() * dtype.bytes() >= 4 * LINE;
     // Steps that lie far apart, above all by a power of two, would evict each other from the cache.
     let packs = [
-        lines_apart(LEFT) >= 16 && depth_block > 64 && vectors >= 2 * panel,
+        far_apart(LEFT) && depth_block > 64 && vectors >= 2 * panel,
         right.is_half()
             || !columns.is_right_one_run
-            || (lines_apart(RIGHT) >= 8 && depth_block > 32 && rows.len > ROWS_AT_ONCE),
+            || (far_apart(RIGHT) && depth_block > 32 && rows.len > ROWS_AT_ONCE),
     ];
     let packed = [packs[LEFT].then_some(height(panel)), packs[RIGHT].then_some(panel * width)];
     let mut product = Multiplier {

@@ -7,7 +7,7 @@ use super::kernel::Kernel;
 use crate::ir::task::Slots;
 
 /// A result of fewer numbers is not worth finding a place for.
-const FEWEST: usize = 4096;
+pub(super) const FEWEST: usize = 4096;
 
 /// For each of a routine's slots, the first and the last kernel that touch it.
 pub(super) struct Uses<'a> {

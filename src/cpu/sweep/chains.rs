@@ -96,7 +96,9 @@ fn links(step: &Instruction, held: Option<Strided>) -> Option<impl Iterator<Item
             (step, 2) => (binary(step, a, b), None),
             (step, count) => ((a, link(step, &[b, c][..count - 1])), None),
         },
-        Action::Across(_) | Action::Dot | Action::Down(_) | Action::Accumulate(_) => return None,
+        Action::Across(_) | Action::Extremes | Action::Dot | Action::Down(_) | Action::Accumulate(_) => {
+            return None;
+        }
     };
     let load = link(Step::Load, &[start]).filter(|_| !is_held(start));
     Some([load, first, second].into_iter().flatten())

@@ -3,6 +3,7 @@
 //! A value that does not change along rows or columns is computed once for them.
 //! Loads are read where they lie, and a term that is stored is computed straight into its place.
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::actions::Actions;
@@ -137,6 +138,24 @@ fn should_stream(task: &SweepTask) -> bool {
 pub(super) fn may_read_what_it_writes(task: &SweepTask, tiling: &Tiling) -> bool {
     let cols = task.space[task.space.len() - 1];
     tiling.parts == 1 || cols.is_multiple_of(16) || task.space.size() == cols
+}
+
+/// One pass for the least and the largest number of the same long rows.
+#[allow(clippy::result_large_err, reason = "`coalesce` asks for it")]
+fn both_extremes(a: Instruction, b: Instruction) -> Result<Instruction, (Instruction, Instruction)> {
+    let are_alike = a.operands.all[1] == b.operands.all[1]
+        && a.extent == b.extent
+        && a.extent[1] == Extent::Cols
+        && a.dtype != DType::I64;
+    let (least, largest) = match (&a.action, &b.action) {
+        (Action::Across(Fold::Min), Action::Across(Fold::Max)) if are_alike => (a, b),
+        (Action::Across(Fold::Max), Action::Across(Fold::Min)) if are_alike => (b, a),
+        _ => return Err((a, b)),
+    };
+    let mut both =
+        Instruction { inner: Action::Extremes.inner_loop(least.dtype), action: Action::Extremes, ..least };
+    both.operands.all[2] = largest.operands.all[0];
+    Ok(both)
 }
 
 impl Builder<'_> {
@@ -298,6 +317,9 @@ impl Builder<'_> {
 
     fn finish(self, streams: usize) -> Script {
         let Builder { mut script, registers, tiling } = self;
+        if tiling.tile[1] >= LONG_ROW && !tiling.cuts_columns() {
+            script.instructions = script.instructions.into_iter().coalesce(both_extremes).collect();
+        }
         script.times = vec![[usize::MAX, 0]; streams];
         for (time, instruction) in script.instructions.iter().enumerate() {
             for stream in instruction.operands.all.iter().filter_map(|at| at.base.checked_sub(FIRST_STREAM)) {
