@@ -7,6 +7,15 @@ use crate::error::{Error, OrPanic, Result};
 use crate::shape::{Axes, AxisMap, AxisSet, Index, MappedAxis, Shape, checked_size, resolve_axis};
 use crate::tensor::Tensor;
 
+/// A part of a padded axis: where it starts, and the view that fills it.
+#[derive(Clone)]
+struct Stretch {
+    axis: usize,
+    start: usize,
+    source: usize,
+    walk: MappedAxis,
+}
+
 impl Tensor {
     /// It backwards along `axes`, in O(1).
     ///
@@ -176,29 +185,22 @@ impl Tensor {
     /// One copy: of itself, and of a view for each side and corner.
     fn padded_along(&self, axes: &[usize], pads: &[[usize; 2]], reflects: bool) -> Result<Tensor> {
         let (own, mut shape) = (self.shape(), self.shape());
-        // For each stretch of an axis: where it starts in the result, where in `self`, and how it walks that.
         let stretches = |&axis: &usize| {
             let ([before, after], len) = (pads[axis], own[axis]);
             shape.0[axis] = before.saturating_add(after).saturating_add(len);
-            let border = |len, edge, mirrored| {
-                if reflects {
-                    (mirrored, MappedAxis::along(axis, len, -1))
-                } else {
-                    (edge, MappedAxis::repeat(len))
-                }
+            let border = |start, len, edge, mirrored| match reflects {
+                true => Stretch { axis, start, source: mirrored, walk: MappedAxis::along(axis, len, -1) },
+                false => Stretch { axis, start, source: edge, walk: MappedAxis::repeat(len) },
             };
-            let all = [
-                (0, border(before, 0, before)),
-                (before, (0, MappedAxis::along(axis, len, 1))),
-                (before.saturating_add(len), border(after, len - 1, len.saturating_sub(2))),
-            ];
-            all.into_iter().filter(|(_, (_, mapped))| mapped.len > 0).map(move |stretch| (axis, stretch))
+            let middle = Stretch { axis, start: before, source: 0, walk: MappedAxis::along(axis, len, 1) };
+            let last = border(before.saturating_add(len), after, len - 1, len.saturating_sub(2));
+            [border(0, before, 0, before), middle, last].into_iter().filter(|stretch| stretch.walk.len > 0)
         };
-        let part = |stretches: Vec<(usize, (usize, (usize, MappedAxis)))>| {
+        let part = |stretches: Vec<Stretch>| {
             let (mut from, mut to) = (AxisMap::identity(&own), AxisMap::identity(&own));
-            for (axis, (start, source)) in stretches {
-                (from.start[axis], from.axes[axis]) = source;
-                (to.start[axis], to.axes[axis].len) = (start, source.1.len);
+            for Stretch { axis, start, source, walk } in stretches {
+                (from.start[axis], from.axes[axis]) = (source, walk);
+                (to.start[axis], to.axes[axis].len) = (start, walk.len);
             }
             Ok((self.viewed(from)?, to.into()))
         };

@@ -62,7 +62,7 @@ type Unary = fn(&Tensor) -> Tensor;
 
 #[test]
 fn functions_of_one_number_are_accurate() {
-    let exact: [(&str, Unary); 8] = [
+    let exact: [(&str, Unary); 9] = [
         ("neg", Tensor::neg),
         ("abs", Tensor::abs),
         ("sqr", Tensor::sqr),

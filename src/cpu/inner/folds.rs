@@ -24,9 +24,10 @@ pub(super) fn float<S: Isa, T: Float>(action: &Action) -> InnerLoop {
         Action::Across(Fold::Min) => across::<S, T, MIN, false>,
         Action::Extremes => extremes::<S, T>,
         Action::Dot => across::<S, T, SUM, true>,
-        Action::Down(Fold::Sum) => down::<S, T, SUM>,
-        Action::Down(Fold::Max) => down::<S, T, MAX>,
-        Action::Down(Fold::Min) => down::<S, T, MIN>,
+        Action::Down(Fold::Sum) => down::<S, T, SUM, false>,
+        Action::Down(Fold::Max) => down::<S, T, MAX, false>,
+        Action::Down(Fold::Min) => down::<S, T, MIN, false>,
+        Action::DotDown => down::<S, T, SUM, true>,
         Action::Accumulate(Fold::Sum) => accumulate::<S, T, SUM>,
         Action::Accumulate(Fold::Max) => accumulate::<S, T, MAX>,
         Action::Accumulate(Fold::Min) => accumulate::<S, T, MIN>,
@@ -115,8 +116,9 @@ unsafe fn along_row<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
     macro_rules! at {
         ($col:expr) => {{
             // SAFETY: the caller's promise.
-            let [x, y]: [Vector<S, T>; 2] =
-                unsafe { [load(simd, left.add($col)), load(simd, right.add($col))] };
+            let x: Vector<S, T> = unsafe { load(simd, left.add($col)) };
+            // SAFETY: as above.
+            let y: Vector<S, T> = unsafe { load(simd, right.add($col)) };
             if DOT { x * y } else { x }
         }};
     }
@@ -285,7 +287,11 @@ unsafe fn extremes<S: Isa, T: Float>(tile: Tile<'_>, rows: usize, cols: usize) -
 
 /// # Safety
 /// The contract of all inner loops.
-unsafe fn down<S: Isa, T: Float, const HOW: u8>(tile: Tile<'_>, rows: usize, cols: usize) -> bool {
+unsafe fn down<S: Isa, T: Float, const HOW: u8, const DOT: bool>(
+    tile: Tile<'_>,
+    rows: usize,
+    cols: usize,
+) -> bool {
     // SAFETY: inner loops are made only for the instruction set in use.
     let simd = unsafe { S::assume() };
     simd.vectorize(
@@ -294,18 +300,28 @@ unsafe fn down<S: Isa, T: Float, const HOW: u8>(tile: Tile<'_>, rows: usize, col
         || unsafe {
             let (width, blank) = (Vector::<S, T>::LEN, identity::<S, T, HOW>(simd));
             let ((to, ..), (from, from_row, _)) = (tile.operand::<T>(0), tile.operand::<T>(1));
+            let (factors, factors_row, factors_col) = tile.operand::<T>(1 + usize::from(DOT));
             let mut done = 0;
             while done < cols {
-                let (mut four, mut at) = ([blank; 4], from.add(done));
+                let (mut four, mut at, mut factor) =
+                    ([blank; 4], from.add(done), factors.add(done * factors_col as usize));
+                macro_rules! fold_into {
+                    ($partial:expr) => {{
+                        let x: Vector<S, T> = load(simd, at);
+                        let x = match (DOT, factors_col) {
+                            (false, _) => x,
+                            (true, 0) => x * Vector::<S, T>::splat(simd, *factor),
+                            (true, _) => x * load::<S, Vector<S, T>>(simd, factor),
+                        };
+                        $partial = combine::<S, _, HOW>($partial, x);
+                        (at, factor) = (at.wrapping_offset(from_row), factor.wrapping_offset(factors_row));
+                    }};
+                }
                 for _ in 0..rows / 4 {
-                    for partial in &mut four {
-                        *partial = combine::<S, _, HOW>(*partial, load(simd, at));
-                        at = at.wrapping_offset(from_row);
-                    }
+                    unrolled!(k in [0 1 2 3] below 4 => fold_into!(four[k]));
                 }
                 for _ in 0..rows % 4 {
-                    four[0] = combine::<S, _, HOW>(four[0], load(simd, at));
-                    at = at.wrapping_offset(from_row);
+                    fold_into!(four[0]);
                 }
                 store_first(to.add(done), combine_four::<S, _, HOW>(four), width.min(cols - done));
                 done += width;

@@ -103,6 +103,8 @@ pub(super) enum Action {
     Dot,
     /// Folds the rows into one row.
     Down(Fold),
+    /// Sums the products of two tiles into one row. The second may have one number for each row.
+    DotDown,
     /// Folds the tile into its destination, whose elements may overlap.
     Accumulate(Fold),
 }

@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use crate::cpu::inner::Action;
-use crate::ir::task::{Mode, SweepTask, Term};
+use crate::ir::task::{Mode, SweepTask, Term, Write};
 use crate::ir::{DType, Fold, Func};
 
 pub(super) struct Actions<'a> {
@@ -48,12 +48,12 @@ impl<'a> Actions<'a> {
         let summed = sums
             .flat_map(|sum| terms[sum].args().iter().map(move |arg| (sum, arg)))
             .filter(|&(sum, &arg)| has_columns[arg] || !has_columns[sum]);
-        let row_sums = task
-            .writes
-            .iter()
-            .filter(|write| write.mode == Mode::Fold(Fold::Sum) && write.to.strides[col] == 0);
+        let sums_down = |write: &Write| write.to.strides[col - 1] == 0 && has_columns[write.term];
+        let folded = task.writes.iter().filter(|write| {
+            write.mode == Mode::Fold(Fold::Sum) && (write.to.strides[col] == 0 || sums_down(write))
+        });
         let mut joined = vec![false; terms.len()];
-        for &arg in summed.map(|(_, arg)| arg).chain(row_sums.map(|write| &write.term)) {
+        for &arg in summed.map(|(_, arg)| arg).chain(folded.map(|write| &write.term)) {
             joined[arg] = readers[arg] == 1
                 && is_float[arg]
                 && matches!(terms[arg], Term::Apply(Func::Mul | Func::Sqr, _));

@@ -96,7 +96,12 @@ fn links(step: &Instruction, held: Option<Strided>) -> Option<impl Iterator<Item
             (step, 2) => (binary(step, a, b), None),
             (step, count) => ((a, link(step, &[b, c][..count - 1])), None),
         },
-        Action::Across(_) | Action::Extremes | Action::Dot | Action::Down(_) | Action::Accumulate(_) => {
+        Action::Across(_)
+        | Action::Extremes
+        | Action::Dot
+        | Action::Down(_)
+        | Action::DotDown
+        | Action::Accumulate(_) => {
             return None;
         }
     };

@@ -6,6 +6,7 @@
 mod actions;
 mod chains;
 mod instruction;
+mod narrow;
 mod script;
 mod tiling;
 
@@ -53,10 +54,12 @@ pub(super) struct Sweep {
     steps: Vec<isize>,
 }
 
-/// The sweeps that do `task`: itself, and those that start and finish a reduction that spans tiles.
+/// The sweeps that do `task`: itself, the copies that turn it, and those that start and finish a reduction that spans tiles.
 pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
+    let [copies_in, copies_out] = narrow::turned(&mut task, slots);
     let tiling = Tiling::new(&mut task);
-    let (mut before, mut after) = (Vec::new(), Vec::new());
+    let (mut before, mut after) =
+        (copies_in.into_iter().flat_map(|copy| plan(copy, slots)).collect_vec(), Vec::new());
     let mut part_steps: SmallVec<isize, 4> = smallvec::from_elem(0, task.writes.len());
     for (write, part_step) in task.writes.iter_mut().zip(&mut part_steps) {
         let (Mode::Fold(how), visits @ 2..) = (write.mode, tiling.visits(&write.to)) else { continue };
@@ -113,6 +116,7 @@ pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
     }
     before.push(Sweep { script, tiling, streams, steps });
     before.append(&mut after);
+    before.extend(copies_out.into_iter().flat_map(|copy| plan(copy, slots)));
     before
 }
 

@@ -247,6 +247,16 @@ impl Builder<'_> {
         to
     }
 
+    /// The first factor changes from column to column.
+    fn dot_down(&mut self, factors: [Value; 2], place: Option<Value>) -> Value {
+        let factors = factors.map(|factor| self.contiguous(factor));
+        let to = place
+            .filter(|place| place.at.col == 1)
+            .unwrap_or_else(|| self.register(factors[0].dtype, [false, true]));
+        self.push(Action::DotDown, to, &factors, [Extent::Rows, Extent::Cols]);
+        to
+    }
+
     /// Writes one value, or the product of two.
     fn write(&mut self, write: &Write, factors: &[Value], to: Value) {
         let mut value = factors[0];
@@ -260,12 +270,16 @@ impl Builder<'_> {
             let how = if let Mode::Fold(how) = write.mode { how } else { Fold::Sum };
             let [folds_rows, folds_cols] = [0, 1].map(|side| self.everywhere()[side] && !to.varies()[side]);
             let place = accumulates.is_none().then_some(to);
-            if folds_cols || factors.len() > 1 {
-                let action = if factors.len() > 1 { Action::Dot } else { Action::Across(how) };
-                value = self.across(action, factors, place.filter(|_| !folds_rows));
-            }
-            if folds_rows {
-                value = self.down(how, value, place);
+            if let (&[a, b], true) = (factors, to.varies()[1]) {
+                value = self.dot_down(if a.varies()[1] { [a, b] } else { [b, a] }, place);
+            } else {
+                if folds_cols || factors.len() > 1 {
+                    let action = if factors.len() > 1 { Action::Dot } else { Action::Across(how) };
+                    value = self.across(action, factors, place.filter(|_| !folds_rows));
+                }
+                if folds_rows {
+                    value = self.down(how, value, place);
+                }
             }
         }
         if value.dtype != to.dtype {

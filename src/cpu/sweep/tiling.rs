@@ -8,7 +8,7 @@ use crate::ir::{COSTLY, DType, Fold, Func};
 use crate::shape::{Strides, merged, separates};
 
 /// Bytes in a tile when instructions hand it on to each other, and when one does all the work.
-const SMALL_TILE: usize = 4 << 10;
+const SMALL_TILE: usize = 8 << 10;
 const LARGE_TILE: usize = 64 << 10;
 /// In a row this long, starting and ending it cost little.
 pub(super) const LONG_ROW: usize = 128;
@@ -143,14 +143,16 @@ fn is_one_pass(task: &SweepTask) -> bool {
     let is_dot = summed.is_some_and(|term| matches!(task.terms[term], Term::Apply(Func::Mul | Func::Sqr, _)))
         && to.dtype != DType::I64
         && wide_terms(task).filter_map(Term::as_load).all(|load| load.strides[col] == 1);
-    steps + usize::from(*mode != Mode::Store) <= 1 + usize::from(is_dot)
+    let is_dot_down = *mode == Mode::Fold(Fold::Sum)
+        && to.dtype != DType::I64
+        && to.strides[col - 1..] == [0, 1]
+        && matches!(task.terms[*term], Term::Apply(Func::Mul | Func::Sqr, _));
+    steps + usize::from(*mode != Mode::Store) <= 1 + usize::from(is_dot || is_dot_down)
 }
 
 fn tile_size(task: &SweepTask) -> [usize; 2] {
     let [.., rows, cols] = task.space[..] else { unreachable!("a tiled space has two axes") };
     let (row_axis, is_alone) = (task.space.len() - 2, is_one_pass(task));
-    // So few tiles are alive at once that larger ones fit the cache too.
-    let is_light = task.accesses().count() <= 2 && wide_terms(task).count() <= 6;
     // Its tiles are small, so that threads can share even a few thousand numbers.
     let is_costly =
         task.terms.iter().any(|term| matches!(term, Term::Apply(func, _) if func.cost() >= COSTLY))
@@ -159,8 +161,7 @@ fn tile_size(task: &SweepTask) -> [usize; 2] {
     let budget = match leaping(task) {
         Some(_) if is_alone => LARGE_TILE / 2,
         None if is_alone && !is_costly => LARGE_TILE,
-        None if !is_light => SMALL_TILE,
-        _ => 2 * SMALL_TILE,
+        _ => SMALL_TILE,
     } / bytes;
     let sums_rows =
         task.writes.iter().any(|w| matches!(w.mode, Mode::Fold(_)) && w.to.strides[row_axis] == 0);
@@ -176,13 +177,13 @@ fn tile_size(task: &SweepTask) -> [usize; 2] {
     let tile_cols = if task.whole_rows || cols <= most_cols * 3 / 2 { cols } else { most_cols };
     // With a few whole rows in a tile, the fold of one need not wait for that of another.
     let mut tile_rows = (budget / tile_cols).max(if task.whole_rows {
-        (3 * SMALL_TILE / bytes / tile_cols).clamp(1, 4)
+        (3 * SMALL_TILE / 2 / bytes / tile_cols).clamp(1, 4)
     } else {
         least_rows
     });
     if task.whole_rows {
         // What is computed once for each row is handed on too.
-        tile_rows = tile_rows.min(SMALL_TILE / bytes);
+        tile_rows = tile_rows.min(SMALL_TILE / 2 / bytes);
     }
     if sums_rows {
         tile_rows = tile_rows.min(MOST_SUMMED_ROWS);

@@ -174,3 +174,74 @@ fn results_that_are_spread_over_a_few_places_share_one_pass_with_them() {
         gives(&f, &inputs, &[squares, spread])
     });
 }
+
+/// The sums of `term` over a space, at each position of the axes that are `kept`.
+fn plain_sums(space: [usize; 3], kept: &[usize], term: impl Fn([usize; 3]) -> f64) -> Tensor {
+    let shape: Vec<usize> = kept.iter().map(|&axis| space[axis]).collect();
+    let mut sums = vec![0.0; shape.iter().product()];
+    for at in itertools::iproduct!(0..space[0], 0..space[1], 0..space[2]).map(<[usize; 3]>::from) {
+        sums[kept.iter().fold(0, |place, &axis| place * space[axis] + at[axis])] += term(at);
+    }
+    Tensor::from_vec(shape, sums)
+}
+
+#[test]
+fn sums_over_pairs_of_points_are_the_plain_loops() {
+    let mut dice = Dice(11);
+    for (space @ [m, n, d], dtype) in itertools::iproduct!(
+        [[9, 301, 3], [40, 33, 2], [130, 700, 7], [50, 50, 20]],
+        [DType::F32, DType::F64]
+    ) {
+        let [a, b, w] = [m * d, n * d, m * n].map(|count| dice.whole(count, 3));
+        let x = [(&a, [m, 1, d]), (&b, [1, n, d]), (&w, [m, n, 1])]
+            .map(|(numbers, shape)| Tensor::from_vec(shape, numbers.clone()).cast(dtype));
+        let sums = compile(|x| {
+            let pulls = (&x[0] - &x[1]).abs() * &x[2];
+            vec![pulls.sum(0), pulls.sum(1), pulls.sum([0, 1]), (&x[0] * &x[2]).sum([0, 2])]
+        });
+        let pull = |[i, j, k]: [usize; 3]| (a[i * d + k] - b[j * d + k]).abs() * w[i * n + j];
+        let weighed = plain_sums(space, &[1], |[i, j, k]| a[i * d + k] * w[i * n + j]);
+        let wants = [
+            plain_sums(space, &[1, 2], pull),
+            plain_sums(space, &[0, 2], pull),
+            plain_sums(space, &[2], pull),
+            weighed,
+        ];
+        for (got, want) in sums(&x).iter().zip(wants) {
+            assert_eq!(*got, want.cast(dtype), "{space:?} in {dtype}");
+        }
+    }
+}
+
+#[test]
+fn products_summed_down_the_columns_are_the_plain_loops() {
+    let mut dice = Dice(12);
+    for ([m, n], dtype) in
+        itertools::iproduct!([[1, 9], [7, 3], [70, 37], [3001, 130], [5, 9000]], [DType::F32, DType::F64])
+    {
+        let [a, b] = [0; 2].map(|_| dice.whole(m * n, 9));
+        let x = [&a, &b].map(|numbers| Tensor::from_vec([m, n], numbers.clone()).cast(dtype));
+        type Case = (fn(&[Tensor]) -> Tensor, fn(usize, usize) -> usize);
+        let cases: [Case; 3] = [
+            (|x| (&x[0] * &x[1]).sum(0), |at, _| at),
+            (|x| (x[1].slice((.., ..1)) * &x[0]).sum(0), |at, n| at / n * n),
+            (|x| (&x[0] * x[1].tref(0)).sum(0), |at, n| at % n),
+        ];
+        for (f, partner) in cases {
+            let want = plain_sums([m, n, 1], &[1], |[i, j, _]| a[i * n + j] * b[partner(i * n + j, n)]);
+            assert_eq!(compile(f)(&x), want.cast(dtype), "{m} by {n} in {dtype}");
+        }
+    }
+}
+
+#[test]
+fn both_extremes_of_a_row_are_found_wherever_they_lie() {
+    for (len, dtype) in itertools::iproduct!([128, 129, 143, 160, 161], [DType::F32, DType::F64]) {
+        for odd in [-5.0, 5.0, f64::NAN] {
+            let rows = Tensor::from_fn([len, len], |at| if at[0] == at[1] { odd } else { 1.0 }).cast(dtype);
+            let range = compile1(|x| x.max(keep(-1)) - 2 * x.min(keep(-1)) + x * 0)(&rows);
+            let want = if odd < 0.0 { 1.0 - 2.0 * odd } else { odd - 2.0 };
+            crate::support::same(&range, &Tensor::full_as([len, len], want, dtype)).unwrap();
+        }
+    }
+}
