@@ -32,6 +32,7 @@ mod sort;
 mod special;
 mod sweep;
 mod threads;
+mod unrolled;
 mod vector;
 mod widen;
 

@@ -15,14 +15,6 @@ pub(super) fn type_of(dtype: DType) -> Type {
     }
 }
 
-/// Whether it can be applied to this type here, where nothing can fail.
-pub(super) fn is_known(func: &Func, dtype: DType) -> bool {
-    match func {
-        Func::Cast(kind) => matches!(kind.stored(), DType::F32 | DType::F64),
-        _ => dtype != DType::I64 && func.on_floats([Scalar::ZERO; 3]).is_some(),
-    }
-}
-
 extern "C" fn from_table(func: &Func, is_single: usize, a: f64, b: f64, c: f64) -> f64 {
     let kind = if is_single == 1 { Kind::F32 } else { Kind::F64 };
     func.on_floats([a, b, c].map(|x| Scalar::float(kind, x))).map_or(f64::NAN, Scalar::to_f64)
@@ -52,8 +44,8 @@ impl Writer<'_> {
         self.code.ins().select(holds, yes, no)
     }
 
-    pub fn apply(&mut self, func: &Func, args: &[Value]) -> Value {
-        let (x, y, ty) = (args[0], args[args.len().min(2) - 1], self.code.func.dfg.value_type(args[0]));
+    pub fn apply(&mut self, func: &Func, args: [Value; 3]) -> Value {
+        let (x, y, ty) = (args[0], args[1], self.code.func.dfg.value_type(args[0]));
         let dtype = if ty == types::F32 { DType::F32 } else { DType::F64 };
         let [zero, one] = [0.0, 1.0].map(|value| self.number(Scalar::of(dtype, value)));
         match func {
@@ -80,7 +72,7 @@ impl Writer<'_> {
         }
     }
 
-    fn call(&mut self, func: &Func, args: &[Value], ty: Type) -> Value {
+    fn call(&mut self, func: &Func, args: [Value; 3], ty: Type) -> Value {
         let (word, mut signature) =
             (self.target.pointer_type(), Signature::new(self.target.default_call_conv));
         signature.params.extend([word, word, types::F64, types::F64, types::F64].map(AbiParam::new));
@@ -90,7 +82,7 @@ impl Writer<'_> {
         let [callee, func, is_single] =
             [(from_table as *const ()).expose_provenance(), address, usize::from(ty == types::F32)]
                 .map(|value| self.code.ins().iconst(word, value as i64));
-        let [a, b, c] = [0, 1, 2].map(|k| self.cast(args[k.min(args.len() - 1)], types::F64));
+        let [a, b, c] = args.map(|arg| self.cast(arg, types::F64));
         let signature = self.code.import_signature(signature);
         let call = self.code.ins().call_indirect(signature, callee, &[func, is_single, a, b, c]);
         self.cast(self.code.inst_results(call)[0], ty)

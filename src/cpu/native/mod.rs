@@ -1,6 +1,4 @@
-//! Machine code for a loop on a few numbers, where calling an inner loop for each step would cost more than the step.
-//!
-//! Every number of the body is written out as a value of its own, so the states stay in registers from turn to turn.
+//! Machine code for a loop that has been written out. Its states stay in registers from turn to turn.
 
 mod functions;
 mod writer;
@@ -13,14 +11,15 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
 
 use super::Pointers;
+use super::unrolled::Program;
 use crate::ir::Func;
-use crate::ir::task::LoopTask;
 use writer::Writer;
 
 pub(super) struct Native {
-    /// It takes the table of pointers.
-    code: unsafe extern "C" fn(*const *mut u8),
+    /// It takes the table of pointers, and scratch memory.
+    code: unsafe extern "C" fn(*const *mut u8, *mut u8),
     pub slots: Vec<usize>,
+    pub scratch_bytes: usize,
     module: Mutex<Option<JITModule>>,
     /// The code holds their addresses.
     #[expect(clippy::vec_box, reason = "they must not move")]
@@ -28,9 +27,8 @@ pub(super) struct Native {
 }
 
 impl Native {
-    /// The loop as machine code, if it is small enough, is made of floats, and this system lets a program write code.
-    pub fn suiting(task: &LoopTask) -> Option<Native> {
-        writer::steps_in(&task.body)?;
+    /// `None` unless this system lets a program write code.
+    pub fn of(program: &Program) -> Option<Native> {
         let flags = [
             ("opt_level", "speed"),
             ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
@@ -38,10 +36,9 @@ impl Native {
         let mut module = JITModule::new(JITBuilder::with_flags(&flags, default_libcall_names()).ok()?);
         let (mut context, mut variables, target) =
             (module.make_context(), FunctionBuilderContext::new(), module.target_config());
-        context.func.signature.params.push(AbiParam::new(target.pointer_type()));
-        let mut writer = Writer::new(FunctionBuilder::new(&mut context.func, &mut variables), target);
-        writer.whole(task);
-        let Writer { mut code, called, .. } = writer;
+        context.func.signature.params.extend([AbiParam::new(target.pointer_type()); 2]);
+        let Writer { mut code, called, .. } =
+            Writer::of(program, FunctionBuilder::new(&mut context.func, &mut variables), target);
         code.ins().return_(&[]);
         code.seal_all_blocks();
         code.finalize(target);
@@ -50,19 +47,19 @@ impl Native {
         module.finalize_definitions().ok()?;
         // SAFETY: this is the signature that it was given, in the platform's own convention.
         let code = unsafe {
-            std::mem::transmute::<*const u8, unsafe extern "C" fn(*const *mut u8)>(
+            std::mem::transmute::<*const u8, unsafe extern "C" fn(*const *mut u8, *mut u8)>(
                 module.get_finalized_function(id),
             )
         };
-        let slots = task.args.iter().chain(&task.results).map(|(access, _)| access.slot).collect();
-        Some(Native { code, slots, module: Mutex::new(Some(module)), _called: called })
+        let (slots, scratch_bytes) = (program.slots.clone(), program.scratch_bytes);
+        Some(Native { code, slots, scratch_bytes, module: Mutex::new(Some(module)), _called: called })
     }
 
     /// # Safety
-    /// Each slot must hold all that the loop accesses.
-    pub unsafe fn run(&self, slots: Pointers<'_>) {
+    /// Each slot must hold all that the loop accesses; `scratch`, `scratch_bytes`.
+    pub unsafe fn run(&self, slots: Pointers<'_>, scratch: *mut u8) {
         // SAFETY: the caller's promise; the code touches only what the verified task does.
-        unsafe { (self.code)(slots.0.as_ptr()) }
+        unsafe { (self.code)(slots.0.as_ptr(), scratch) }
     }
 }
 

@@ -8,10 +8,13 @@ use crate::cpu::index::Indexer;
 use crate::cpu::lines::{Errand, Lines};
 use crate::cpu::product::{self, Dots, Multiplier, Winograd};
 use crate::cpu::sweep::{self, Sweep};
+use crate::cpu::unrolled::{Interpreter, Program};
 use crate::cpu::widen::widen;
 use crate::cpu::{Pointers, put, random, recurrence, running, sort};
 use crate::error::Result;
-use crate::ir::task::{Access, IndexTask, MatrixTask, RecurrenceTask, RunningTask, Slots, SortTask, Task};
+use crate::ir::task::{
+    Access, IndexTask, LoopTask, MatrixTask, RecurrenceTask, RunningTask, Slots, SortTask, Task,
+};
 use crate::ir::{DType, Draw};
 
 pub(super) enum Kernel {
@@ -28,6 +31,7 @@ pub(super) enum Kernel {
     Lines(Box<Lines>),
     Draw(std::sync::Arc<Draw>, [Access; 2], Access),
     Loop(Box<Turns>),
+    Unrolled(Box<Interpreter>),
     Bands(Box<Bands>),
     #[cfg(feature = "native")]
     Native(Box<crate::cpu::native::Native>),
@@ -67,10 +71,7 @@ pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kern
             kernels.push(Kernel::Lines(Lines::new(task, Errand::Search { counts_equals }).into()))
         }
         Task::Draw { draw, key, to } => kernels.push(Kernel::Draw(draw, key, to)),
-        #[cfg(feature = "native")]
-        Task::Loop(task) if let Some(native) = crate::cpu::native::Native::suiting(&task) => {
-            kernels.push(Kernel::Native(Box::new(native)))
-        }
+        Task::Loop(task) if let Some(kernel) = number_by_number(&task) => kernels.push(kernel),
         Task::Loop(mut task) => {
             product::laid_out(&mut task, slots)
                 .into_iter()
@@ -78,6 +79,15 @@ pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kern
             kernels.push(Kernel::Loop(Box::new(Turns::new(*task))));
         }
     }
+}
+
+fn number_by_number(task: &LoopTask) -> Option<Kernel> {
+    let program = Program::of(task)?;
+    #[cfg(feature = "native")]
+    if let Some(native) = crate::cpu::native::Native::of(&program) {
+        return Some(Kernel::Native(Box::new(native)));
+    }
+    Interpreter::suits(&task.body).then(|| Kernel::Unrolled(Box::new(Interpreter::new(program))))
 }
 
 impl Kernel {
@@ -97,6 +107,7 @@ impl Kernel {
             Kernel::Lines(lines) => lines.task.slots().into(),
             Kernel::Draw(_, key, to) => [key[0].slot, key[1].slot, to.slot].into(),
             Kernel::Loop(turns) => turns.slots().collect(),
+            Kernel::Unrolled(unrolled) => unrolled.slots.iter().copied().collect(),
             Kernel::Bands(bands) => bands.slots().collect(),
             #[cfg(feature = "native")]
             Kernel::Native(native) => native.slots.iter().copied().collect(),
@@ -118,8 +129,9 @@ impl Kernel {
             Kernel::Sweep(sweep) => sweep.scratch_bytes(),
             Kernel::Product(product) => product.scratch_bytes(),
             Kernel::Loop(turns) => turns.scratch_bytes,
+            Kernel::Unrolled(unrolled) => unrolled.scratch_bytes,
             #[cfg(feature = "native")]
-            Kernel::Native(_) => 0,
+            Kernel::Native(native) => native.scratch_bytes,
             Kernel::Running(_) | Kernel::Take(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
             Kernel::Dots(_) | Kernel::Winograd(_) | Kernel::Bands(_) => 0,
             Kernel::Recurrence(_) | Kernel::Sort(_) | Kernel::Matrix(_) | Kernel::Lines(_) => 0,
@@ -132,6 +144,8 @@ impl Kernel {
             Kernel::Product(product) => product.table_bytes(),
             Kernel::Take(indexer) => indexer.table_bytes(),
             Kernel::Loop(turns) => turns.body.bytes(),
+            // There is a step for each register.
+            Kernel::Unrolled(unrolled) => 4 * unrolled.scratch_bytes,
             Kernel::Bands(bands) => bands.bytes(),
             #[cfg(feature = "native")]
             Kernel::Native(_) => 64 << 10,
@@ -163,7 +177,8 @@ impl Kernel {
                 Kernel::Loop(turns) => return turns.run(slots, scratch),
                 Kernel::Bands(bands) => return bands.run(slots),
                 #[cfg(feature = "native")]
-                Kernel::Native(native) => native.run(slots),
+                Kernel::Native(native) => native.run(slots, scratch),
+                Kernel::Unrolled(unrolled) => unrolled.run(slots, scratch),
                 Kernel::Take(indexer) => match indexer.task.table.dtype {
                     DType::F32 => indexer.take::<f32>(slots),
                     DType::F64 | DType::I64 => indexer.take::<i64>(slots),

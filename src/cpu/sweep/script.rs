@@ -269,7 +269,7 @@ impl Builder<'_> {
         if write.mode != Mode::Store {
             let how = if let Mode::Fold(how) = write.mode { how } else { Fold::Sum };
             let [folds_rows, folds_cols] = [0, 1].map(|side| self.everywhere()[side] && !to.varies()[side]);
-            let place = accumulates.is_none().then_some(to);
+            let place = (accumulates.is_none() && to.dtype == value.dtype).then_some(to);
             if let (&[a, b], true) = (factors, to.varies()[1]) {
                 value = self.dot_down(if a.varies()[1] { [a, b] } else { [b, a] }, place);
             } else {

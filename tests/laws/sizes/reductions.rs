@@ -239,7 +239,7 @@ fn both_extremes_of_a_row_are_found_wherever_they_lie() {
     for (len, dtype) in itertools::iproduct!([128, 129, 143, 160, 161], [DType::F32, DType::F64]) {
         for odd in [-5.0, 5.0, f64::NAN] {
             let rows = Tensor::from_fn([len, len], |at| if at[0] == at[1] { odd } else { 1.0 }).cast(dtype);
-            let range = compile1(|x| x.max(keep(-1)) - 2 * x.min(keep(-1)) + x * 0)(&rows);
+            let range = compile1(|x| x.max(keep(-1)) - 2 * x.min(keep(-1)) + x.abs().minimum(0))(&rows);
             let want = if odd < 0.0 { 1.0 - 2.0 * odd } else { odd - 2.0 };
             crate::support::same(&range, &Tensor::full_as([len, len], want, dtype)).unwrap();
         }
