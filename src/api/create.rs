@@ -191,7 +191,7 @@ impl Tensor {
     ) -> Result<Tensor> {
         let shape = shape.as_ref();
         let fill = |out: &mut [N::Stored]| {
-            let mut position: SmallVec<usize, 4> = smallvec::from_elem(0, shape.len());
+            let mut position: SmallVec<usize, 4> = SmallVec::from_elem(0, shape.len());
             for out in out {
                 *out = f(&position).stored();
                 if let Some(axis) = (0..shape.len()).rfind(|&axis| position[axis] + 1 < shape[axis]) {

@@ -10,7 +10,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::record::replay_on;
-use crate::error::Result;
+use super::replayed;
+use crate::error::{OrPanic, Result};
 use crate::ir::{DType, Fold, Func, Graph, Node, Op, Placement, Product, Scalar, Source, Type};
 use crate::shape::{AxisMap, AxisSet, MappedAxis, Shape};
 use crate::tensor::Tensor;
@@ -177,8 +178,11 @@ fn blocks_of(graph: &Graph, seed: usize, inputs: &[Tensor]) -> Result<Option<Vec
     let height = rows.div_ceil(MOST_BLOCKS).max(FEWEST_ROWS).next_multiple_of(GRAIN[0]);
     let block = |start: usize| {
         let part = mask.viewed(AxisMap::range(&mask.shape(), last - 1, start, height.min(rows - start)))?;
-        let marks = if shown { part.not_equal(0) } else { part.equal(0) };
-        let marks = marks.fold(Fold::Max, (0..last).collect(), false)?.to_vec::<f64>();
+        let marks = replayed!([shown.into()], [&part], |[part]| {
+            let marks = if shown { part.not_equal(0) } else { part.equal(0) };
+            marks.fold(Fold::Max, (0..last).collect(), false).or_panic()
+        })?
+        .to_vec::<f64>();
         let (first, last) =
             marks.iter().positions(|&mark| mark != 0.0).minmax().into_option().unwrap_or((0, 0));
         Ok([

@@ -75,7 +75,7 @@ fn finished_by(
         None => product.bias.clone(),
         Some(bias) => {
             // The sweep may have cut the other axes up, but each that the bias moves along must be the product's too.
-            let mut strides: Strides = smallvec::from_elem(0, product.space.len());
+            let mut strides: Strides = Strides::from_elem(0, product.space.len());
             for axis in (0..sweep.space.len()).filter(|&axis| bias.strides[axis] != 0) {
                 let is_same = |own: &usize| {
                     (product.space[*own], product.to.strides[*own]) == (sweep.space[axis], sums.strides[axis])

@@ -177,7 +177,7 @@ impl Lowering {
 
     /// A tensor with no elements, which nothing will read.
     pub fn empty(&mut self, shape: Shape, dtype: DType) -> Lazy {
-        let access = self.fresh(dtype, &shape, smallvec::from_elem(0, shape.len()));
+        let access = self.fresh(dtype, &shape, SmallVec::from_elem(0, shape.len()));
         Lazy::load(shape, access)
     }
 

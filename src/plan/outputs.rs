@@ -8,7 +8,7 @@ use super::InputLayout;
 use super::lazy::Lazy;
 use crate::ir::task::Term;
 use crate::ir::{Kind, Scalar};
-use crate::shape::Layout;
+use crate::shape::{Layout, Strides};
 
 /// A result of the graph, as a view.
 pub(crate) struct Output {
@@ -41,7 +41,7 @@ pub(super) fn outputs_of<'a>(
     let (mut results, mut outputs, mut places) = (Vec::new(), Vec::new(), FxHashMap::default());
     for (value, kind) in values {
         let (of, offset, strides) = match value.root() {
-            Term::Number(number) => (Origin::Number(*number), 0, smallvec::from_elem(0, value.shape.len())),
+            Term::Number(number) => (Origin::Number(*number), 0, Strides::from_elem(0, value.shape.len())),
             Term::Load(load) if load.slot < inputs.len() => {
                 (Origin::Input(load.slot), load.offset, load.strides.clone())
             }

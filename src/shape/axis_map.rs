@@ -36,7 +36,7 @@ pub(crate) struct AxisMap {
 
 impl AxisMap {
     pub fn new(source_rank: usize, axes: impl IntoIterator<Item = MappedAxis>) -> AxisMap {
-        AxisMap { start: smallvec::from_elem(0, source_rank), axes: axes.into_iter().collect() }
+        AxisMap { start: SmallVec::from_elem(0, source_rank), axes: axes.into_iter().collect() }
     }
 
     pub fn identity(shape: &[usize]) -> AxisMap {
@@ -162,7 +162,7 @@ impl AxisMap {
         let axes = source.iter().enumerate().map(undo).collect::<Option<_>>()?;
         let size = self.shape().size();
         (size > 0 && size == source.iter().product::<usize>())
-            .then(|| AxisMap { start: smallvec::from_elem(0, self.axes.len()), axes })
+            .then(|| AxisMap { start: SmallVec::from_elem(0, self.axes.len()), axes })
     }
 
     /// The index, if this view is one whole element of `source`.

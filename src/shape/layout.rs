@@ -76,7 +76,7 @@ impl Hash for Layout {
 
 /// The strides that pack `shape` with its axes in `order`, outermost first.
 pub(crate) fn dense_strides(shape: &[usize], order: impl DoubleEndedIterator<Item = usize>) -> Strides {
-    let (mut strides, mut size): (Strides, isize) = (smallvec::from_elem(0, shape.len()), 1);
+    let (mut strides, mut size): (Strides, isize) = (SmallVec::from_elem(0, shape.len()), 1);
     for axis in order.rev().filter(|&axis| shape[axis] != 1) {
         strides[axis] = size;
         size *= shape[axis] as isize;
@@ -100,7 +100,7 @@ pub(crate) fn reshaped_strides(from: &[usize], strides: &[isize], to: &[usize]) 
         return Some(row_major(to));
     }
     let mut old = from.iter().zip(strides).rev().filter(|(len, _)| **len > 1);
-    let mut new: Strides = smallvec::from_elem(0, to.len());
+    let mut new: Strides = SmallVec::from_elem(0, to.len());
     // The evenly spaced elements that no new axis has taken yet, from the innermost out.
     let (mut left, mut stride) = (1, 0);
     for (axis, &len) in to.iter().enumerate().rev().filter(|(_, len)| **len > 1) {
@@ -121,7 +121,7 @@ pub(crate) fn reshaped_strides(from: &[usize], strides: &[isize], to: &[usize]) 
 
 /// The offset of each element, in row-major order.
 pub(crate) fn offsets<'a>(shape: &'a [usize], strides: &'a [isize]) -> impl Iterator<Item = isize> + 'a {
-    let (mut position, mut offset): (SmallVec<usize, 4>, isize) = (smallvec::from_elem(0, shape.len()), 0);
+    let (mut position, mut offset): (SmallVec<usize, 4>, isize) = (SmallVec::from_elem(0, shape.len()), 0);
     (0..shape.iter().product()).map(move |_: usize| {
         let here = offset;
         for axis in (0..shape.len()).rev() {

@@ -76,11 +76,11 @@ pub(super) unsafe fn run_inner(inner: InnerLoop, tile: Tile<'_>, rows: usize, co
 /// Turns each register's serial number into a place in scratch memory, reusing those that are no longer read.
 /// `registers` has the bytes of each, and the answer is the bytes of all.
 pub(super) fn assign_registers(instructions: &mut [Instruction], registers: &[usize]) -> usize {
-    let mut last_use: SmallVec<usize, 8> = smallvec::from_elem(0, registers.len());
+    let mut last_use: SmallVec<usize, 8> = SmallVec::from_elem(0, registers.len());
     for (time, instruction) in instructions.iter_mut().enumerate() {
         instruction.registers().for_each(|operand| last_use[operand.offset] = time);
     }
-    let mut places: SmallVec<Option<usize>, 8> = smallvec::from_elem(None, registers.len());
+    let mut places: SmallVec<Option<usize>, 8> = SmallVec::from_elem(None, registers.len());
     // Each place, with the register that held it last.
     let (mut holders, mut end) = (SmallVec::<(usize, usize), 8>::new(), 0);
     for (time, instruction) in instructions.iter_mut().enumerate() {

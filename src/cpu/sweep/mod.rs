@@ -60,7 +60,7 @@ pub(super) fn plan(mut task: SweepTask, slots: &mut Slots) -> Vec<Sweep> {
     let tiling = Tiling::new(&mut task);
     let (mut before, mut after) =
         (copies_in.into_iter().flat_map(|copy| plan(copy, slots)).collect_vec(), Vec::new());
-    let mut part_steps: SmallVec<isize, 4> = smallvec::from_elem(0, task.writes.len());
+    let mut part_steps: SmallVec<isize, 4> = SmallVec::from_elem(0, task.writes.len());
     for (write, part_step) in task.writes.iter_mut().zip(&mut part_steps) {
         let (Mode::Fold(how), visits @ 2..) = (write.mode, tiling.visits(&write.to)) else { continue };
         let (len, dtype) = (slots.len(write.to.slot), write.to.dtype);

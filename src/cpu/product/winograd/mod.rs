@@ -22,7 +22,7 @@ use crate::cpu::{Pointers, first_error};
 use crate::error::Result;
 use crate::ir::task::{Access, Mode, ProductTask, Slots, Summand, SweepTask, Term};
 use crate::ir::{DType, Fold, Func};
-use crate::shape::{Shape, dense_strides};
+use crate::shape::{Shape, Strides, dense_strides};
 use suiting::{Convolution, Images, Role};
 use transforms::{Bank, Planes};
 
@@ -91,7 +91,7 @@ impl Winograd {
                 strides,
             };
             if computed == Role::Filters {
-                plain.to = Access { strides: smallvec::from_elem(0, task.space.len()), ..bank };
+                plain.to = Access { strides: Strides::from_elem(0, task.space.len()), ..bank };
                 axes.iter().zip(&bank.strides).for_each(|(&axis, &stride)| plain.to.strides[axis] = stride);
                 after = Some(total(&bank, sums, &space, given, task.add_into));
             } else {
