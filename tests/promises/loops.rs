@@ -214,3 +214,43 @@ fn a_loop_that_does_not_keep_its_form_is_refused_with_the_leafs_name() {
         panic_of(|| compile1(f)(&tensor![1, 2])).says(parts);
     }
 }
+
+#[test]
+fn a_loop_on_a_few_numbers_has_the_bits_of_plain_arithmetic() {
+    macro_rules! turn {
+        ($a:expr, $b:expr, $c:expr, $x:expr) => {
+            [$b * 1.0, $a * $x + $c * -0.25, -($a - $b * $b) / 3.0]
+        };
+    }
+    macro_rules! holds_for {
+        ($float:ty) => {
+            for start in [[0.3, -0.7, 0.1], [-0.0, -0.0, 0.0], [<$float>::INFINITY, 0.0, 1e-40]] {
+                let xs: Vec<$float> = (0..7).map(|k| 0.1 * k as $float - 0.2).collect();
+                let want = xs.iter().fold(start, |[a, b, c], x| turn!(a, b, c, x));
+                let turn = |[a, b, c]: &[Tensor; 3], x: &Tensor| (turn!(a, b, c, x), ());
+                let last = compile(|x| scan(turn, &[0, 1, 2].map(|k| x[0].tref(k)), &x[1]).0);
+                let got = last(&[Tensor::from(start.to_vec()), Tensor::from(xs)]);
+                for (got, want) in got.iter().map(|t| t.to_vec::<$float>()[0]).zip(want) {
+                    assert!(
+                        got.to_bits() == want.to_bits() || got.is_nan() && want.is_nan(),
+                        "{got} is not {want}"
+                    );
+                }
+            }
+        };
+    }
+    holds_for!(f32);
+    holds_for!(f64);
+}
+
+#[test]
+fn turns_that_hand_nothing_on_may_run_on_several_threads() {
+    let root = |a: &Tensor| repeat_while(|x| (x.sqr() - a).abs().greater(1e-9), |x| (x + a / x) / 2.0, a);
+    let squares = Tensor::linspace(1, 50, 20_011);
+    assert_close!(compile1(ext1(root, 0))(&squares), squares.sqrt(), 1e-9);
+    let rows = Key::new(3).normal([301, 700]);
+    assert_close!(
+        compile1(|t| scan(|(): &(), row: &Tensor| ((), row.tanh().cumsum(0)), &(), t).1)(&rows),
+        rows.tanh().cumsum(1)
+    );
+}

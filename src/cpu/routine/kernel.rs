@@ -87,7 +87,7 @@ fn number_by_number(task: &LoopTask) -> Option<Kernel> {
     if let Some(native) = crate::cpu::native::Native::of(&program) {
         return Some(Kernel::Native(Box::new(native)));
     }
-    Interpreter::suits(&task.body).then(|| Kernel::Unrolled(Box::new(Interpreter::new(program))))
+    Some(Kernel::Unrolled(Box::new(Interpreter::suiting(program, &task.body)?)))
 }
 
 impl Kernel {

@@ -1,12 +1,18 @@
 //! Runs a loop. Between two turns of its body only pointers move: no number is copied, and nothing is allocated.
 
+use std::ops::Range;
+
 use super::Routine;
 use super::in_place::Uses;
 use super::run::Frame;
-use crate::cpu::Pointers;
-use crate::cpu::memory::LINE;
+use crate::cpu::memory::{LINE, Scratch};
+use crate::cpu::threads::{for_each, one_of, parts_for, share_of};
+use crate::cpu::{Pointers, first_error};
 use crate::error::Result;
-use crate::ir::task::{Access, LoopTask};
+use crate::ir::task::{Access, LoopTask, Task, Work};
+
+/// Fewer turns would leave the threads with uneven shares.
+const FEWEST_SHARED: usize = 8;
 
 pub(super) struct Turns {
     pub body: Routine,
@@ -14,6 +20,8 @@ pub(super) struct Turns {
     pub scratch_bytes: usize,
     turns: usize,
     stops: bool,
+    /// Turns that hand no state on can be shared among threads.
+    parts: usize,
     states: Vec<State>,
     /// The scanned arguments and the stacks.
     moving: Vec<Window>,
@@ -36,10 +44,26 @@ struct State {
     spare: Option<usize>,
 }
 
+/// Roughly the numbers that some work computes. A loop that may stop is taken to make a few turns.
+fn work_in(work: &Work) -> usize {
+    let of_task = |task: &Task| match task {
+        Task::Loop(inner) => {
+            work_in(&inner.body).saturating_mul(if inner.stops { inner.turns.min(8) } else { inner.turns })
+        }
+        _ => task.footprint().iter().map(|(_, space)| space.size()).max().unwrap_or(0),
+    };
+    work.tasks.iter().map(of_task).fold(0, usize::saturating_add)
+}
+
 impl Turns {
     pub fn new(LoopTask { body, states, scanned, turns, stops, args, results }: LoopTask) -> Turns {
         let inner_results = body.results.clone();
-        let body = Routine::new(body);
+        let parts = if states == 0 && turns >= FEWEST_SHARED {
+            parts_for([turns, work_in(&body), 8]).min(turns)
+        } else {
+            1
+        };
+        let body = one_of(parts, || Routine::new(body));
         let window = |inner: usize, access: &Access, moves: bool| {
             let bytes = access.dtype.bytes() as isize;
             let step = if moves { access.strides[0] * bytes } else { 0 };
@@ -61,7 +85,7 @@ impl Turns {
         let stacks = (states..results.len()).map(|index| result(index, true));
         let moving = (states..states + scanned).map(|index| arg(index, true)).chain(stacks).collect();
         let fixed = (states + scanned..args.len()).map(|index| arg(index, false)).collect();
-        Turns { body, scratch_bytes, turns, stops, states: carried, moving, fixed }
+        Turns { body, scratch_bytes, turns, stops, parts, states: carried, moving, fixed }
     }
 
     fn windows(&self) -> impl Iterator<Item = &Window> {
@@ -82,13 +106,34 @@ impl Turns {
     /// # Safety
     /// As for any kernel.
     pub unsafe fn run(&self, slots: Pointers<'_>, scratch: *mut u8) -> Result<()> {
+        if self.parts == 1 {
+            // SAFETY: the caller's promise.
+            return unsafe { self.take(0..self.turns, slots, scratch) };
+        }
+        let run_part = |part: usize| {
+            let own = Scratch::new(self.scratch_bytes)?;
+            // SAFETY: the caller's promise; and each turn has results of its own.
+            unsafe { self.take(share_of(self.turns, part, self.parts), slots, own.start()) }
+        };
+        first_error(|report| for_each(self.parts, |part| report(one_of(self.parts, || run_part(part)))))
+    }
+
+    /// # Safety
+    /// As for `run`. With states, these must be all the `turns`.
+    #[inline(always)]
+    unsafe fn take(&self, turns: Range<usize>, slots: Pointers<'_>, scratch: *mut u8) -> Result<()> {
         // SAFETY: the loop was verified, so each window lies in its slot at each turn. A state's rooms are its own.
         unsafe {
             let frame = Frame::new(&self.body, scratch);
             for window in self.windows() {
-                frame.point(window.inner, slots.get(window.outer).wrapping_offset(window.offset));
+                frame.point(
+                    window.inner,
+                    slots
+                        .get(window.outer)
+                        .wrapping_offset(window.offset + window.step * turns.start as isize),
+                );
             }
-            for _ in 0..self.turns {
+            for _ in turns {
                 if self.stops && *frame.slot(self.states[0].start.inner).cast::<f64>() == 0.0 {
                     break;
                 }

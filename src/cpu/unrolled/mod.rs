@@ -3,6 +3,7 @@
 //! `interpreter` runs what `writer` gives. With the feature `native`, machine code is made of it instead.
 
 mod interpreter;
+mod orders;
 mod writer;
 
 pub(super) use interpreter::Interpreter;
