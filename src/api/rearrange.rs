@@ -163,7 +163,8 @@ impl Tensor {
             ));
         }
         // A mirror that is passed more than once has no view.
-        let is_far = |&axis: &usize| reflects && pads[axis].iter().any(|&pad| pad >= shape[axis]);
+        let is_far =
+            |&axis: &usize| reflects && shape[axis] > 1 && pads[axis].iter().any(|&pad| pad >= shape[axis]);
         let (far, near): (Vec<_>, Vec<_>) =
             (0..shape.len()).filter(|&axis| pads[axis] != [0, 0]).partition(is_far);
         let padded = far.into_iter().try_fold(self.clone(), |t, axis| t.reflected_along(axis, pads[axis]));
@@ -175,7 +176,7 @@ impl Tensor {
 
     fn reflected_along(&self, axis: usize, [before, after]: [usize; 2]) -> Result<Tensor> {
         let last = self.shape()[axis] - 1;
-        let position = |at: &[usize]| last - (at[0].abs_diff(before) % (2 * last).max(1)).abs_diff(last);
+        let position = |at: &[usize]| last - (at[0].abs_diff(before) % (2 * last)).abs_diff(last);
         self.try_take(
             axis,
             Tensor::try_from_fn([before.saturating_add(after).saturating_add(last + 1)], position)?,
@@ -188,7 +189,7 @@ impl Tensor {
         let stretches = |&axis: &usize| {
             let ([before, after], len) = (pads[axis], own[axis]);
             shape.0[axis] = before.saturating_add(after).saturating_add(len);
-            let border = |start, len, edge, mirrored| match reflects {
+            let border = |start, len, edge, mirrored| match reflects && own[axis] > 1 {
                 true => Stretch { axis, start, source: mirrored, walk: MappedAxis::along(axis, len, -1) },
                 false => Stretch { axis, start, source: edge, walk: MappedAxis::repeat(len) },
             };

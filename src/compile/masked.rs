@@ -240,6 +240,12 @@ impl Rewriter<'_> {
         self.new.push(ty.expect("a part fits where the whole did"), Source::Step(op, args.into()))
     }
 
+    fn scaled(&mut self, node: usize, factor: f64) -> usize {
+        let factor = Scalar::of(self.new.nodes[node].ty.kind.widened().stored(), factor);
+        let factor = self.new.push(Type::new(factor.kind, Shape::default()), Source::Number(factor));
+        self.step(Op::Map(Func::Mul), &[node, factor])
+    }
+
     /// A value that has no wide columns, from its blocks.
     fn joined(&mut self, index: usize, seed: usize, blocks: &[Block]) -> usize {
         let (Node { ty, source }, whole) = (&self.old.nodes[index], &self.old.nodes[seed].ty.shape);
@@ -314,15 +320,13 @@ impl Rewriter<'_> {
 
     /// The fold of each of a block's whole rows, as one column.
     fn folded(&mut self, how: Fold, wide: usize, site: Site<'_>) -> usize {
-        let (Type { kind, shape }, shown) = (&self.old.nodes[wide].ty, self.part(wide, site.block, site));
+        let (shape, shown) = (&self.old.nodes[wide].ty.shape, self.part(wide, site.block, site));
         let shown =
             self.step(Op::Reduce { how, axes: AxisSet::from_iter([shape.len() - 1]), keep: true }, &[shown]);
         let Some(sample) = site.sample() else { return shown };
         let mut hidden = self.part(wide, &sample, site);
         if how == Fold::Sum {
-            let times = Scalar::of(kind.stored(), (site.columns - site.block[1].len()) as f64);
-            let times = self.new.push(Type::new(times.kind, Shape::default()), Source::Number(times));
-            hidden = self.step(Op::Map(Func::Mul), &[hidden, times]);
+            hidden = self.scaled(hidden, (site.columns - site.block[1].len()) as f64);
         }
         self.step(Op::Map(how.func()), &[shown, hidden])
     }
@@ -344,11 +348,25 @@ impl Rewriter<'_> {
             |columns| narrowed(&product.maps[1 - k], axes, &[site.block[0].clone(), columns], false);
         let mut total = times(self, site.block, other, others_map(site.block[1].clone()));
         for (columns, sample) in site.hidden().cartesian_product(site.sample()) {
-            let met = self.step(Op::View(others_map(columns).into()), &[other]);
+            // In this unit the sum cannot overflow, so a factor of 0 leaves nothing of it.
+            let (unit, mut map) = (columns.len().next_power_of_two() as f64, others_map(columns));
+            let mut space = map.shape();
+            space.0[axes[1]] = 1;
+            for (_, mapped) in map
+                .axes
+                .iter_mut()
+                .enumerate()
+                .filter(|(axis, mapped)| *axis != axes[1] && mapped.source.is_none())
+            {
+                mapped.len = 1;
+            }
+            let met = self.step(Op::View(map.into()), &[other]);
+            let met = self.scaled(met, unit.recip());
             let sum = self
                 .step(Op::Reduce { how: Fold::Sum, axes: AxisSet::from_iter([axes[1]]), keep: true }, &[met]);
-            let whole = AxisMap::identity(&self.new.nodes[sum].ty.shape);
+            let whole = AxisMap::broadcast(&self.new.nodes[sum].ty.shape, &space);
             let hidden = times(self, &sample, sum, whole);
+            let hidden = self.scaled(hidden, unit);
             total = self.step(Op::Map(Func::Add), &[total, hidden]);
         }
         (total, kept)

@@ -207,7 +207,10 @@ impl Tensor {
         if len == 0 {
             return Tensor::from(0).to_kind(Kind::I64)?.stretched(op, &values.shape());
         }
-        let row = values.with_shape(Shape::of(&[values.size()]))?;
+        // A plain number takes its type first, since a row of them would be doubles.
+        let row = values
+            .stored_as(Kind::join_all([self.kind(), values.kind()]))?
+            .with_shape(Shape::of(&[values.size()]))?;
         bind_in_one_type(op, Op::Search { counts_equals }, [self, &row])?.with_shape(values.shape())
     }
 }

@@ -82,3 +82,13 @@ fn a_mask_that_is_an_argument_may_change() {
         all_agree(&compiled(&args), &f(&args)).unwrap();
     }
 }
+
+#[test]
+fn huge_hidden_numbers_and_huge_products_do_no_harm() {
+    let lower = |x: &[Tensor]| vec![x[0].tril(0).matmul(&x[1])];
+    let padded = Tensor::from_fn([512, 3], |at| if at[0] < 510 { 1.0 } else { f64::MAX });
+    let x = [Dice(2).reals(&[512, 512]) / 4, padded];
+    all_agree(&[compile(lower)(&x)[0].slice(..510)], &[lower(&x)[0].slice(..510)]).unwrap();
+    let vast = [[200, 1400], [1400, 1 << 20]].map(|shape| Tensor::ones([1, 1]).broadcast_to(shape));
+    assert!(plan_of(lower, &vast).to_string().contains("[8, "));
+}

@@ -129,3 +129,9 @@ fn factors_that_make_up_for_each_other_do_not_overflow() {
     let seesaw = Tensor::from_fn([1000, 3], |at| if at[0] % 2 == 0 { 4.0 } else { 0.25 }).cast(DType::F32);
     assert_eq!((seesaw.prod(0), seesaw.t().prod(1)), (Tensor::ones([3]), Tensor::ones([3])));
 }
+
+#[test]
+fn a_mirror_of_one_entry_repeats_it_in_its_own_type() {
+    let padded = tensor![[1, 2]].cast(DType::BF16).pad_reflect([[2, 1], [0, 1]]);
+    assert_eq!((padded.dtype(), padded.cast(DType::F64)), (DType::BF16, tensor![[1, 2, 1]].tile([4, 1])));
+}

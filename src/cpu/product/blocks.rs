@@ -239,10 +239,10 @@ unsafe fn pack_right<S: Isa, T: Float, Stored: Widens<T>>(
                 return;
             }
             let (mut panel, mut place) = (to, 0);
-            for lanes in columns.lanes[vectors.start * width..vectors.end * width].chunks_exact(width) {
+            for lanes in columns.right_lanes[vectors.start * width..vectors.end * width].chunks_exact(width) {
                 let (to, mut k) = (panel.add(place * width), 0);
                 // So many short runs side by side are more than the processor foresees, so the next are asked for.
-                let to_next = (lanes[1][RIGHT] - lanes[0][RIGHT]) * width as isize;
+                let to_next = (lanes[1] - lanes[0]) * width as isize;
                 while k < len {
                     let (from, most) = (right.wrapping_offset(offsets[k][RIGHT]), width.min(len - k));
                     let follows = |(offset, next): &(&[isize; 2], isize)| offset[RIGHT] == *next;
@@ -255,7 +255,7 @@ unsafe fn pack_right<S: Isa, T: Float, Stored: Widens<T>>(
                         transpose::<S, Vector<S, T>>(
                             #[inline(always)]
                             |lane| {
-                                let column = from.offset(lanes[lane][RIGHT]);
+                                let column = from.offset(lanes[lane]);
                                 prefetch(column.wrapping_offset(to_next));
                                 Stored::load(simd, column)
                             },
@@ -269,7 +269,7 @@ unsafe fn pack_right<S: Isa, T: Float, Stored: Widens<T>>(
                         k += run;
                     } else {
                         lanes.iter().enumerate().for_each(|(lane, at)| {
-                            *to.add(k * step + lane) = from.offset(at[RIGHT]).read().widened()
+                            *to.add(k * step + lane) = from.offset(*at).read().widened()
                         });
                         k += 1;
                     }

@@ -252,8 +252,10 @@ pub(super) struct ColumnVector {
 pub(super) struct Columns {
     pub width: usize,
     pub vectors: Vec<ColumnVector>,
-    /// The offsets of each lane, where some vector is not contiguous. Spare lanes repeat the last column.
-    pub lanes: Vec<Offsets>,
+    /// The offsets of each lane, in the right operand and in the others, where their vectors are not contiguous.
+    /// Spare lanes repeat the last column.
+    pub right_lanes: Vec<isize>,
+    pub out_lanes: Vec<Offsets>,
     /// Within each vector, and from each to the next.
     pub is_right_contiguous: bool,
     pub is_right_one_run: bool,
@@ -268,7 +270,13 @@ impl Columns {
         let is_contiguous = |operand| group.contiguous_len(operand) >= run;
         let is_right_contiguous = is_contiguous(RIGHT);
         let is_out_contiguous = is_contiguous(OUT) && (!has_bias || is_contiguous(BIAS));
-        let (mut vectors, mut lanes) = (Vec::new(), Vec::new());
+        let count = group.len / run * run.div_ceil(width);
+        let lanes = |is_contiguous: bool| if is_contiguous { 0 } else { count * width };
+        let (mut vectors, mut right_lanes, mut out_lanes) = (
+            Vec::with_capacity(count),
+            Vec::with_capacity(lanes(is_right_contiguous)),
+            Vec::with_capacity(lanes(is_out_contiguous)),
+        );
         for run_start in (0..group.len).step_by(run) {
             for first in (0..run).step_by(width) {
                 let (mut walk, count) = (group.walk(run_start + first), width.min(run - first));
@@ -278,7 +286,8 @@ impl Columns {
                     if (1..count).contains(&lane) {
                         at = walk.step();
                     }
-                    lanes.push(at);
+                    right_lanes.extend((!is_right_contiguous).then_some(at[RIGHT]));
+                    out_lanes.extend((!is_out_contiguous).then_some(at));
                 }
             }
         }
@@ -287,7 +296,8 @@ impl Columns {
         Columns {
             width,
             vectors,
-            lanes,
+            right_lanes,
+            out_lanes,
             is_right_contiguous,
             is_right_one_run,
             is_out_contiguous,

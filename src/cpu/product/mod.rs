@@ -104,7 +104,8 @@ impl Depth {
     fn new(group: &Group, block: usize, packed: [Option<usize>; 2]) -> Depth {
         let strides = group.single_strides().map(|strides| [strides[LEFT], strides[RIGHT]]);
         let listed = if strides.is_some() { block } else { group.len };
-        let offsets: Vec<_> = group.walk(0).take(listed).map(|at| [at[LEFT], at[RIGHT]]).collect();
+        let mut walk = group.walk(0).map(|at| [at[LEFT], at[RIGHT]]);
+        let offsets = Vec::from_fn(listed, |_| walk.next().expect("a walk has no end"));
         let step = |(index, at): (usize, &[isize; 2])| {
             [LEFT, RIGHT].map(|k| packed[k].map_or(at[k], |apart| (index % block * apart) as isize))
         };
@@ -285,7 +286,8 @@ impl Multiplier {
 
     pub fn table_bytes(&self) -> usize {
         2 * size_of_val(&self.depth.offsets[..])
-            + size_of_val(&self.columns.lanes[..])
+            + size_of_val(&self.columns.right_lanes[..])
+            + size_of_val(&self.columns.out_lanes[..])
             + size_of_val(&self.listed_rows[..])
     }
 

@@ -218,7 +218,7 @@ unsafe fn store_slowly<S: Isa, T: Float>(
                         store_first(to, rectified(sum, Vector::<S, T>::splat(simd, floor)), whole.count);
                         continue;
                     }
-                    for (lane, at) in columns.lanes[vector * width..][..whole.count].iter().enumerate() {
+                    for (lane, at) in columns.out_lanes[vector * width..][..whole.count].iter().enumerate() {
                         let (to, mut sum) = (out.offset(row[OUT] + at[OUT]), *sums.add(lane));
                         if adds {
                             sum += *to;

@@ -75,6 +75,9 @@ fn searchsorted_counts_what_comes_before() {
         assert_eq!(sorted.searchsorted(&values), count(sorted.less(values.unsqueeze(1))));
         assert_eq!(sorted.searchsorted_right(&values), count(sorted.less_equal(values.unsqueeze(1))));
     }
+    let (singles, far) = (tensor![0.1, 0.7].cast(DType::F32), 1_i64 << 60);
+    assert_eq!((singles.searchsorted_right(0.1), singles.searchsorted(0.7)), (1.into(), 1.into()));
+    assert_eq!(Tensor::from([far, far + 1, far + 2]).searchsorted(far + 2), 2);
     let (sorted, values) =
         (tensor![-1, 0, 0, f64::INFINITY, f64::NAN], tensor![-0.0, f64::INFINITY, f64::NAN]);
     assert_eq!(sorted.searchsorted(&values), tensor![1, 3, 4]);
