@@ -18,9 +18,9 @@ use crate::tensor::Tensor;
 
 const FEWEST_NUMBERS: usize = 1 << 18;
 /// A block has a multiple of so many rows and columns, which fill the tiles of a product.
-const GRAIN: [usize; 2] = [48, 16];
-const MOST_BLOCKS: usize = 32;
-const FEWEST_ROWS: usize = 96;
+const GRAIN: [usize; 2] = [96, 16];
+/// More would save little, and each takes time and memory to plan.
+const MOST_BLOCKS: usize = 16;
 
 /// What a value is to the `select` that it comes from.
 #[derive(Clone, Copy, PartialEq)]
@@ -97,7 +97,7 @@ fn shown_branch(graph: &Graph, node: &Node) -> Option<bool> {
         return None;
     };
     let [mask, first, second] = [0, 1, 2].map(|k| has_columns(&graph.nodes[args[k]]));
-    let is_large = rows >= 2 * FEWEST_ROWS && node.ty.shape.size() >= FEWEST_NUMBERS;
+    let is_large = rows >= 2 * GRAIN[0] && node.ty.shape.size() >= FEWEST_NUMBERS;
     (is_large && is_float(node) && mask && first != second).then_some(first)
 }
 
@@ -175,7 +175,7 @@ fn blocks_of(graph: &Graph, seed: usize, inputs: &[Tensor]) -> Result<Option<Vec
     let mask = replay_on(&Graph { results: vec![node.source.args()[0]], ..graph.clone() }, inputs)?.remove(0);
     let last = mask.rank().max(2) - 1;
     let mask = mask.stretched("select", &Shape::joined(&mask.shape()[..last - 1], &[rows, columns]))?;
-    let height = rows.div_ceil(MOST_BLOCKS).max(FEWEST_ROWS).next_multiple_of(GRAIN[0]);
+    let height = rows.div_ceil(MOST_BLOCKS).next_multiple_of(GRAIN[0]);
     let block = |start: usize| {
         let part = mask.viewed(AxisMap::range(&mask.shape(), last - 1, start, height.min(rows - start)))?;
         let marks = replayed!([shown.into()], [&part], |[part]| {
