@@ -251,8 +251,7 @@ impl Scratch {
     fn in_block(bytes: usize) -> Result<Scratch> {
         // `try_with`, because a tensor may be computed in a destructor while its thread ends.
         let block = if bytes > KEPT_SCRATCH {
-            // Kernels of many sizes then share a few blocks.
-            Allocation::new(if bytes < 16 * KEPT_SCRATCH { bytes.next_power_of_two() } else { bytes })?
+            Allocation::new(bytes)?
         } else {
             match SCRATCH.try_with(|kept| kept.borrow_mut().pop()) {
                 Ok(Some(block)) if block.bytes >= bytes => block,

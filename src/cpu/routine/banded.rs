@@ -50,6 +50,9 @@ impl Bands {
     /// Each slot must hold all that the stretch's tasks access, and one more vector.
     pub unsafe fn run(&self, slots: Pointers<'_>) -> Result<()> {
         let workspace_bytes = self.bodies.iter().map(|(body, _)| body.workspace_bytes).max().unwrap_or(0);
+        // Stretches of many sizes then share a few blocks of memory.
+        let workspace_bytes =
+            if workspace_bytes < 16 << 20 { workspace_bytes.next_power_of_two() } else { workspace_bytes };
         let run_part = |part: usize| {
             let workspace = Scratch::new(workspace_bytes)?;
             let start = |window: &Window| slots.get(window.outer).wrapping_add(part * window.part_step);
