@@ -107,7 +107,9 @@ fn attention_written_by_hand_stores_no_scores() {
     };
     let (x, scores) =
         ([0, 1, 2].map(|seed| draw(seed, &[heads, len, 8])), heads * len * len * size_of::<f32>());
-    let (bytes, got) = bytes_allocated(|| compile(attend)(&x));
+    // Each thread has a megabyte or so of scratch memory, so their number must not depend on the machine.
+    let two = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    let (bytes, got) = bytes_allocated(|| two.install(|| compile(attend)(&x)));
     assert!(bytes < scores / 4, "it allocated {bytes} bytes, and the scores have {scores}");
     assert_close!(
         got,
