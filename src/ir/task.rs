@@ -99,6 +99,11 @@ impl Term {
         }
     }
 
+    /// Roughly, in additions. Only a function has any.
+    pub fn cost(&self) -> usize {
+        if let Term::Apply(func, _) = self { func.cost() } else { 0 }
+    }
+
     pub fn as_load(&self) -> Option<&Access> {
         if let Term::Load(access) = self { Some(access) } else { None }
     }
@@ -168,6 +173,19 @@ impl SweepTask {
             });
         }
         types
+    }
+
+    /// For each term, whether it changes along the last axis.
+    pub fn has_columns(&self) -> Vec<bool> {
+        let mut has_columns = Vec::with_capacity(self.terms.len());
+        for term in &self.terms {
+            has_columns.push(match term {
+                Term::Load(load) => load.strides.last() != Some(&0),
+                Term::Apply(_, args) => args.iter().any(|&arg| has_columns[arg]),
+                Term::Number(_) | Term::Across(..) => false,
+            });
+        }
+        has_columns
     }
 
     pub fn loads(&self) -> impl Iterator<Item = &Access> {

@@ -24,7 +24,7 @@ pub(super) fn intern(terms: &mut Vec<Term>, term: Term) -> usize {
 
 /// Roughly, in additions.
 pub(super) fn cost_of(terms: &[Term]) -> usize {
-    terms.iter().map(|term| if let Term::Apply(func, _) = term { func.cost() } else { 0 }).sum()
+    terms.iter().map(Term::cost).sum()
 }
 
 /// The elements of `access` that a view shows.

@@ -32,14 +32,7 @@ impl<'a> Actions<'a> {
                 _ => is_float[term.args()[0]],
             });
         }
-        let mut has_columns = Vec::with_capacity(terms.len());
-        for term in terms {
-            has_columns.push(match term {
-                Term::Load(access) => access.strides[col] != 0,
-                Term::Apply(_, args) => args.iter().any(|&arg| has_columns[arg]),
-                Term::Number(_) | Term::Across(..) => false,
-            });
-        }
+        let has_columns = task.has_columns();
         let sums = (0..terms.len()).filter(|&index| {
             readers[index] > 0
                 && matches!(terms[index], Term::Apply(Func::Add, _) | Term::Across(Fold::Sum, _))

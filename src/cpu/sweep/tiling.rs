@@ -119,14 +119,8 @@ fn choose_rows(task: &mut SweepTask) {
 
 /// The terms that work on whole tiles. The others have one number for each row, made from the rows' folds.
 fn wide_terms(task: &SweepTask) -> impl Iterator<Item = &Term> {
-    let mut varies = Vec::with_capacity(task.terms.len());
-    task.terms.iter().filter(move |term| {
-        varies.push(match term {
-            Term::Load(load) => load.strides.last() != Some(&0),
-            Term::Apply(_, args) => args.iter().any(|&arg| varies[arg]),
-            Term::Number(_) | Term::Across(..) => false,
-        });
-        !task.whole_rows || varies[varies.len() - 1] || matches!(term, Term::Across(..))
+    task.terms.iter().zip(task.has_columns()).filter_map(|(term, has_columns)| {
+        (!task.whole_rows || has_columns || matches!(term, Term::Across(..))).then_some(term)
     })
 }
 
@@ -154,9 +148,7 @@ fn tile_size(task: &SweepTask) -> [usize; 2] {
     let [.., rows, cols] = task.space[..] else { unreachable!("a tiled space has two axes") };
     let (row_axis, is_alone) = (task.space.len() - 2, is_one_pass(task));
     // Its tiles are small, so that threads can share even a few thousand numbers.
-    let is_costly =
-        task.terms.iter().any(|term| matches!(term, Term::Apply(func, _) if func.cost() >= COSTLY))
-            && !task.whole_rows;
+    let is_costly = task.terms.iter().any(|term| term.cost() >= COSTLY) && !task.whole_rows;
     let bytes = task.writes[0].to.dtype.widened().bytes();
     let budget = match leaping(task) {
         Some(_) if is_alone => LARGE_TILE / 2,

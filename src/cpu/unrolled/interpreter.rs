@@ -31,13 +31,8 @@ pub(in crate::cpu) struct Interpreter {
 fn costs(work: &Work) -> [usize; 2] {
     let of_task = |task: &Task| match task {
         Task::Sweep(sweep) => {
-            let (size, cost) =
-                (
-                    sweep.space.size(),
-                    |term: &Term| if let Term::Apply(func, _) = term { func.cost() } else { 0 },
-                );
-            let calls = sweep.terms.iter().map(cost).sum::<usize>() + sweep.writes.len();
-            [size * calls, calls]
+            let calls = sweep.terms.iter().map(Term::cost).sum::<usize>() + sweep.writes.len();
+            [sweep.space.size() * calls, calls]
         }
         Task::Loop(inner) => costs(&inner.body).map(|cost| cost.saturating_mul(inner.turns.min(1 << 10))),
         _ => unreachable!("it has been written out"),
