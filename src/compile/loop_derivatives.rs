@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::kept::worth_keeping;
+use super::loop_sums::{Sum, Turn};
 use super::loops::{Turns, bind_loop, element_type};
 use super::record::replay_on;
 use super::way_back::{ShareForms, way_back};
@@ -118,7 +119,7 @@ struct PastTurns {
 impl PastTurns {
     fn shares(&self, zs: &[Option<Tensor>]) -> Result<Vec<(usize, Share)>> {
         let Loop { states, scanned, turns: count, .. } = *self.looped;
-        let (back, forms, seeded) = self.one_turn_back(zs)?;
+        let (mut back, forms, seeded) = self.one_turn_back(zs)?;
         let first_fixed = states + scanned;
         let reached = forms
             .0
@@ -136,17 +137,35 @@ impl PastTurns {
             Some(z) => Ok(z.to_kind(self.args[state].kind())?.into_owned()),
             None => self.args[state].zero_gradient(),
         };
-        let no_sum = |z: Tensor| {
-            let kind = if count > LONGEST_F32_SUM && z.kind() == Kind::F32 { Kind::F64 } else { z.kind() };
-            Tensor::from(0.0).to_kind(kind)?.stretched("scan", &z.shape())
+        let places = forms
+            .0
+            .iter()
+            .flat_map(|form| form.1.clone().tensors_mut().map(|_| is_summed(form)).collect_vec());
+        let summed =
+            back.graph.results.iter().zip(places).filter_map(|(&node, is_summed)| is_summed.then_some(node));
+        let sums = if multiplications(&self.looped.body) < WORTH_STACKING {
+            summed.map(Sum::Carried).collect_vec()
+        } else {
+            let changes = |input| input < back.arguments && !(first_fixed..self.args.len()).contains(&input);
+            let turn = Turn::new(&back.graph, &Vec::from_fn(back.arguments + back.captures.len(), changes));
+            summed.map(|node| turn.sum_of(node)).collect()
         };
-        let start: Vec<Tensor> =
-            seeded.iter().map(seed).chain(tensors_of(&forms.0, is_summed).map(no_sum)).try_collect()?;
+        let (mut terms, mut factors) = (Vec::new(), Vec::new());
+        sums.iter().for_each(|sum| sum.list(&mut terms, &mut factors));
+        let first_term = back.graph.results.len();
+        back.graph.results.extend(terms.iter().chain(&factors));
+
+        let no_sum = |&term: &usize| {
+            let Type { kind, shape } = &back.graph.nodes[term].ty;
+            let kind = if count > LONGEST_F32_SUM && *kind == Kind::F32 { Kind::F64 } else { *kind };
+            Tensor::from(0.0).to_kind(kind)?.stretched("scan", shape)
+        };
+        let start: Vec<Tensor> = seeded.iter().map(seed).chain(terms.iter().map(no_sum)).try_collect()?;
         let by_turn =
             self.stacks[..states].iter().chain(&self.args[states..first_fixed]).chain(&self.stacks[states..]);
         let backwards = by_turn.chain(zs[states..].iter().flatten()).map(reversed).collect_vec();
 
-        let results =
+        let mut results =
             Turns { count, stops: false, start: &start, scanned: &backwards }.of(|carried, elements| {
                 let ((state_zs, sums), (own, rest)) =
                     (carried.split_at(seeded.len()), elements.split_at(first_fixed));
@@ -164,7 +183,9 @@ impl PastTurns {
                     None => Ok(input.clone()),
                 };
                 let inputs: Vec<Tensor> = inputs.iter().enumerate().map(typed).collect::<Result<_>>()?;
-                let shares = forms.filled(replay_on(&back.graph, &inputs)?);
+                let mut results = replay_on(&back.graph, &inputs)?;
+                let factors = results.split_off(first_term + sums.len());
+                let (terms, shares) = (results.split_off(first_term), forms.filled(results));
                 let total = |&input: &usize| {
                     let mut of_input = Shares::default();
                     let first = shares.partition_point(|(own, _)| *own < input);
@@ -174,22 +195,25 @@ impl PastTurns {
                         .try_for_each(|(_, share)| of_input.add(share.clone()))?;
                     of_input.total()?.map_or_else(|| inputs[input].zero_gradient(), Ok)
                 };
-                let sums = sums.iter().zip(tensors_of(&shares, is_summed)).map(|(sum, z)| sum.try_add(z));
+                let sums = sums.iter().zip(terms).map(|(sum, z)| sum.try_add(z));
                 seeded
                     .iter()
                     .map(total)
                     .chain(sums)
                     .chain(reached.iter().map(total))
-                    .chain(tensors_of(&shares, is_stacked).map(Ok))
+                    .chain(tensors_of(&shares, is_stacked).chain(factors).map(Ok))
                     .collect()
             })?;
 
+        let mut stacks = results.split_off(results.len() - factors.len()).into_iter();
+        let mut carried = results.drain(seeded.len()..start.len()).collect_vec().into_iter();
+        let mut totals = sums.iter().map(|sum| sum.total(&mut carried, &mut stacks));
         let mut results = results.into_iter();
         let mut next = || results.next().expect("the loop gives each of these");
         let mut shares = seeded.iter().map(|&state| (state, Share::Whole(next()))).collect_vec();
         for (input, mut share) in forms.0.iter().filter(|form| is_summed(form)).cloned() {
-            for z in share.tensors_mut() {
-                *z = next().to_kind(z.kind())?.into_owned();
+            for (z, total) in share.tensors_mut().zip(&mut totals) {
+                *z = total?.to_kind(z.kind())?.into_owned();
             }
             shares.push((input, share));
         }

@@ -5,6 +5,7 @@ mod kept;
 mod lift;
 mod listed;
 mod loop_derivatives;
+mod loop_sums;
 mod loops;
 mod masked;
 mod program;

@@ -351,7 +351,7 @@ impl IndexTask {
 
 /// A [`Loop`](super::Loop), whose body has one input for each of `args`, and one result for each of `results`.
 ///
-/// States and results are row-major. The body sees a scanned argument, and a stack, without its first axis.
+/// States and results are row-major, but the elements of a stack may lie apart. The body sees a scanned argument, and a stack, without its first axis.
 #[derive(Clone, Debug)]
 pub(crate) struct LoopTask {
     pub body: Work,

@@ -144,7 +144,11 @@ fn verify_loop(LoopTask { body, states, scanned, turns, stops, args, results }: 
     }
     for (index, ((access, shape), &slot)) in results.iter().zip(&body.results).enumerate() {
         let rows = if index < *states { 1 } else { *turns };
-        let is_whole = access.offset == 0 && access.strides == row_major(shape);
+        let mut strides = row_major(shape);
+        if index >= *states {
+            strides[0] = strides[0].max(access.strides[0]);
+        }
+        let is_whole = access.offset == 0 && access.strides == strides;
         let fits = shape.size() == rows * body.slots.len(slot) && access.dtype == body.slots.dtype(slot);
         assert!(is_whole && fits, "a body's result fills its place");
     }

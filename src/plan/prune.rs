@@ -1,4 +1,4 @@
-//! Takes out of each loop what nobody reads, and the states that never change.
+//! Takes out of each loop what nobody reads, the states that never change, and the stacks that repeat others.
 
 use std::sync::Arc;
 
@@ -19,9 +19,23 @@ pub(super) fn prune_loops(graph: &mut Graph) {
             _ if !is_live[node] => continue,
             Source::Part { of, index } => parts.entry(of).or_default().push((node, index)),
             Source::Loop(looped, args) => {
+                let &Loop { ref body, states, scanned, .. } = &*looped.0;
+                let (mut first_stacks, mut own) = (FxHashMap::default(), parts[&node].clone());
+                own.retain_mut(|(part, index)| match body.nodes[body.results[*index]].source {
+                    _ if *index < states => true,
+                    Source::Input(input) if (states..states + scanned).contains(&input) => {
+                        is_live[args[input]] = true;
+                        graph.nodes[*part].source = Source::Step(Op::Detach, [args[input]].into());
+                        false
+                    }
+                    _ => {
+                        *index = *first_stacks.entry(body.results[*index]).or_insert(*index);
+                        true
+                    }
+                });
                 let (pruned, inputs, results) =
-                    pruned(&looped.0, parts[&node].iter().map(|(_, index)| *index), args.len());
-                for &(part, index) in &parts[&node] {
+                    pruned(&looped.0, own.iter().map(|(_, index)| *index), args.len());
+                for (part, index) in own {
                     graph.nodes[part].source = match results.binary_search(&index) {
                         Ok(index) => Source::Part { of: node, index },
                         Err(_) => {

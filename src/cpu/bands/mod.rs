@@ -8,6 +8,7 @@ mod body;
 mod cut;
 mod gain;
 mod stretch;
+mod turns;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,6 +19,7 @@ use body::Outside;
 pub(super) use body::Window;
 use cut::{Cut, space_of};
 use stretch::{Role, Stretch, Turn, accesses_of};
+use turns::loop_in_bands;
 
 /// The fewest cycles that are worth a stretch.
 const LEAST_GAIN: f64 = 30_000.0;
@@ -40,13 +42,27 @@ pub(super) enum Stage {
     Banded(Banded),
 }
 
-/// The same work, with stretches of it in bands. It `is_shared` among threads, unless it is itself one band's.
+/// The same work, with its loops and stretches of it in bands. It `is_shared` among threads, unless it is itself one
+/// band's.
 pub(super) fn in_bands(
     tasks: Vec<Task>,
     slots: &mut Slots,
     results: &[usize],
     is_shared: bool,
 ) -> Vec<Stage> {
+    let mut stages = Vec::with_capacity(tasks.len());
+    for stage in stretches_in_bands(tasks, slots, results, is_shared) {
+        match &stage {
+            Stage::Whole(Task::Loop(looped)) if is_shared && let Some(cut) = loop_in_bands(looped, slots) => {
+                stages.extend(cut)
+            }
+            _ => stages.push(stage),
+        }
+    }
+    stages
+}
+
+fn stretches_in_bands(tasks: Vec<Task>, slots: &mut Slots, results: &[usize], is_shared: bool) -> Vec<Stage> {
     if tasks.len() < 2 || !tasks.iter().any(is_large) {
         return tasks.into_iter().map(Stage::Whole).collect();
     }

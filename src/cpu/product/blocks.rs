@@ -54,9 +54,12 @@ unsafe fn run_share<S: Isa, T: Float, const DISTANCE: bool>(
         #[inline(always)]
         || {
             let mut batches = product.batch.walk(share.batch.start);
-            for _ in share.batch.clone() {
+            for matrix in share.batch.clone() {
                 let batch = batches.step();
-                let bases = each(|i| bases[i].wrapping_offset(batch[i] * product.bytes[i]).cast::<T>());
+                let bases = each(|i| match i == RIGHT && product.is_packed_ahead {
+                    true => bases[i].cast::<T>().wrapping_add(matrix * product.packed_matrix_len()),
+                    false => bases[i].wrapping_offset(batch[i] * product.bytes[i]).cast::<T>(),
+                });
                 let mut vectors = cut(&share.vectors, share.vectors.start, product.block);
                 while !vectors.is_empty() {
                     let mut depth = cut(&share.depth, share.depth.start, product.depth.block);
@@ -98,7 +101,12 @@ unsafe fn run_block<S: Isa, T: Float, const DISTANCE: bool>(
     let stretch = product.depth.stretch(depth);
     let start = |k: usize| bases[k].wrapping_byte_offset(stretch.start[k] * product.bytes[k]).cast_const();
     let (left, right) = (start(LEFT), start(RIGHT));
-    let (right, panel_step) = if product.packs[RIGHT] {
+    let (right, panel_step) = if product.is_packed_ahead {
+        (
+            bases[RIGHT].wrapping_add(product.packed_at(vectors, depth)).cast_const(),
+            panel * width * depth.len(),
+        )
+    } else if product.packs[RIGHT] {
         // SAFETY: scratch memory has room for a block.
         unsafe {
             (product.pack_right)(product, right.cast(), stretch.offsets, vectors.clone(), scratch.cast())

@@ -44,7 +44,7 @@ impl Dots {
     }
 
     fn new(task: &ProductTask, few: &Access, many: &Access) -> Option<Dots> {
-        let Groups { accesses, batch, rows, columns, depth } = Groups::new(task, few, many);
+        let Groups { accesses, batch, rows, columns, depth, .. } = Groups::new(task, few, many);
         let is_along_depth = depth.single_strides().is_some_and(|strides| strides[..2] == [1, 1]);
         let is_thin =
             rows.len <= MOST_ROWS && columns.len >= rows.len.max(COLUMNS) && DEPTHS.contains(&depth.len);

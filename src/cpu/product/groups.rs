@@ -173,13 +173,18 @@ pub(super) struct Groups<'a> {
     pub rows: Group,
     pub columns: Group,
     pub depth: Group,
+    pub is_packed_ahead: bool,
 }
 
 impl<'a> Groups<'a> {
     /// Either operand can supply the vectors, and this tries both. Half floats must, as only they are widened.
-    pub fn cheapest(task: &'a ProductTask, width: usize) -> Groups<'a> {
+    pub fn cheapest(task: &'a ProductTask, width: usize, is_fixed: &dyn Fn(usize) -> bool) -> Groups<'a> {
         let [a, b] = &task.operands;
-        let (straight, swapped) = (Groups::new(task, a, b), Groups::new(task, b, a));
+        let [straight, swapped] = [(a, b), (b, a)].map(|(left, right)| {
+            let groups = Groups::new(task, left, right);
+            let is_packed_ahead = is_fixed(right.slot) && groups.is_worth_keeping_packed(&task.space, width);
+            Groups { is_packed_ahead, ..groups }
+        });
         let is_cheaper = !b.dtype.is_half() && swapped.cost(width) < straight.cost(width);
         if a.dtype.is_half() || is_cheaper { swapped } else { straight }
     }
@@ -197,6 +202,7 @@ impl<'a> Groups<'a> {
             rows: group(OUT, spreads_rows, |s| s[OUT] != 0 && s[RIGHT] == 0),
             columns: group(OUT, false, |s| s[OUT] != 0 && s[LEFT] == 0 && s[RIGHT] != 0),
             depth: group(LEFT, false, |s| s[OUT] == 0),
+            is_packed_ahead: false,
         }
     }
 
@@ -224,6 +230,7 @@ impl<'a> Groups<'a> {
         let vectors = columns / run * run.div_ceil(width);
         let multiply = rows.next_multiple_of(2) * vectors * depth * if vectors == 1 { 5 } else { 4 };
         let pack = match (along_columns >= run, along_depth > 2) {
+            _ if self.is_packed_ahead => 0,
             (true, _) => vectors * 4,
             (false, true) => vectors * width * 32 / along_depth.min(width),
             (false, false) => columns * 12,

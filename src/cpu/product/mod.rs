@@ -4,15 +4,15 @@
 //! read as one long axis through a table of offsets, so a convolution needs no copy of its patches.
 //! Numbers of the left operand are spread across vectors; the right operand supplies the vectors.
 
+mod ahead;
 mod blocks;
 mod dots;
 mod groups;
-mod laid_out;
 mod tile;
 mod winograd;
 
+pub(super) use ahead::Packing;
 pub(super) use dots::Dots;
-pub(super) use laid_out::laid_out;
 pub(super) use winograd::Winograd;
 
 use std::ops::Range;
@@ -59,6 +59,8 @@ pub(super) struct Multiplier {
     block: usize,
     /// Whether each operand is copied before it is read.
     packs: [bool; 2],
+    /// The right one is such a copy already.
+    is_packed_ahead: bool,
     is_far: bool,
     has_bias: bool,
     rectify: bool,
@@ -134,8 +136,12 @@ fn would_drift(task: &ProductTask, depth: &Group) -> bool {
     task.to.dtype == DType::F32 && depth.len >= 1 << 17
 }
 
-/// The product, and the sweeps that finish it.
-pub(super) fn plan(task: &ProductTask, slots: &mut Slots) -> (Multiplier, Vec<Sweep>) {
+/// The product, and the sweeps that finish it. It will run many times while a slot that `is_fixed` stays as it is.
+pub(super) fn plan(
+    task: &ProductTask,
+    slots: &mut Slots,
+    is_fixed: &dyn Fn(usize) -> bool,
+) -> (Multiplier, Vec<Sweep>) {
     let variants = with_isa!(S => match (task.to.dtype, task.summand) {
         (DType::F32, Summand::Product) => Variants::of::<S, f32, false>(),
         (DType::F32, Summand::SquaredDifference) => Variants::of::<S, f32, true>(),
@@ -143,7 +149,7 @@ pub(super) fn plan(task: &ProductTask, slots: &mut Slots) -> (Multiplier, Vec<Sw
         (DType::F64, Summand::SquaredDifference) => Variants::of::<S, f64, true>(),
         (DType::I64 | DType::BF16 | DType::F16, _) => unreachable!("a product is computed in full floats"),
     });
-    let groups = Groups::cheapest(task, variants.width);
+    let groups = Groups::cheapest(task, variants.width, is_fixed);
     let Some(strides) = groups.gathered_result(task) else {
         return plan_groups(task, groups, variants, slots);
     };
@@ -151,7 +157,7 @@ pub(super) fn plan(task: &ProductTask, slots: &mut Slots) -> (Multiplier, Vec<Sw
     let gathered = Access { slot: slots.add(dtype, space.size()), dtype, offset: 0, strides };
     let first = ProductTask { to: gathered.clone(), ..task.clone() };
     let (product, mut finish) =
-        plan_groups(&first, Groups::cheapest(&first, variants.width), variants, slots);
+        plan_groups(&first, Groups::cheapest(&first, variants.width, is_fixed), variants, slots);
     finish.extend(sweep::plan(
         SweepTask::new(space, vec![Term::Load(gathered)], task.to.clone(), Mode::Store),
         slots,
@@ -165,7 +171,7 @@ fn plan_groups(
     variants: Variants,
     slots: &mut Slots,
 ) -> (Multiplier, Vec<Sweep>) {
-    let (Groups { accesses, batch, rows, columns, depth }, dtype) = (groups, task.to.dtype);
+    let (Groups { accesses, batch, rows, columns, depth, is_packed_ahead }, dtype) = (groups, task.to.dtype);
     let Variants { width, broadest, height, block_bytes, run_share } = variants;
     let columns = Columns::new(&columns, width, task.bias.is_some(), rows.moves(BIAS));
     let vectors = columns.vectors.len();
@@ -194,7 +200,8 @@ fn plan_groups(
     // Steps that lie far apart, above all by a power of two, would evict each other from the cache.
     let packs = [
         far_apart(LEFT) && depth_block > 64 && vectors >= 2 * panel,
-        right.is_half()
+        is_packed_ahead
+            || right.is_half()
             || !columns.is_right_one_run
             || (far_apart(RIGHT) && depth_block > 32 && rows.len > ROWS_AT_ONCE),
     ];
@@ -203,6 +210,7 @@ fn plan_groups(
         slots: accesses.map(|access| access.slot),
         start: accesses.map(|access| access.offset),
         packs,
+        is_packed_ahead,
         listed_rows: if rows.len <= 256 && !packs[LEFT] {
             rows.walk(0).take(rows.len).collect()
         } else {
@@ -292,7 +300,11 @@ impl Multiplier {
     }
 
     fn packed_right_len(&self) -> usize {
-        if self.packs[RIGHT] { self.block * self.columns.width * self.depth.block } else { 0 }
+        if self.packs[RIGHT] && !self.is_packed_ahead {
+            self.block * self.columns.width * self.depth.block
+        } else {
+            0
+        }
     }
 
     /// A packed block of the right operand, and then some packed rows of the left.

@@ -7,9 +7,11 @@ use super::in_place::Uses;
 use super::run::Frame;
 use crate::cpu::bands::{Banded, Window};
 use crate::cpu::memory::Scratch;
+use crate::cpu::product::Packing;
 use crate::cpu::threads::{for_each, one_of, share_of};
 use crate::cpu::{Pointers, first_error};
 use crate::error::Result;
+use crate::ir::task::{Slots, Work};
 
 pub(super) struct Bands {
     count: usize,
@@ -20,13 +22,28 @@ pub(super) struct Bands {
 }
 
 impl Bands {
-    pub fn new(Banded { count, bands, parts, bodies }: Banded) -> Bands {
-        let routine = |(work, windows)| (one_of(parts, || Routine::of_band(work)), windows);
-        Bands { count, bands, parts, bodies: bodies.into_iter().map(routine).collect() }
+    /// What must be packed first, and the bands. `slots` are those outside.
+    pub fn new(Banded { count, bands, parts, bodies }: Banded, slots: &mut Slots) -> (Vec<Packing>, Bands) {
+        let mut ahead = Vec::new();
+        let routine = |(work, mut windows): (Work, Vec<Window>)| {
+            // The inputs' windows come first, in order.
+            let inputs = work.inputs;
+            let is_fixed = |slot: usize| slot < inputs && windows[slot].step == 0;
+            let (packings, body) = one_of(parts, || Routine::of_band(work, &is_fixed));
+            for mut packing in packings {
+                let inner = packing.to;
+                packing.from = windows[packing.from].outer;
+                let outer = body.outer_copy(packing, &mut ahead, slots);
+                windows.push(Window { inner, outer, step: 0, part_step: 0, is_apart: false });
+            }
+            (body, windows)
+        };
+        let bodies = bodies.into_iter().map(routine).collect();
+        (ahead, Bands { count, bands, parts, bodies })
     }
 
     pub fn slots(&self) -> impl Iterator<Item = usize> {
-        self.bodies[0].1.iter().map(|window| window.outer)
+        self.bodies.iter().flat_map(|(_, windows)| windows).map(|window| window.outer)
     }
 
     /// Whether each band reads of `read` only the places that it then writes of `written`.

@@ -1,12 +1,14 @@
 //! One task, ready to run.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::banded::Bands;
 use super::turns::Turns;
 use crate::cpu::index::Indexer;
 use crate::cpu::lines::{Errand, Lines};
-use crate::cpu::product::{self, Dots, Multiplier, Winograd};
+use crate::cpu::product::{self, Dots, Multiplier, Packing, Winograd};
 use crate::cpu::sweep::{self, Sweep};
 use crate::cpu::unrolled::{Interpreter, Program};
 use crate::cpu::widen::widen;
@@ -19,7 +21,8 @@ use crate::ir::{DType, Draw};
 
 pub(super) enum Kernel {
     Sweep(Sweep),
-    Product(Box<Multiplier>),
+    Product(Arc<Multiplier>),
+    Pack(Packing),
     Dots(Box<Dots>),
     Winograd(Box<Winograd>),
     Running(RunningTask),
@@ -29,7 +32,7 @@ pub(super) enum Kernel {
     Take(Indexer),
     Put(IndexTask),
     Lines(Box<Lines>),
-    Draw(std::sync::Arc<Draw>, [Access; 2], Access),
+    Draw(Arc<Draw>, [Access; 2], Access),
     Loop(Box<Turns>),
     Unrolled(Box<Interpreter>),
     Bands(Box<Bands>),
@@ -37,7 +40,13 @@ pub(super) enum Kernel {
     Native(Box<crate::cpu::native::Native>),
 }
 
-pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kernel>) {
+/// The kernels will run many times while a slot that `is_fixed` stays as it is.
+pub(super) fn push_kernels(
+    task: Task,
+    slots: &mut Slots,
+    is_fixed: &dyn Fn(usize) -> bool,
+    kernels: &mut Vec<Kernel>,
+) {
     match task {
         Task::Sweep(task) => kernels.extend(sweep::plan(task, slots).into_iter().map(Kernel::Sweep)),
         Task::Product(mut task) => {
@@ -45,18 +54,21 @@ pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kern
             if task.operands.iter().all(|operand| operand.dtype.is_half()) {
                 let smaller = task.operands.iter_mut().min_by_key(|operand| operand.met_in(&task.space));
                 let copy = widen(smaller.expect("there are two"), &task.space, DType::F32, slots);
-                push_kernels(copy, slots, kernels);
+                push_kernels(copy, slots, is_fixed, kernels);
             }
             if let Some(dots) = Dots::suiting(&task) {
                 return kernels.push(Kernel::Dots(Box::new(dots)));
             }
             if let Some((before, winograd, after)) = Winograd::suiting(&task, slots) {
-                before.into_iter().for_each(|copy| push_kernels(Task::Sweep(copy), slots, kernels));
+                before.into_iter().for_each(|copy| push_kernels(Task::Sweep(copy), slots, is_fixed, kernels));
                 kernels.push(Kernel::Winograd(Box::new(winograd)));
-                return after.into_iter().for_each(|total| push_kernels(Task::Sweep(total), slots, kernels));
+                return after
+                    .into_iter()
+                    .for_each(|total| push_kernels(Task::Sweep(total), slots, is_fixed, kernels));
             }
-            let (product, finish) = product::plan(&task, slots);
-            kernels.push(Kernel::Product(Box::new(product)));
+            let (product, finish) = product::plan(&task, slots, is_fixed);
+            let (packing, product) = Packing::before(product, slots);
+            kernels.extend(packing.map(Kernel::Pack).into_iter().chain([Kernel::Product(product)]));
             kernels.extend(finish.into_iter().map(Kernel::Sweep));
         }
         Task::Running(task) => kernels.push(Kernel::Running(task)),
@@ -72,11 +84,9 @@ pub(super) fn push_kernels(task: Task, slots: &mut Slots, kernels: &mut Vec<Kern
         }
         Task::Draw { draw, key, to } => kernels.push(Kernel::Draw(draw, key, to)),
         Task::Loop(task) if let Some(kernel) = number_by_number(&task) => kernels.push(kernel),
-        Task::Loop(mut task) => {
-            product::laid_out(&mut task, slots)
-                .into_iter()
-                .for_each(|copy| push_kernels(Task::Sweep(copy), slots, kernels));
-            kernels.push(Kernel::Loop(Box::new(Turns::new(*task))));
+        Task::Loop(task) => {
+            let (ahead, turns) = Turns::new(*task, slots);
+            kernels.extend(ahead.into_iter().map(Kernel::Pack).chain([Kernel::Loop(Box::new(turns))]));
         }
     }
 }
@@ -95,6 +105,7 @@ impl Kernel {
         match self {
             Kernel::Sweep(sweep) => sweep.slots().collect(),
             Kernel::Product(product) => product.slots().collect(),
+            Kernel::Pack(packing) => [packing.from, packing.to].into(),
             Kernel::Dots(dots) => dots.slots().collect(),
             Kernel::Winograd(winograd) => winograd.slots().collect(),
             Kernel::Running(task) => [task.from.slot, task.to.slot].into(),
@@ -133,7 +144,7 @@ impl Kernel {
             #[cfg(feature = "native")]
             Kernel::Native(native) => native.scratch_bytes,
             Kernel::Running(_) | Kernel::Take(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
-            Kernel::Dots(_) | Kernel::Winograd(_) | Kernel::Bands(_) => 0,
+            Kernel::Pack(_) | Kernel::Dots(_) | Kernel::Winograd(_) | Kernel::Bands(_) => 0,
             Kernel::Recurrence(_) | Kernel::Sort(_) | Kernel::Matrix(_) | Kernel::Lines(_) => 0,
         }
     }
@@ -150,7 +161,7 @@ impl Kernel {
             #[cfg(feature = "native")]
             Kernel::Native(_) => 64 << 10,
             Kernel::Sweep(_) | Kernel::Running(_) | Kernel::Put(_) | Kernel::Draw(..) => 0,
-            Kernel::Dots(_) | Kernel::Winograd(_) => 0,
+            Kernel::Pack(_) | Kernel::Dots(_) | Kernel::Winograd(_) => 0,
             Kernel::Recurrence(_) | Kernel::Sort(_) | Kernel::Matrix(_) | Kernel::Lines(_) => 0,
         }
     }
@@ -163,6 +174,7 @@ impl Kernel {
             match self {
                 Kernel::Sweep(sweep) => return sweep.run(slots, scratch),
                 Kernel::Product(product) => return product.run(slots, scratch),
+                Kernel::Pack(packing) => packing.run(slots),
                 Kernel::Dots(dots) => dots.run(slots),
                 Kernel::Winograd(winograd) => return winograd.run(slots),
                 Kernel::Running(task) => return running::run(task, slots),

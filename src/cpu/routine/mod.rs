@@ -20,6 +20,7 @@ use super::bands::{Stage, in_bands};
 use super::drift::without_drift;
 use super::early::with_results_early;
 use super::memory::LINE;
+use super::product::Packing;
 use super::sweep::{FIRST_STREAM, InnerCall};
 use crate::ir::DType;
 use crate::ir::task::{Slots, Work};
@@ -74,28 +75,42 @@ struct ResultSlot {
 }
 
 impl Routine {
-    pub fn new(mut work: Work) -> Routine {
+    pub fn new(work: Work) -> Routine {
+        Routine::of_turn(work, &|_| false).1
+    }
+
+    /// For work that runs again and again. What it would pack each time of an input that `is_fixed`, it hands to its
+    /// caller, who must pack that first, and point the slot at the copy.
+    fn of_turn(mut work: Work, is_fixed: &dyn Fn(usize) -> bool) -> (Vec<Packing>, Routine) {
         work.tasks = without_drift(work.tasks, &mut work.slots);
         work.tasks = with_results_early(work.tasks, &work.slots, &work.results);
-        Routine::planned(work, true)
+        Routine::planned(work, true, is_fixed)
     }
 
-    /// For one band of a stretch, which one thread runs.
-    fn of_band(work: Work) -> Routine {
-        Routine::planned(work, false)
+    /// Likewise for one band, which one thread runs.
+    fn of_band(work: Work, is_fixed: &dyn Fn(usize) -> bool) -> (Vec<Packing>, Routine) {
+        Routine::planned(work, false, is_fixed)
     }
 
-    fn planned(work: Work, is_shared: bool) -> Routine {
+    fn planned(work: Work, is_shared: bool, is_fixed: &dyn Fn(usize) -> bool) -> (Vec<Packing>, Routine) {
         let reaches = work.verify();
         let Work { mut tasks, mut slots, inputs, results } = work;
         let mut kernels = Vec::with_capacity(tasks.len());
         tasks.retain(|task| !task.is_idle());
         for stage in in_bands(tasks, &mut slots, &results, is_shared) {
             match stage {
-                Stage::Whole(task) => push_kernels(task, &mut slots, &mut kernels),
-                Stage::Banded(banded) => kernels.push(Kernel::Bands(Box::new(Bands::new(banded)))),
+                Stage::Whole(task) => push_kernels(task, &mut slots, is_fixed, &mut kernels),
+                Stage::Banded(banded) => {
+                    let (ahead, bands) = Bands::new(banded, &mut slots);
+                    kernels
+                        .extend(ahead.into_iter().map(Kernel::Pack).chain([Kernel::Bands(Box::new(bands))]));
+                }
             }
         }
+        let ahead: Vec<Packing> = kernels
+            .extract_if(.., |kernel| matches!(kernel, Kernel::Pack(packing) if is_fixed(packing.from)))
+            .filter_map(|kernel| if let Kernel::Pack(packing) = kernel { Some(packing) } else { None })
+            .collect();
         let mut end = size_of::<*mut u8>() * (FIRST_STREAM + slots.count()).next_multiple_of(32);
         let input = |(slot, reach): (usize, Option<(isize, isize)>)| {
             let input = InputSlot { slot, dtype: slots.dtype(slot), reach: reach?, line: end };
@@ -105,12 +120,13 @@ impl Routine {
         let read = reaches.into_iter().enumerate().filter_map(input).collect();
         let mut is_outside: Vec<bool> = (0..slots.count()).map(|slot| slot < inputs).collect();
         results.iter().for_each(|&slot| is_outside[slot] = slots.len(slot) != 1);
+        ahead.iter().for_each(|packing| is_outside[packing.to] = true);
         let (placed, scratch_at) = share_workspace(&kernels, &slots, &results, |slot| !is_outside[slot], end);
         let workspace_bytes =
             scratch_at.saturating_add(kernels.iter().map(Kernel::scratch_bytes).max().unwrap_or(0));
         let result = |slot: usize| ResultSlot { slot, dtype: slots.dtype(slot), len: slots.len(slot) };
         let (results, (calls, constants)) = (results.into_iter().map(result).collect(), calls_of(&kernels));
-        Routine {
+        let routine = Routine {
             calls,
             constants,
             inputs: read,
@@ -121,7 +137,18 @@ impl Routine {
             kernels,
             slots,
             predecessors: OnceLock::new(),
+        };
+        (ahead, routine)
+    }
+
+    /// The outer slot for a copy that this routine needs. `packing` reads an outer slot by now, and joins `ahead` unless
+    /// one there makes the same copy.
+    fn outer_copy(&self, mut packing: Packing, ahead: &mut Vec<Packing>, outer: &mut Slots) -> usize {
+        if let Some(known) = ahead.iter().find(|known| known.is_like(&packing)) {
+            return known.to;
         }
+        packing.to = outer.add(self.slots.dtype(packing.to), self.slots.len(packing.to));
+        ahead.push_mut(packing).to
     }
 
     /// Roughly the memory that keeping this routine costs.

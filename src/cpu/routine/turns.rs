@@ -6,13 +6,16 @@ use super::Routine;
 use super::in_place::Uses;
 use super::run::Frame;
 use crate::cpu::memory::{LINE, Scratch};
+use crate::cpu::product::Packing;
 use crate::cpu::threads::{for_each, one_of, parts_for, share_of};
 use crate::cpu::{Pointers, first_error};
 use crate::error::Result;
-use crate::ir::task::{Access, LoopTask, Task, Work};
+use crate::ir::task::{Access, LoopTask, Slots, Task, Work};
 
 /// Fewer turns would leave the threads with uneven shares.
 const FEWEST_SHARED: usize = 8;
+/// Fewer turns would not pay for a copy of their weights.
+const FEWEST_PACKED_FOR: usize = 4;
 
 pub(super) struct Turns {
     pub body: Routine,
@@ -56,14 +59,18 @@ fn work_in(work: &Work) -> usize {
 }
 
 impl Turns {
-    pub fn new(LoopTask { body, states, scanned, turns, stops, args, results }: LoopTask) -> Turns {
+    /// What must be packed first, and the loop. `slots` are those outside.
+    pub fn new(looped: LoopTask, slots: &mut Slots) -> (Vec<Packing>, Turns) {
+        let LoopTask { body, states, scanned, turns, stops, args, results } = looped;
         let inner_results = body.results.clone();
         let parts = if states == 0 && turns >= FEWEST_SHARED {
             parts_for([turns, work_in(&body), 8]).min(turns)
         } else {
             1
         };
-        let body = one_of(parts, || Routine::new(body));
+        let is_fixed =
+            |slot: usize| turns >= FEWEST_PACKED_FOR && (states + scanned..args.len()).contains(&slot);
+        let (packings, body) = one_of(parts, || Routine::of_turn(body, &is_fixed));
         let window = |inner: usize, access: &Access, moves: bool| {
             let bytes = access.dtype.bytes() as isize;
             let step = if moves { access.strides[0] * bytes } else { 0 };
@@ -84,8 +91,19 @@ impl Turns {
         let carried = (0..states).map(state).collect();
         let stacks = (states..results.len()).map(|index| result(index, true));
         let moving = (states..states + scanned).map(|index| arg(index, true)).chain(stacks).collect();
-        let fixed = (states + scanned..args.len()).map(|index| arg(index, false)).collect();
-        Turns { body, scratch_bytes, turns, stops, parts, states: carried, moving, fixed }
+        let mut fixed: Vec<Window> = (states + scanned..args.len()).map(|index| arg(index, false)).collect();
+        let mut ahead = Vec::new();
+        for mut packing in packings {
+            let (inner, source) = (packing.to, arg(packing.from, false));
+            (packing.from, packing.offset) = (source.outer, source.offset + packing.offset);
+            fixed.push(Window {
+                inner,
+                outer: body.outer_copy(packing, &mut ahead, slots),
+                offset: 0,
+                step: 0,
+            });
+        }
+        (ahead, Turns { body, scratch_bytes, turns, stops, parts, states: carried, moving, fixed })
     }
 
     fn windows(&self) -> impl Iterator<Item = &Window> {

@@ -108,7 +108,7 @@ impl Winograd {
             has_bias: task.bias.is_some(),
             rectify: task.rectify,
             products: [false, true].map(|add_into| products(computed, depth, add_into)),
-            plain: super::plan(&plain, slots).0,
+            plain: super::plan(&plain, slots, &|_| false).0,
             results_len: results.met_in(&task.space),
             sums,
             images,

@@ -1,0 +1,114 @@
+//! The gradient of what a loop holds fixed, such as its weights, is a sum over the turns. The last steps of each term
+//! are linear, so they can be taken once, after the loop.
+//!
+//! Many thin products then become one deep one, and no turn adds up its rows, so that those can go their own ways.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use crate::engine::bind;
+use crate::error::Result;
+use crate::ir::{Fold, Func, Graph, Op, Product, Source};
+use crate::tensor::Tensor;
+
+/// So many linear steps are looked through.
+const DEEPEST: usize = 16;
+
+/// How one node of a body is summed over all turns.
+pub(super) enum Sum {
+    /// The turns add up this node.
+    Carried(usize),
+    /// The turns stack these two, which one product then takes whole.
+    Product(Arc<Product>, [usize; 2]),
+    Of(Op, Vec<Sum>),
+}
+
+/// The way back through one turn.
+pub(super) struct Turn<'a> {
+    graph: &'a Graph,
+    readers: Vec<usize>,
+    changes: Vec<bool>,
+    /// The numbers that a turn is given anew.
+    given: usize,
+}
+
+impl<'a> Turn<'a> {
+    pub fn new(graph: &'a Graph, changing_inputs: &[bool]) -> Turn<'a> {
+        let sizes = graph
+            .nodes
+            .iter()
+            .zip(changing_inputs)
+            .map(|(node, &changes)| node.ty.shape.size() * usize::from(changes));
+        let (readers, changes) = (graph.readers(), graph.reached(changing_inputs, &|_, _| true));
+        Turn { graph, readers, changes, given: sizes.sum() }
+    }
+
+    pub fn sum_of(&self, node: usize) -> Sum {
+        self.put_off(node, DEEPEST).unwrap_or(Sum::Carried(node))
+    }
+
+    /// The sum, if any costly step of it can wait.
+    fn put_off(&self, node: usize, depth: usize) -> Option<Sum> {
+        let ty = |node: usize| &self.graph.nodes[node].ty;
+        let Source::Step(op, args) = &self.graph.nodes[node].source else { return None };
+        if self.readers[node] > 1 || args.iter().any(|&arg| ty(arg).kind != ty(node).kind) {
+            return None;
+        }
+        match op {
+            Op::Product(product) => {
+                let is_stacked = |&arg: &usize| {
+                    matches!(self.graph.nodes[arg].source, Source::Input(_))
+                        || self.graph.results.contains(&arg)
+                };
+                let added: usize =
+                    args.iter().filter(|arg| !is_stacked(arg)).map(|&arg| ty(arg).shape.size()).sum();
+                (added <= ty(node).shape.size() && args.iter().all(|&arg| self.changes[arg]))
+                    .then(|| Sum::Product(product.clone(), [args[0], args[1]]))
+            }
+            Op::Reduce { how: Fold::Sum, .. } => (ty(args[0]).shape.size() <= self.given)
+                .then(|| Sum::Of(op.clone(), vec![Sum::Carried(args[0])])),
+            Op::Map(Func::Add | Func::Neg) | Op::View(_) | Op::Reshape(_) if depth > 0 => {
+                let parts = args.iter().map(|&arg| self.put_off(arg, depth - 1)).collect_vec();
+                parts.iter().any(Option::is_some).then(|| {
+                    let whole = |(part, &arg): (Option<Sum>, &usize)| part.unwrap_or(Sum::Carried(arg));
+                    Sum::Of(op.clone(), parts.into_iter().zip(args).map(whole).collect())
+                })
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Sum {
+    /// Lists the nodes that the turns must add up, and those that they must stack.
+    pub fn list(&self, carried: &mut Vec<usize>, stacked: &mut Vec<usize>) {
+        match self {
+            Sum::Carried(node) => carried.push(*node),
+            Sum::Product(_, operands) => stacked.extend(operands),
+            Sum::Of(_, parts) => parts.iter().for_each(|part| part.list(carried, stacked)),
+        }
+    }
+
+    /// It takes what the loop has made of the nodes that were listed.
+    pub fn total(
+        &self,
+        carried: &mut impl Iterator<Item = Tensor>,
+        stacks: &mut impl Iterator<Item = Tensor>,
+    ) -> Result<Tensor> {
+        match self {
+            Sum::Carried(_) => Ok(carried.next().expect("it was listed")),
+            Sum::Product(product, _) => {
+                let [a, b] = stacks.next_array().expect("they were listed");
+                let ([left, right, result], turns) = (&product.maps, a.tlen());
+                let maps = [left.lifted(turns), right.lifted(turns), result.clone().with_repeat(0, turns)];
+                bind(Op::Product(Product { shape: product.shape.clone(), maps }.into()), &[&a, &b])
+            }
+            Sum::Of(op, parts) => {
+                let parts: Vec<Tensor> =
+                    parts.iter().map(|part| part.total(carried, stacks)).try_collect()?;
+                bind(op, &parts.iter().collect_vec())
+            }
+        }
+    }
+}
