@@ -13,7 +13,7 @@ use super::way_back::{ShareForms, way_back};
 use crate::api::step;
 use crate::error::{Error, Result};
 use crate::gradient::{Shares, noted_call, push_forward, with_tangent};
-use crate::ir::{Graph, Kind, Loop, Op, Shared, Source, Type};
+use crate::ir::{Kind, Loop, Op, Shared, Type};
 use crate::tensor::{GradientTape, Recorded, Share, Tensor};
 
 /// With this many multiplications in the products of a turn, its costly steps are stacked and not computed again.
@@ -78,7 +78,7 @@ pub(super) fn under_gradient(
             Arc::new(|_| Err(unknown_turns())),
         ));
     }
-    let kept = match multiplications(body) {
+    let kept = match body.multiplications() {
         ..WORTH_STACKING => Vec::new(),
         _ => worth_keeping(body, &body.reached(&wanted, &Op::passes_gradient)),
     };
@@ -89,13 +89,6 @@ pub(super) fn under_gradient(
     let (stacks, args_below) = (results.split_off(body.results.len()), values.into_iter().cloned().collect());
     let turns = PastTurns { looped: looped.0.clone(), args: args_below, wanted, kept, stacks };
     Ok(noted_call(tape, args, results, &followed, Arc::new(move |zs| turns.shares(zs))))
-}
-
-fn multiplications(body: &Graph) -> usize {
-    let of = |source: &Source| {
-        if let Source::Step(Op::Product(product), _) = source { product.maps[2].shape().size() } else { 0 }
-    };
-    body.nodes.iter().map(|node| of(&node.source)).fold(0, usize::saturating_add)
 }
 
 fn unknown_turns() -> Error {
@@ -143,7 +136,7 @@ impl PastTurns {
             .flat_map(|form| form.1.clone().tensors_mut().map(|_| is_summed(form)).collect_vec());
         let summed =
             back.graph.results.iter().zip(places).filter_map(|(&node, is_summed)| is_summed.then_some(node));
-        let sums = if multiplications(&self.looped.body) < WORTH_STACKING {
+        let sums = if self.looped.body.multiplications() < WORTH_STACKING {
             summed.map(Sum::Carried).collect_vec()
         } else {
             let changes = |input| input < back.arguments && !(first_fixed..self.args.len()).contains(&input);

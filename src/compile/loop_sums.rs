@@ -100,9 +100,7 @@ impl Sum {
             Sum::Carried(_) => Ok(carried.next().expect("it was listed")),
             Sum::Product(product, _) => {
                 let [a, b] = stacks.next_array().expect("they were listed");
-                let ([left, right, result], turns) = (&product.maps, a.tlen());
-                let maps = [left.lifted(turns), right.lifted(turns), result.clone().with_repeat(0, turns)];
-                bind(Op::Product(Product { shape: product.shape.clone(), maps }.into()), &[&a, &b])
+                bind(product.summed(a.tlen()), &[&a, &b])
             }
             Sum::Of(op, parts) => {
                 let parts: Vec<Tensor> =

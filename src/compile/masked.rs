@@ -9,9 +9,9 @@ use std::ops::Range;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::record::replay_on;
-use super::replayed;
-use crate::error::{OrPanic, Result};
+use super::record::{record, replay_on};
+use crate::engine::Runnable;
+use crate::error::Result;
 use crate::ir::{DType, Fold, Func, Graph, Node, Op, Placement, Product, Scalar, Source, Type};
 use crate::shape::{AxisMap, AxisSet, MappedAxis, Shape};
 use crate::tensor::Tensor;
@@ -41,9 +41,8 @@ pub(super) fn without_hidden_work(graph: &Graph, inputs: &[&Tensor], first_fixed
     graph.nodes.iter().find_map(|node| shown_branch(graph, node))?;
     let readers = graph.readers();
     let (roles, seeds) = roles_in(graph, &readers, &Vec::from_fn(inputs.len(), |k| k < first_fixed));
-    let inputs = inputs.iter().copied().cloned().collect_vec();
     let blocks: FxHashMap<_, _> =
-        seeds.into_iter().filter_map(|seed| Some((seed, blocks_of(graph, seed, &inputs).ok()??))).collect();
+        seeds.into_iter().filter_map(|seed| Some((seed, blocks_of(graph, seed, inputs).ok()??))).collect();
     if blocks.is_empty() {
         return None;
     }
@@ -167,30 +166,33 @@ fn roles_in(graph: &Graph, readers: &[usize], changes: &[bool]) -> (Vec<Option<(
 }
 
 /// The blocks of a `select`, if its mask hides enough.
-fn blocks_of(graph: &Graph, seed: usize, inputs: &[Tensor]) -> Result<Option<Vec<Block>>> {
+fn blocks_of(graph: &Graph, seed: usize, inputs: &[&Tensor]) -> Result<Option<Vec<Block>>> {
     let node = &graph.nodes[seed];
     let (Some(shown), &[.., rows, columns]) = (shown_branch(graph, node), &node.ty.shape[..]) else {
         return Ok(None);
     };
-    let mask = replay_on(&Graph { results: vec![node.source.args()[0]], ..graph.clone() }, inputs)?.remove(0);
-    let last = mask.rank().max(2) - 1;
-    let mask = mask.stretched("select", &Shape::joined(&mask.shape()[..last - 1], &[rows, columns]))?;
     let height = rows.div_ceil(MOST_BLOCKS).next_multiple_of(GRAIN[0]);
-    let block = |start: usize| {
-        let part = mask.viewed(AxisMap::range(&mask.shape(), last - 1, start, height.min(rows - start)))?;
-        let marks = replayed!([shown.into()], [&part], |[part]| {
-            let marks = if shown { part.not_equal(0) } else { part.equal(0) };
-            marks.fold(Fold::Max, (0..last).collect(), false).or_panic()
-        })?
-        .to_vec::<f64>();
-        let (first, last) =
-            marks.iter().positions(|&mark| mark != 0.0).minmax().into_option().unwrap_or((0, 0));
-        Ok([
-            start..rows.min(start + height),
-            first - first % GRAIN[1]..columns.min((last + 1).next_multiple_of(GRAIN[1])),
-        ])
+    let heights = (0..rows).step_by(height).map(|start| start..rows.min(start + height));
+    // Recorded, so that a mask which the graph makes is never stored whole.
+    let marking = record(inputs.iter().copied().map(Tensor::ty).collect(), |inputs| {
+        let mask =
+            replay_on(&Graph { results: vec![node.source.args()[0]], ..graph.clone() }, inputs)?.remove(0);
+        let last = mask.rank().max(2) - 1;
+        let mask = mask.stretched("select", &Shape::joined(&mask.shape()[..last - 1], &[rows, columns]))?;
+        let marks = |rows: Range<usize>| {
+            let part = mask.viewed(AxisMap::range(&mask.shape(), last - 1, rows.start, rows.len()))?;
+            if shown { part.not_equal(0) } else { part.equal(0) }.fold(Fold::Max, (0..last).collect(), false)
+        };
+        heights.clone().map(marks).collect()
+    })?;
+    let all = inputs.iter().copied().chain(&marking.captures).collect_vec();
+    let block = |(rows, marks): (Range<usize>, Tensor)| {
+        let shown = marks.to_vec::<f64>().into_iter().positions(|mark| mark != 0.0);
+        let (first, last) = shown.minmax().into_option().unwrap_or((0, 0));
+        [rows, first - first % GRAIN[1]..columns.min((last + 1).next_multiple_of(GRAIN[1]))]
     };
-    let blocks: Vec<Block> = (0..rows).step_by(height).map(block).collect::<Result<_>>()?;
+    let blocks: Vec<Block> =
+        heights.zip(Runnable::new(&marking.graph, &all)?.all(|k| all[k], 0..0)?).map(block).collect();
     let kept: usize = blocks.iter().map(|[rows, columns]| rows.len() * columns.len()).sum();
     Ok((kept <= rows * columns / 5 * 4).then_some(blocks))
 }

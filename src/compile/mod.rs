@@ -1,6 +1,7 @@
 //! Record a function once for each set of shapes, and replay it as fused flat kernels.
 
 mod derivatives;
+mod intervals;
 mod kept;
 mod lift;
 mod listed;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
+use super::intervals::with_masks_as_intervals;
 use super::listed::{Listed, OnList, Shell};
 use super::program::Program;
 use super::purity::{self, Calls};
@@ -212,7 +213,7 @@ impl<S: Clone> Recording<S> {
         Ok(Recording {
             settings: settings.clone(),
             types,
-            program: Program::new(recorded),
+            program: Program::new(with_masks_as_intervals(recorded)?),
             shell,
             calls: Calls::default(),
         })

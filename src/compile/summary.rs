@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::intervals::with_masks_as_intervals;
 use super::masked::without_hidden_work;
 use super::record::record;
 use crate::engine::Form;
@@ -35,7 +36,9 @@ pub struct Plan {
 #[doc(alias("make_jaxpr", "explain"))]
 #[track_caller]
 pub fn plan_of<R: Tree>(f: impl FnOnce(&[Tensor]) -> R, inputs: &[Tensor]) -> Plan {
-    let recorded = record(inputs.iter().map(Tensor::ty).collect(), |args| Ok(f(args).leaves())).or_panic();
+    let recorded = record(inputs.iter().map(Tensor::ty).collect(), |args| Ok(f(args).leaves()))
+        .and_then(with_masks_as_intervals)
+        .or_panic();
     let all = || inputs.iter().chain(&recorded.captures);
     let values = all().map(|input| input.visible("plan_of")).collect::<Result<Vec<_>>>().or_panic();
     let layouts: Vec<_> = Form::of_each(&values).or_panic().iter().map(Form::input_layout).collect();

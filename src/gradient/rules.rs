@@ -46,10 +46,8 @@ pub(super) fn share_of(op: &Op, k: usize, args: &[Held], y: &Held, z: &Tensor) -
         Op::Reshape(_) => z.with_shape(shape)?,
         Op::Place(placement) => bind(Op::View(placement.maps[k].clone()), &[z])?,
         Op::Product(product) => {
-            let mut maps = product.maps.clone();
-            maps.swap(k, 2);
-            let factors = if k == 0 { [z, arg(1)] } else { [arg(0), z] };
-            bind(Op::Product(Product { shape, maps }.into()), &factors)?
+            let (product, factors) = of_product(product, k, args, z);
+            bind(Op::Product(product.into()), &factors)?
         }
         Op::Take { axis } => {
             return Ok(Some(Share::Taken { shape, axis: *axis, positions: arg(1).clone(), z: z.clone() }));
@@ -65,6 +63,18 @@ pub(super) fn share_of(op: &Op, k: usize, args: &[Held], y: &Held, z: &Tensor) -
         Op::Arg { .. } | Op::Search { .. } | Op::Draw(_) | Op::Detach => return Ok(None),
     };
     Ok(Some(Share::Whole(whole)))
+}
+
+/// The product that gives the share of a product's argument `k`, with its operands.
+pub(super) fn of_product<'a>(
+    product: &Product,
+    k: usize,
+    args: &'a [Held],
+    z: &'a Tensor,
+) -> (Product, [&'a Tensor; 2]) {
+    let (mut maps, other) = (product.maps.clone(), args[1 - k].value());
+    maps.swap(k, 2);
+    (Product { shape: args[k].shape(), maps }, if k == 0 { [z, other] } else { [other, z] })
 }
 
 /// `z` times the slope of a function of `count` numbers by its argument `k`. It serves in both directions.

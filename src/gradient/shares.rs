@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::rules::of_view;
 use crate::engine::bind;
 use crate::error::Result;
-use crate::ir::{Op, Placement};
+use crate::ir::{Op, Placement, Product};
 use crate::shape::{AxisMap, Shape};
 use crate::tensor::{Share, Tensor};
 
@@ -19,6 +19,9 @@ const RUN: usize = 64;
 
 /// Parts that cover less than one in so many of a value's numbers are handed on as they are.
 const SPARSE: usize = 8;
+
+/// Thin products wait until their operands have so many times the numbers of their result.
+const GATHERED: usize = 4;
 
 #[derive(Default)]
 pub(crate) struct Shares {
@@ -36,6 +39,8 @@ struct Parts {
     viewed: Vec<(Arc<AxisMap>, Tensor)>,
     /// The axis, a row of positions, and the gradients of the entries there.
     taken: Vec<(usize, Tensor, Tensor)>,
+    /// One product, and the operands of each share that it gives.
+    products: Option<(Product, [Vec<Tensor>; 2])>,
 }
 
 impl Shares {
@@ -63,6 +68,45 @@ impl Shares {
             }
         }
         Ok(())
+    }
+
+    /// Whether a product with so many numbers in its result, and in its operands, should wait for others like it.
+    /// The weights of a loop get one such share at each turn, and one deep product is quicker than many thin ones.
+    #[inline]
+    pub fn would_gather(&self, result: usize, operands: usize) -> bool {
+        self.count > 0 && result >= 1 << 13 && operands <= result / 2
+    }
+
+    pub fn add_product(&mut self, product: Product, factors: [&Tensor; 2]) -> Result<()> {
+        let (size, own) = (product.shape.size(), factors[0].size() + factors[1].size());
+        let joins = |(known, lists): &(Product, [Vec<Tensor>; 2])| {
+            *known == product
+                && lists.iter().zip(factors).all(|(list, factor)| list[0].ty() == factor.ty())
+                && lists[0].len() < RUN.min(GATHERED * size / own.max(1))
+        };
+        if !self.parts(product.shape.clone()).products.as_ref().is_none_or(joins) {
+            self.multiply()?;
+        }
+        let (_, lists) =
+            self.parts(product.shape.clone()).products.get_or_insert((product, Default::default()));
+        lists.iter_mut().zip(factors).for_each(|(list, factor)| list.push(factor.clone()));
+        Ok(())
+    }
+
+    /// Adds the products that have waited.
+    fn multiply(&mut self) -> Result<()> {
+        let Some((product, [left, right])) = self.parts.as_mut().and_then(|parts| parts.products.take())
+        else {
+            return Ok(());
+        };
+        let sum = match (&left[..], &right[..]) {
+            ([left], [right]) => bind(Op::Product(product.into()), &[left, right]),
+            _ => bind(
+                product.summed(left.len()),
+                &[&Tensor::try_stack(&left, 0)?, &Tensor::try_stack(&right, 0)?],
+            ),
+        };
+        self.add(Share::Whole(sum?))
     }
 
     fn parts(&mut self, shape: Shape) -> &mut Parts {
@@ -101,6 +145,7 @@ impl Shares {
     }
 
     fn total_apart_from(mut self, mut small: Option<&mut Vec<Share>>) -> Result<Option<Tensor>> {
+        self.multiply()?;
         let Some(mut parts) = self.parts.take() else { return Ok(self.whole) };
         if let Some(sum) = std::mem::take(&mut parts.earlier).total()? {
             self.add(Share::Whole(sum))?;
@@ -135,12 +180,18 @@ impl Shares {
     }
 }
 
-/// Whether a few views, such as those of a `split`, surely meet no element twice.
+/// Whether some views, such as those of a `split` or of a loop's turns, surely meet no element twice.
 fn are_disjoint(maps: &[Arc<AxisMap>]) -> bool {
     const FEW: usize = 16;
-    maps.len() <= FEW
-        && maps.iter().all(|map| !map.overlaps())
-        && maps.iter().array_combinations().all(|[a, b]| a.lies_apart_from(b))
+    let are_in_line = |maps: &[&Arc<AxisMap>]| {
+        (0..maps[0].start.len()).any(|source| {
+            let spans = maps.iter().map(|map| map.span(source)).sorted_unstable();
+            spans.array_windows().all(|[[_, last], [first, _]]| last < first)
+        })
+    };
+    maps.iter().all(|map| !map.overlaps())
+        && (are_in_line(&maps.iter().collect_vec())
+            || maps.len() <= FEW && maps.iter().array_combinations().all(|pair: [_; 2]| are_in_line(&pair)))
 }
 
 impl Parts {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::rules::share_of;
+use super::rules::{of_product, share_of};
 use super::shares::Shares;
 use crate::error::Result;
 use crate::ir::Op;
@@ -77,10 +77,15 @@ impl Trail {
                     }
                     let Some(z) = own.total()? else { continue };
                     for (k, source) in sources.iter().enumerate() {
-                        if let Some(source) = source
-                            && let Some(share) = share_of(&op, k, &args, &result, &z)?
+                        let Some(shares) = source.map(|source| &mut shares[source]) else { continue };
+                        if let Op::Product(product) = &op
+                            && shares
+                                .would_gather(args[k].size(), args[1 - k].size().saturating_add(z.size()))
                         {
-                            shares[*source].add(share)?;
+                            let (product, factors) = of_product(product, k, &args, &z);
+                            shares.add_product(product, factors)?;
+                        } else if let Some(share) = share_of(&op, k, &args, &result, &z)? {
+                            shares.add(share)?;
                         }
                     }
                 }

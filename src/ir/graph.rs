@@ -38,6 +38,11 @@ impl Source {
         }
     }
 
+    /// Those that it makes, if it is a product.
+    pub fn multiplications(&self) -> usize {
+        if let Source::Step(Op::Product(product), _) = self { product.maps[2].shape().size() } else { 0 }
+    }
+
     pub fn args_mut(&mut self) -> &mut [usize] {
         match self {
             Source::Input(_) | Source::Number(_) => &mut [],
@@ -98,6 +103,11 @@ impl Graph {
             is_marked.push(is_reached);
         }
         is_marked
+    }
+
+    /// Those of its products, outside any loop.
+    pub fn multiplications(&self) -> usize {
+        self.nodes.iter().map(|node| node.source.multiplications()).fold(0, usize::saturating_add)
     }
 
     /// Roughly the memory that it takes.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::again::with_less_kept;
 use super::fuse::fuse;
 use super::lazy::Lazy;
 use super::lower::{Lowering, lower};
@@ -24,8 +25,12 @@ impl Lowering {
             let layout = Layout::new(Shape::of(&shape[skipped..]), access.strides[skipped..].into());
             (access.dtype, (shape.len() > skipped).then(|| Arc::new(layout)))
         };
-        let (body, values) =
-            lower(&looped.body, &stored.iter().enumerate().map(layout).collect_vec(), self.limits, true);
+        let (body, values) = lower(
+            &with_less_kept(looped.body.clone()),
+            &stored.iter().enumerate().map(layout).collect_vec(),
+            self.limits,
+            true,
+        );
         let results = looped
             .result_types()
             .map(|ty| (self.fresh(ty.kind.stored(), &ty.shape, row_major(&ty.shape)), ty.shape));

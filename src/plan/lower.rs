@@ -109,17 +109,20 @@ fn transposed_matrices(graph: &Graph) -> Vec<bool> {
     is_transposed
 }
 
+fn is_comparison(value: &Lazy) -> bool {
+    matches!(value.root(), Term::Apply(func, _) if func.is_comparison())
+        && value.terms.len() <= 5
+        && cost_of(&value.terms) <= 2
+}
+
 /// A value much larger than what it is made from, a mere comparison, or one step from a large tensor, is cheaper to
 /// compute again than to store.
 fn is_worth_recomputing(value: &Lazy) -> bool {
     let cost = cost_of(&value.terms);
-    let is_comparison = matches!(value.root(), Term::Apply(func, _) if func.is_comparison())
-        && value.terms.len() <= 5
-        && cost <= 2;
     // Reading its one large source costs no more than reading a copy, and little is left to do.
     let size = value.shape.size();
     let is_light = || value.loads().filter(|load| load.met_in(&value.shape) > size / 4).count() == 1;
-    is_comparison
+    is_comparison(value)
         || value.as_halves().is_some()
         || value.expands_to(1 << 14)
         || (size >= 1 << 17 && cost == 1 && is_light())
@@ -255,7 +258,8 @@ impl Lowering {
         let count = args.len();
         let ready = |arg: Lazy| {
             // A repeated argument is computed once, unless storing it would take far more room than its sources.
-            let is_repeated = arg.compact_shape().size() < varies.count_in(shape) && !arg.expands_to(1 << 24);
+            let roomy = if is_comparison(&arg) { 1 << 16 } else { 1 << 24 };
+            let is_repeated = arg.compact_shape().size() < varies.count_in(shape) && !arg.expands_to(roomy);
             if is_repeated && arg.as_halves().is_none() {
                 self.stored(arg)
             } else {

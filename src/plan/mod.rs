@@ -3,6 +3,7 @@
 //! `simplify` drops repeated and unread steps, `lower` turns the others into tasks, inlining maps into their readers,
 //! and `fuse` joins tasks that can share a pass. An eager operation is a graph of one step.
 
+mod again;
 mod describe;
 mod fuse;
 mod index;
@@ -46,7 +47,8 @@ impl Limits {
 
 /// The work that computes a graph, and where each of its results then lies.
 pub(crate) fn plan(graph: &Graph, inputs: &[InputLayout], limits: Limits) -> (Work, Vec<Output>) {
-    let (lowering, values) = lower::lower(&simplify::simplify(graph), inputs, limits, false);
+    let (lowering, values) =
+        lower::lower(&again::with_less_kept(simplify::simplify(graph)), inputs, limits, false);
     // Simplifying may have merged a plain number with its typed twin, so the kinds are those of `graph`.
     let kinds = graph.results.iter().map(|&result| graph.nodes[result].ty.kind);
     let (results, outputs) = outputs::outputs_of(values.iter().zip(kinds), inputs);

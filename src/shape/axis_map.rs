@@ -130,17 +130,12 @@ impl AxisMap {
         })
     }
 
-    /// Whether some axis of their source has all of one view before all of the other.
-    pub fn lies_apart_from(&self, other: &AxisMap) -> bool {
-        (0..self.start.len()).any(|source| {
-            let [own, others] = [self, other].map(|map| {
-                let moving = map.axes.iter().filter(|axis| axis.source == Some(source as u8));
-                let spans = moving.map(|axis| axis.len.saturating_sub(1) as isize * axis.step);
-                spans.fold([map.start[source] as isize; 2], |[first, last], span| {
-                    [first + span.min(0), last + span.max(0)]
-                })
-            });
-            own[1] < others[0] || others[1] < own[0]
+    /// The first and the last position that it shows along one axis of its source.
+    pub fn span(&self, source: usize) -> [isize; 2] {
+        let moving = self.axes.iter().filter(|axis| axis.source == Some(source as u8));
+        let spans = moving.map(|axis| axis.len.saturating_sub(1) as isize * axis.step);
+        spans.fold([self.start[source] as isize; 2], |[first, last], span| {
+            [first + span.min(0), last + span.max(0)]
         })
     }
 

@@ -15,6 +15,7 @@ mod operations;
 mod oracle;
 mod programs;
 mod random;
+mod recurrent;
 mod science;
 mod sizes;
 mod spread;

@@ -92,3 +92,28 @@ fn huge_hidden_numbers_and_huge_products_do_no_harm() {
     let vast = [[200, 1400], [1400, 1 << 20]].map(|shape| Tensor::ones([1, 1]).broadcast_to(shape));
     assert!(plan_of(lower, &vast).to_string().contains("[8, "));
 }
+
+#[test]
+fn a_large_mask_of_one_run_in_each_row_is_kept_as_its_ends() {
+    let shape = [530, 610];
+    let masks: [(bool, fn(usize, usize) -> f64); 5] = [
+        (true, |row, column| f64::from(column <= row)),
+        (true, |row, column| if column > row { f64::NAN } else { 0.0 }),
+        (true, |row, column| -0.5 * f64::from(row % 7 > 0 && row / 100 == column / 115)),
+        (true, |_, _| 1.0),
+        (false, |row, column| f64::from(column <= row && (row, column) != (500, 3))),
+    ];
+    let x = [Dice(3).reals(&shape)];
+    for (kind, (is_runs, entry)) in masks.into_iter().enumerate() {
+        let mask = Tensor::from_fn(shape, |at| entry(at[0], at[1]));
+        let choose = |x: &[Tensor]| vec![select(&mask, &x[0], 7)];
+        let add_too = |x: &[Tensor]| vec![select(&mask, &x[0], 7) + &mask];
+        assert_eq!(plan_of(choose, &x).to_string().contains("x1: f64 [530, 610]"), !is_runs, "mask {kind}");
+        let compiled = compile(choose);
+        // The second call checks the recording.
+        for _ in 0..2 {
+            all_agree(&compiled(&x), &choose(&x)).unwrap();
+        }
+        all_agree(&compile(add_too)(&x), &add_too(&x)).unwrap();
+    }
+}

@@ -103,8 +103,11 @@ fn stretches_in_bands(tasks: Vec<Task>, slots: &mut Slots, results: &[usize], is
             continue;
         };
         let (mut before, mut after) = (Vec::new(), Vec::new());
+        // What follows its last task stays behind it, together: that may be another stretch.
+        let turns =
+            &stretch.turns[..=stretch.turns.iter().rposition(|&turn| turn == Turn::Within).unwrap_or(0)];
         for (index, task) in tasks.into_iter().enumerate() {
-            match index.checked_sub(stretch.first).map_or(Some(&Turn::Before), |own| stretch.turns.get(own)) {
+            match index.checked_sub(stretch.first).map_or(Some(&Turn::Before), |own| turns.get(own)) {
                 Some(Turn::Before) if index < seed => stages.push(Stage::Whole(task)),
                 Some(Turn::Before) => before.push(task),
                 Some(Turn::Within) => {}

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::in_place::{FEWEST, Uses};
 use super::kernel::Kernel;
+use crate::cpu::caches::CACHES;
 use crate::cpu::memory::LINE;
 use crate::ir::task::Slots;
 
@@ -19,7 +20,9 @@ pub(super) fn share_workspace(
     let (uses, mut is_result) = (Uses::by(kernels, slots), vec![false; slots.count()]);
     results.iter().for_each(|&slot| is_result[slot] = true);
     let mut room = Room { free: Vec::new(), end: start.saturating_add(LINE) };
-    let (mut places, mut offsets) = (vec![None::<Lodging>; slots.count()], Vec::new());
+    // For each slot, its stay among `stays`, while that lasts.
+    let (mut places, mut stays, mut guests) =
+        (vec![None::<usize>; slots.count()], Vec::<Stay>::new(), Vec::new());
     for (time, kernel) in kernels.iter().enumerate() {
         let mut used = kernel.slots();
         used.retain(|slot| lives_here(*slot));
@@ -45,24 +48,64 @@ pub(super) fn share_workspace(
                     overwritten.push(read);
                     places[read].expect("it has a place")
                 }
-                None => room.lodge(slots.bytes(slot)),
+                None => {
+                    stays.push(room.lodge(slots.bytes(slot), time));
+                    stays.len() - 1
+                }
             };
             places[slot] = Some(place);
-            offsets.push((slot, place.start));
+            guests.push((slot, place));
         }
         overwritten.into_iter().for_each(|read| places[read] = None);
-        room.free.extend(
-            used.iter().filter(|&&slot| ends(slot)).filter_map(|&slot| Some(places[slot].take()?.stretch)),
-        );
+        for place in used.iter().filter(|&&slot| ends(slot)).filter_map(|&slot| places[slot].take()) {
+            stays[place].times[1] = time;
+            room.free.push(stays[place].stretch);
+        }
     }
-    (offsets, room.end)
+    let (starts, end) = packed(&stays, start.saturating_add(LINE), room.end)
+        .unwrap_or_else(|| (stays.iter().map(|stay| stay.start).collect(), room.end));
+    (guests.into_iter().map(|(slot, place)| (slot, starts[place])).collect(), end)
 }
 
-/// Where a slot starts, and the offset and size of the stretch that it lies in.
-#[derive(Clone, Copy)]
-struct Lodging {
+/// The memory of one slot, and of those that take it over.
+struct Stay {
     start: usize,
+    bytes: usize,
+    /// The offset and size of the stretch that it lies in.
     stretch: (usize, usize),
+    /// The first and the last kernel that need it.
+    times: [usize; 2],
+}
+
+/// Other starts for the stays, from `first` on, and their end, if that lies well before `end`.
+///
+/// Memory that is handed out in turn is still in a cache, but small stays then cut up the room that large ones need.
+/// Far past the caches only the room counts, so the largest are placed first.
+fn packed(stays: &[Stay], first: usize, end: usize) -> Option<(Vec<usize>, usize)> {
+    const MOST_STAYS: usize = 1 << 13;
+    if !(2 * CACHES.shared..usize::MAX / 2).contains(&end) || stays.len() > MOST_STAYS {
+        return None;
+    }
+    // Those that have been placed, in the order of their starts.
+    let (mut starts, mut placed, mut last) = (vec![0; stays.len()], Vec::<usize>::new(), first);
+    for (index, stay) in stays.iter().enumerate().sorted_by_key(|(_, stay)| std::cmp::Reverse(stay.bytes)) {
+        let meets = |other: &&usize| {
+            stays[**other].times[0] <= stay.times[1] && stay.times[0] <= stays[**other].times[1]
+        };
+        let mut start = first;
+        for &other in placed.iter().filter(meets) {
+            if start + stay.bytes <= starts[other] {
+                break;
+            }
+            start = start.max(starts[other] + stays[other].bytes);
+        }
+        (starts[index], last) = (start, last.max(start + stay.bytes));
+        if last > end - end / 16 {
+            return None;
+        }
+        placed.insert(placed.partition_point(|&other| starts[other] < start), index);
+    }
+    Some((starts, last))
 }
 
 struct Room {
@@ -72,12 +115,17 @@ struct Room {
 }
 
 impl Room {
-    fn lodge(&mut self, bytes: usize) -> Lodging {
+    fn lodge(&mut self, bytes: usize, time: usize) -> Stay {
         let bytes = bytes.min(usize::MAX / 2).next_multiple_of(LINE) + LINE;
         let stretch @ (offset, size) = self.take(bytes);
         // One thread takes a kernel's first parts, and another its last. If a slot lay at the front of a larger stretch,
         // the second thread would write to lines that the first still has in its cache.
-        Lodging { start: offset.saturating_add((size - bytes) / 2 / LINE * LINE), stretch }
+        Stay {
+            start: offset.saturating_add((size - bytes) / 2 / LINE * LINE),
+            bytes,
+            stretch,
+            times: [time, usize::MAX],
+        }
     }
 
     /// A stretch of at least `bytes`.
