@@ -117,3 +117,20 @@ fn attention_written_by_hand_stores_no_scores() {
         1e-3
     );
 }
+
+#[test]
+fn a_large_step_keeps_the_arguments_of_its_activations_and_not_their_results() {
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let (layers, rows, width) = (7, 1500, 1100);
+    let loss = |x: &[Tensor]| (0..layers).fold(x[0].clone(), |t, _| t.matmul(&x[1]).gelu()).sqr().mean(..);
+    let (slopes, x) =
+        (|x: &[Tensor]| gradient_of(loss, x), [draw(0, &[rows, width]), draw(1, &[width, width]) / 20]);
+    let two = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    let (bytes, got) = bytes_allocated(|| two.install(|| compile(slopes)(&x)));
+    // Each layer has an argument, a share of the normal distribution, and a result.
+    let all = 3 * layers * x[0].bytes();
+    assert!(bytes < all * 3 / 4, "it allocated {bytes} bytes, and the activations have {all}");
+    for (got, want) in got.iter().zip(slopes(&x)) {
+        assert_close!(got / want.abs().max(..), &want / want.abs().max(..), 1e-4);
+    }
+}

@@ -1,7 +1,5 @@
-//! The gradient of what a loop holds fixed, such as its weights, is a sum over the turns. The last steps of each term
-//! are linear, so they can be taken once, after the loop.
-//!
-//! Many thin products then become one deep one, and no turn adds up its rows, so that those can go their own ways.
+//! The gradient of a loop's weights is a sum over the turns, of products that are thin where the batch is small.
+//! Their operands are stacked instead, and one deep product after the loop takes them all.
 
 use std::sync::Arc;
 
@@ -9,7 +7,7 @@ use itertools::Itertools;
 
 use crate::engine::bind;
 use crate::error::Result;
-use crate::ir::{Fold, Func, Graph, Op, Product, Source};
+use crate::ir::{Func, Graph, Op, Product, Source};
 use crate::tensor::Tensor;
 
 /// So many linear steps are looked through.
@@ -29,26 +27,18 @@ pub(super) struct Turn<'a> {
     graph: &'a Graph,
     readers: Vec<usize>,
     changes: Vec<bool>,
-    /// The numbers that a turn is given anew.
-    given: usize,
 }
 
 impl<'a> Turn<'a> {
     pub fn new(graph: &'a Graph, changing_inputs: &[bool]) -> Turn<'a> {
-        let sizes = graph
-            .nodes
-            .iter()
-            .zip(changing_inputs)
-            .map(|(node, &changes)| node.ty.shape.size() * usize::from(changes));
-        let (readers, changes) = (graph.readers(), graph.reached(changing_inputs, &|_, _| true));
-        Turn { graph, readers, changes, given: sizes.sum() }
+        Turn { graph, readers: graph.readers(), changes: graph.reached(changing_inputs, &|_, _| true) }
     }
 
     pub fn sum_of(&self, node: usize) -> Sum {
         self.put_off(node, DEEPEST).unwrap_or(Sum::Carried(node))
     }
 
-    /// The sum, if any costly step of it can wait.
+    /// The sum, if any product in it can wait.
     fn put_off(&self, node: usize, depth: usize) -> Option<Sum> {
         let ty = |node: usize| &self.graph.nodes[node].ty;
         let Source::Step(op, args) = &self.graph.nodes[node].source else { return None };
@@ -66,8 +56,6 @@ impl<'a> Turn<'a> {
                 (added <= ty(node).shape.size() && args.iter().all(|&arg| self.changes[arg]))
                     .then(|| Sum::Product(product.clone(), [args[0], args[1]]))
             }
-            Op::Reduce { how: Fold::Sum, .. } => (ty(args[0]).shape.size() <= self.given)
-                .then(|| Sum::Of(op.clone(), vec![Sum::Carried(args[0])])),
             Op::Map(Func::Add | Func::Neg) | Op::View(_) | Op::Reshape(_) if depth > 0 => {
                 let parts = args.iter().map(|&arg| self.put_off(arg, depth - 1)).collect_vec();
                 parts.iter().any(Option::is_some).then(|| {

@@ -3,15 +3,19 @@
 use itertools::Itertools;
 
 use super::Limits;
-use super::lazy::{cost_of, intern};
+use super::lazy::{Lazy, cost_of, intern};
 use super::sums::MOST_WRITTEN_OUT;
 use crate::ir::Func;
 use crate::ir::task::{Access, LONGEST_ROW, Mode, ProductTask, Slots, SweepTask, Task, Term, Work, Write};
-use crate::shape::Strides;
+use crate::shape::{Strides, separates};
 
 /// How far back a sweep looks for one to join, so that planning stays linear.
 const LOOK_BACK: usize = 32;
 const MOST_TERMS: usize = 256;
+/// A large sweep does not move ahead of so many multiplications for each of its numbers, only to share a load.
+/// That would save little time, and its results would wait in memory.
+const FAR: usize = 512;
+const LARGE: usize = 1 << 16;
 
 pub(super) fn fuse(mut work: Work, limits: Limits) -> Work {
     let Work { tasks, slots, results, .. } = &mut work;
@@ -28,6 +32,7 @@ fn finish_products(tasks: Vec<Task>, slots: &Slots, results: &[usize]) -> Vec<Ta
     let reads = tasks.iter().flat_map(Task::reads).map(|read| read.slot);
     reads.chain(results.iter().copied()).for_each(|slot| readers[slot] += 1);
     let (mut done, mut product_in) = (Vec::<Option<Task>>::new(), vec![None; slots.count()]);
+    let mut written_at = vec![0; slots.count()];
     for mut task in tasks {
         if let Task::Sweep(sweep) = &task {
             let finished = sweep.loads().filter(|load| readers[load.slot] == 1).find_map(|load| {
@@ -39,12 +44,72 @@ fn finish_products(tasks: Vec<Task>, slots: &Slots, results: &[usize]) -> Vec<Ta
                 (done[index], task) = (None, Task::Product(product));
             }
         }
+        if let Task::Sweep(sweep) = &mut task {
+            hand_over_biases(
+                sweep,
+                slots,
+                |slot| product_in[slot].filter(|_| readers[slot] == 1),
+                &mut done,
+                &written_at,
+            );
+        }
+        task.writes().iter().for_each(|write| written_at[write.slot] = done.len());
         if let Task::Product(product) = &task {
             product_in[product.to.slot] = Some(done.len());
         }
         done.push(Some(task));
     }
     done.into_iter().flatten().collect()
+}
+
+/// Where a sweep adds a row to a product before it does more, the product adds it. The sweep may then run as one row.
+fn hand_over_biases(
+    sweep: &mut SweepTask,
+    slots: &Slots,
+    product_in: impl Fn(usize) -> Option<usize>,
+    done: &mut [Option<Task>],
+    written_at: &[usize],
+) {
+    for index in 0..sweep.terms.len() {
+        let Term::Apply(Func::Add, args) = &sweep.terms[index] else { continue };
+        for [sums, bias] in [[args[0], args[1]], [args[1], args[0]]] {
+            let (Term::Load(load), Term::Load(row)) = (&sweep.terms[sums], &sweep.terms[bias]) else {
+                continue;
+            };
+            let Some(at) = product_in(load.slot).filter(|&at| written_at[row.slot] < at.max(1)) else {
+                continue;
+            };
+            let Some(Task::Product(product)) = &mut done[at] else { continue };
+            let terms = vec![
+                Term::Load(load.clone()),
+                Term::Load(row.clone()),
+                Term::Apply(Func::Add, [0, 1].into()),
+            ];
+            let addition = SweepTask::new(sweep.space.clone(), terms, load.clone(), Mode::Store);
+            let is_read_once =
+                sweep.terms.iter().flat_map(Term::args).filter(|&&arg| arg == sums).count() == 1;
+            let meets_each_once = (0..sweep.space.len())
+                .all(|axis| sweep.space[axis] == 1 || separates(&sweep.space, &load.strides, axis));
+            if is_read_once
+                && meets_each_once
+                && row.slot != load.slot
+                && row.met_in(&sweep.space) < sweep.space.size()
+                && let Some(finished) = finished_by(product, &addition, load, slots)
+            {
+                *product = finished;
+                return take_out(sweep, index, sums);
+            }
+        }
+    }
+}
+
+/// Lets the readers of one term read an earlier one, and drops the terms that are then unread.
+fn take_out(sweep: &mut SweepTask, gone: usize, instead: usize) {
+    let value = Lazy { shape: sweep.space.clone(), dtype: sweep.writes[0].to.dtype, terms: Vec::new() };
+    let moved = Vec::from_fn(sweep.terms.len(), |term| if term == gone { instead } else { term });
+    let terms = sweep.terms.iter().map(|term| term.renumbered(&moved)).collect();
+    sweep.terms = Lazy { terms, ..value }.part(moved[sweep.writes[0].term]).terms;
+    sweep.writes[0].term = sweep.terms.len() - 1;
 }
 
 fn finished_by(
@@ -100,9 +165,15 @@ fn merge_sweeps(tasks: Vec<Task>, slots: &Slots, limits: Limits) -> Vec<Task> {
             let rivals =
                 guest.writes.iter().filter_map(|write| last_writer[write.to.slot]).map(|index| index + 1);
             let earliest = sources.chain(rivals).fold(merged.len().saturating_sub(LOOK_BACK), usize::max);
+            let mut between = 0usize;
             let joined = (earliest..merged.len()).rev().find_map(|index| match &merged[index] {
+                Task::Product(product) => {
+                    between = between.saturating_add(product.space.size());
+                    None
+                }
                 Task::Sweep(host) => {
-                    let with = |guest: &SweepTask| join(host, guest, limits);
+                    let is_far = guest.space.size() >= LARGE && between / FAR > guest.space.size();
+                    let with = |guest: &SweepTask| join(host, guest, is_far, limits);
                     Some((index, with(guest).or_else(|| with(&unrolled(host, guest)?))?))
                 }
                 _ => None,
@@ -151,7 +222,7 @@ fn unrolled(host: &SweepTask, guest: &SweepTask) -> Option<SweepTask> {
 }
 
 /// One sweep that does the work of both. What the guest would read of the host's results, it takes from the tile.
-fn join(host: &SweepTask, guest: &SweepTask, limits: Limits) -> Option<SweepTask> {
+fn join(host: &SweepTask, guest: &SweepTask, is_far: bool, limits: Limits) -> Option<SweepTask> {
     let is_row_summary = host.space.split_last().is_some_and(|(_, rows)| *rows == *guest.space)
         && guest.writes.iter().all(|write| write.mode == Mode::Store);
     if !is_row_summary && host.space != guest.space {
@@ -162,7 +233,7 @@ fn join(host: &SweepTask, guest: &SweepTask, limits: Limits) -> Option<SweepTask
     let reads_result = guest.loads().any(|load| host.writes.iter().any(|write| write.to.slot == load.slot));
     let shares_load =
         || host.space.is_empty() || guest.loads().any(|load| host.loads().any(|known| known == load));
-    if !fits || !(reads_result || !is_row_summary && shares_load()) {
+    if !fits || !(reads_result || !is_row_summary && !is_far && shares_load()) {
         return None;
     }
     let (mut both, mut guest) = (host.clone(), guest.clone());

@@ -9,7 +9,7 @@ use crate::support::{Dice, about, all_agree, cases, joined, same, weighted, with
 type Program = fn(&[Tensor]) -> Vec<Tensor>;
 
 /// Each takes sequences of `[turns, batch, width]`, `[batch, width]`, weights of `[3 * width, width]`, and `[3 * width]`.
-const PROGRAMS: [(&str, Program); 8] = [
+const PROGRAMS: [(&str, Program); 10] = [
     ("gates", |x| {
         let turn = |[hidden, cell]: &[Tensor; 2], seen: &Tensor| {
             let gates = (seen + hidden.matmul(&x[2].t())).split([hidden.shape()[1]; 3], -1);
@@ -43,6 +43,27 @@ const PROGRAMS: [(&str, Program); 8] = [
         };
         vec![scan(turn, &x[1], &x[0]).0]
     }),
+    ("sums over the rows", |x| {
+        let turn = |[at, total]: &[Tensor; 2], seen: &Tensor| {
+            let at = (at * seen + 0.3).sin();
+            ([at.clone(), total * 0.9 - at.sum(0) * x[3].tref(0)], [total.clone(), at.sum(..)])
+        };
+        let (last, stacks) = scan(turn, &[x[1].clone(), x[1].tref(0)], &x[0]);
+        [last, stacks].concat()
+    }),
+    ("sums that are squared, or have more added", |x| {
+        let through = |f: fn(&Tensor, Tensor) -> Tensor| {
+            let turn =
+                |[at, total]: &[Tensor; 2], seen: &Tensor| ([(at * seen).cos(), f(total, at.mean(..))], ());
+            scan(turn, &[x[1].clone(), x[3].tref(0)], &x[0]).0
+        };
+        [
+            through(|total, sum| total + sum.sqr()),
+            through(|total, sum| total + sum + 1),
+            through(|total, sum| total * sum),
+        ]
+        .concat()
+    }),
     ("rows that trade places", |x| {
         let turn = |at: &Tensor, seen: &Tensor| ((at.slice(step(.., -1)) * seen + seen.tref(0)).sin(), ());
         vec![scan(turn, &x[1], &x[0]).0]
@@ -64,7 +85,7 @@ const PROGRAMS: [(&str, Program); 8] = [
 ];
 
 fn arguments(dice: &mut Dice) -> Vec<Tensor> {
-    let (turns, batch, width) = (dice.pick(&[5, 11]), dice.pick(&[21, 35, 210]), 60 + dice.below(50));
+    let (turns, batch, width) = (dice.pick(&[9, 13]), dice.pick(&[21, 35, 210]), 60 + dice.below(50));
     let weights = dice.reals(&[3 * width, width]) / width;
     vec![
         dice.reals(&[turns, batch, width]),

@@ -18,6 +18,15 @@ pub(in crate::cpu) struct Window {
     pub part_step: usize,
     /// No band touches a place of another.
     pub is_apart: bool,
+    /// Each part sets its sums to 0 first.
+    pub is_cleared: bool,
+}
+
+impl Window {
+    /// One that all bands share.
+    pub fn onto(inner: usize, outer: usize) -> Window {
+        Window { inner, outer, step: 0, part_step: 0, is_apart: false, is_cleared: false }
+    }
 }
 
 /// What lies outside a stretch.
@@ -53,11 +62,9 @@ impl Stretch {
                 let (inner, step) =
                     (work.slots.add(read.dtype, 0), read.strides[0] * read.dtype.bytes() as isize);
                 windows.push(Window {
-                    inner,
-                    outer: read.slot,
                     step,
-                    part_step: 0,
                     is_apart: !is_shared.contains(&read.slot),
+                    ..Window::onto(inner, read.slot)
                 });
                 inner
             });
@@ -114,6 +121,7 @@ impl Body<'_> {
             step: (step * dtype.bytes()) as isize,
             part_step: part_step * dtype.bytes(),
             is_apart: part_step == 0,
+            is_cleared: part_step > 0,
         });
         self.work.results.push(inner);
         inner

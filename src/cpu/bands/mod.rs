@@ -7,6 +7,7 @@
 mod body;
 mod cut;
 mod gain;
+mod rows;
 mod stretch;
 mod turns;
 

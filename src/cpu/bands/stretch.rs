@@ -132,13 +132,10 @@ impl Stretch {
         let role_of = |access: &Access| Cut::made_by(access, space, 0).map(Role::Cut);
         let agrees =
             |access: &Access, role| self.roles.get(&access.slot).is_none_or(|&known| Some(known) == role);
-        let sums = |index: usize| match task {
-            Task::Sweep(sweep) => matches!(sweep.writes[index].mode, Mode::Fold(Fold::Sum) | Mode::AddInto),
-            Task::Product(product) => product.bias.is_none() && !product.rectify,
-            _ => false,
-        };
         let written = |(index, write): (usize, &Access)| {
-            let is_summed = write.strides[0] == 0 && write.dtype != DType::I64 && sums(index);
+            let is_summed = write.strides[0] == 0
+                && is_sum(task, index)
+                && !matches!(task, Task::Product(product) if product.bias.is_some());
             let role = if is_summed {
                 (!self.roles.contains_key(&write.slot)).then_some(Role::Summed)?
             } else {
@@ -150,6 +147,18 @@ impl Stretch {
         let is_of_one_mind =
             roles.iter().all(|(slot, role)| roles.iter().all(|other| other.0 != *slot || other.1 == *role));
         (is_of_one_mind && task.reads().into_iter().all(|read| agrees(read, role_of(read)))).then_some(roles)
+    }
+}
+
+/// Whether a task's write number `index` is a sum of floats, to which it may add a bias.
+pub(super) fn is_sum(task: &Task, index: usize) -> bool {
+    match task {
+        Task::Sweep(sweep) => {
+            let write = &sweep.writes[index];
+            matches!(write.mode, Mode::Fold(Fold::Sum) | Mode::AddInto) && write.to.dtype != DType::I64
+        }
+        Task::Product(product) => !product.rectify,
+        _ => false,
     }
 }
 

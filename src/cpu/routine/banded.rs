@@ -28,13 +28,14 @@ impl Bands {
         let routine = |(work, mut windows): (Work, Vec<Window>)| {
             // The inputs' windows come first, in order.
             let inputs = work.inputs;
-            let is_fixed = |slot: usize| slot < inputs && windows[slot].step == 0;
+            let is_fixed =
+                |slot: usize| slot < inputs && (windows[slot].step, windows[slot].part_step) == (0, 0);
             let (packings, body) = one_of(parts, || Routine::of_band(work, &is_fixed));
             for mut packing in packings {
                 let inner = packing.to;
                 packing.from = windows[packing.from].outer;
                 let outer = body.outer_copy(packing, &mut ahead, slots);
-                windows.push(Window { inner, outer, step: 0, part_step: 0, is_apart: false });
+                windows.push(Window::onto(inner, outer));
             }
             (body, windows)
         };
@@ -75,7 +76,11 @@ impl Bands {
             let start = |window: &Window| slots.get(window.outer).wrapping_add(part * window.part_step);
             // SAFETY: the caller's promise. A band touches only its own places, and a part only its own sums.
             unsafe {
-                self.bodies[0].1.iter().for_each(|window| start(window).write_bytes(0, window.part_step));
+                self.bodies[0]
+                    .1
+                    .iter()
+                    .filter(|window| window.is_cleared)
+                    .for_each(|window| start(window).write_bytes(0, window.part_step));
                 for band in share_of(self.bands, part, self.parts) {
                     let places = share_of(self.count, band, self.bands);
                     let (body, windows) = &self.bodies[places.len() - self.count / self.bands];
