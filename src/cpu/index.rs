@@ -52,7 +52,7 @@ impl Indexer {
         entries: Range<usize>,
         visit: impl Fn(*mut T, *mut Selected, usize),
     ) {
-        let IndexTask { shape, axis, table, count, positions, selection } = &self.task;
+        let IndexTask { shape, axis, table, count, positions, selection, .. } = &self.task;
         let (count, length, spacing, runs, run_len) =
             (*count, shape[*axis], table.strides[*axis], &self.runs[..], self.run_len);
         let (first, apart) = (slots.start::<i64>(positions), positions.strides[*axis]);

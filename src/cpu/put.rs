@@ -59,7 +59,7 @@ impl<'a> Put<'a> {
 
     #[inline(always)]
     fn selection<T>(self, table: usize) -> &'a [T] {
-        let size = self.count * self.len;
+        let size = self.count / self.task.repeats * self.len;
         // SAFETY: the selection is row-major, and nothing writes to it.
         let all = unsafe { from_raw_parts(self.slots.start::<T>(&self.task.selection), self.tables * size) };
         &all[table * size..][..size]
@@ -136,13 +136,14 @@ impl<'a> Put<'a> {
     ) {
         const RUN: usize = 512;
         let (len, is_far) = (self.len, size_of_val(band) > 1 << 19);
-        let mut own = [(0, 0); RUN];
+        // The position of each entry, and which of the selection it is.
+        let (mut own, repeats) = ([(0, 0); RUN], self.task.repeats);
         for first in (0..self.count).step_by(RUN) {
             // Which band an entry falls in is a toss of a coin, so they are picked without a branch.
             let mut count = 0;
             for (position, index) in self.positions(first..first + RUN).zip(first..) {
                 assert!(position < self.rows, "positions are checked before they are used");
-                own[count] = (position, index);
+                own[count] = (position, if repeats == 1 { index } else { index / repeats });
                 count += usize::from(position.wrapping_sub(rows.start) < rows.len());
             }
             for (turn, &(position, index)) in own[..count].iter().enumerate() {

@@ -37,7 +37,7 @@ struct Parts {
     /// The sum of the earlier runs of whole shares.
     earlier: Shares,
     viewed: Vec<(Arc<AxisMap>, Tensor)>,
-    /// The axis, a row of positions, and the gradients of the entries there.
+    /// The axis, some positions, and the gradients of the entries there.
     taken: Vec<(usize, Tensor, Tensor)>,
     /// One product, and the operands of each share that it gives.
     products: Option<(Product, [Vec<Tensor>; 2])>,
@@ -57,15 +57,7 @@ impl Shares {
                 }
             }
             Share::Viewed { shape, map, z } => self.parts(shape).viewed.push((map, z)),
-            Share::Taken { mut shape, axis, positions, z } => {
-                let parts = self.parts(shape.clone());
-                shape.0[axis] = positions.size();
-                parts.taken.push((
-                    axis,
-                    positions.with_shape(Shape::of(&[shape[axis]]))?,
-                    z.with_shape(shape)?,
-                ));
-            }
+            Share::Taken { shape, axis, positions, z } => self.parts(shape).taken.push((axis, positions, z)),
         }
         Ok(())
     }
@@ -164,12 +156,18 @@ impl Shares {
         }
         taken.sort_by_key(|(axis, ..)| *axis);
         for (axis, group) in &taken.into_iter().chunk_by(|(axis, ..)| *axis) {
-            let (positions, zs): (Vec<_>, Vec<_>) = group.map(|(_, positions, z)| (positions, z)).unzip();
-            let joined = |parts: &[Tensor], axis: usize| match parts {
-                [only] => Ok(only.clone()),
-                _ => Tensor::try_concat(parts, axis),
+            let (positions, z) = match group.exactly_one() {
+                Ok((_, positions, z)) => (positions, z),
+                Err(group) => {
+                    let in_a_row = |(_, positions, z): (usize, Tensor, Tensor)| {
+                        let mut shape = shape();
+                        shape.0[axis] = positions.size();
+                        Ok((positions.with_shape(Shape::of(&[shape[axis]]))?, z.with_shape(shape)?))
+                    };
+                    let (positions, zs): (Vec<_>, Vec<_>) = group.map(in_a_row).collect::<Result<_>>()?;
+                    (Tensor::try_concat(&positions, 0)?, Tensor::try_concat(&zs, axis)?)
+                }
             };
-            let (positions, z) = (joined(&positions, 0)?, joined(&zs, axis)?);
             match small.as_mut().filter(|_| parts.is_sparse([&z].into_iter())) {
                 Some(small) => small.push(Share::Taken { shape: shape(), axis, positions, z }),
                 None => self

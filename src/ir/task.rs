@@ -328,6 +328,8 @@ pub(crate) struct IndexTask {
     /// to count from the end, or out of range, which is an error.
     pub positions: Access,
     pub selection: Access,
+    /// A put of whole rows of floats may add each at so many positions in turn. Its selection is that much smaller.
+    pub repeats: usize,
 }
 
 impl IndexTask {
@@ -439,7 +441,7 @@ impl Task {
                 return vec![
                     (&task.table, task.shape.clone()),
                     (&task.positions, task.selected()),
-                    (&task.selection, Shape::of(&[task.selected().size()])),
+                    (&task.selection, Shape::of(&[task.selected().size() / task.repeats])),
                 ];
             }
             Task::Loop(looped) => {

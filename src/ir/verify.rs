@@ -90,6 +90,16 @@ fn verify_task(task: &Task) {
                 "half floats are widened first"
             );
             let is_put = matches!(task, Task::Put(_));
+            let has_rows =
+                index.shares_positions() && index.shape[index.axis + 1..].iter().product::<usize>() > 1;
+            assert!(
+                index.repeats == 1
+                    || (is_put
+                        && has_rows
+                        && index.table.dtype != DType::I64
+                        && index.count.is_multiple_of(index.repeats)),
+                "only rows of floats are put more than once"
+            );
             assert!(
                 !is_put || (index.table.strides == row_major(&index.shape) && !index.table.dtype.is_half()),
                 "entries are put into a row-major table"

@@ -35,11 +35,22 @@ impl Lowering {
     }
 
     /// Zeros of `shape`, with the `selection` added at `positions`.
-    pub fn put(&mut self, selection: Lazy, axis: usize, positions: Lazy, shape: &Shape) -> Lazy {
+    pub fn put(&mut self, mut selection: Lazy, axis: usize, positions: Lazy, shape: &Shape) -> Lazy {
+        // The gradient of a sum of rows, such as a bag of words, is the same for each of them.
+        let has_rows = are_shared(&positions, axis) && shape[axis + 1..].iter().product::<usize>() > 1;
+        let innermost = (axis + selection.shape.len()).checked_sub(shape.len()).filter(|&last| {
+            has_rows
+                && last >= axis
+                && self.limits.repeats_entries
+                && selection.dtype != DType::I64
+                && selection.shape[last] > 1
+                && !selection.varies_along(last)
+        });
+        let repeats = innermost.map_or(1, |last| std::mem::replace(&mut selection.shape.0[last], 1));
         let selection = self.row_major(selection);
         let table = self.zeros(selection.dtype, shape, row_major(shape));
         let task = self.index_task(shape.clone(), axis, table.clone(), positions, &selection);
-        self.work.tasks.push(Task::Put(task));
+        self.work.tasks.push(Task::Put(IndexTask { repeats, ..task }));
         Lazy::load(shape.clone(), table)
     }
 
@@ -47,8 +58,15 @@ impl Lowering {
         let (shape, whole) = (values.shape.clone(), sorted.shape.clone());
         let (table, found) = (self.access(sorted), self.fresh(DType::I64, &shape, row_major(&shape)));
         let (axis, positions) = (shape.len() - 1, self.access(values));
-        let task =
-            IndexTask { shape: whole, axis, count: shape[axis], table, positions, selection: flat(&found) };
+        let task = IndexTask {
+            shape: whole,
+            axis,
+            count: shape[axis],
+            table,
+            positions,
+            selection: flat(&found),
+            repeats: 1,
+        };
         self.work.tasks.push(Task::Search { task, counts_equals });
         Lazy::load(shape, found)
     }
@@ -69,6 +87,14 @@ impl Lowering {
             positions = positions.part(args[0]);
         }
         let count = positions.shape[axis];
-        IndexTask { shape, axis, count, table, positions: self.access(positions), selection: flat(selection) }
+        IndexTask {
+            shape,
+            axis,
+            count,
+            table,
+            positions: self.access(positions),
+            selection: flat(selection),
+            repeats: 1,
+        }
     }
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::again::with_less_kept;
 use super::fuse::fuse;
 use super::lazy::Lazy;
 use super::lower::{Lowering, lower};
@@ -26,7 +25,7 @@ impl Lowering {
             (access.dtype, (shape.len() > skipped).then(|| Arc::new(layout)))
         };
         let (body, values) = lower(
-            &with_less_kept(looped.body.clone()),
+            &super::rewritten(looped.body.clone()),
             &stored.iter().enumerate().map(layout).collect_vec(),
             self.limits,
             true,

@@ -6,6 +6,7 @@
 mod again;
 mod describe;
 mod fuse;
+mod gather;
 mod index;
 mod lazy;
 mod loops;
@@ -32,25 +33,31 @@ use crate::shape::Layout;
 /// How an input lies in memory. A single number has no layout.
 pub(crate) type InputLayout = (DType, Option<Arc<Layout>>);
 
-/// What a back end allows in one sweep.
+/// What a back end allows in one kernel.
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
     /// Loads and writes together.
     pub accesses: usize,
     /// The cost of its functions, counted once more for each fold. Past this, nothing more joins it.
     pub cost: usize,
+    /// Whether a put can add one entry at several positions.
+    pub repeats_entries: bool,
 }
 
 impl Limits {
-    pub const WIDEST: Limits = Limits { accesses: MOST_ACCESSES, cost: usize::MAX };
+    pub const WIDEST: Limits = Limits { accesses: MOST_ACCESSES, cost: usize::MAX, repeats_entries: true };
 }
 
 /// The work that computes a graph, and where each of its results then lies.
 pub(crate) fn plan(graph: &Graph, inputs: &[InputLayout], limits: Limits) -> (Work, Vec<Output>) {
-    let (lowering, values) =
-        lower::lower(&again::with_less_kept(simplify::simplify(graph)), inputs, limits, false);
+    let (lowering, values) = lower::lower(&rewritten(simplify::simplify(graph)), inputs, limits, false);
     // Simplifying may have merged a plain number with its typed twin, so the kinds are those of `graph`.
     let kinds = graph.results.iter().map(|&result| graph.nodes[result].ty.kind);
     let (results, outputs) = outputs::outputs_of(values.iter().zip(kinds), inputs);
     (fuse::fuse(Work { results, ..lowering.work }, limits), outputs)
+}
+
+/// A simplified graph, in the form that is best to lower.
+fn rewritten(graph: Graph) -> Graph {
+    again::with_less_kept(gather::with_windows_gathered(graph))
 }

@@ -1,5 +1,6 @@
 //! What cutting a stretch into bands would gain: numbers that are found in a nearer cache, less what is read again.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::cut::space_of;
@@ -61,8 +62,17 @@ impl Stretch {
             fetching + bands as f64 * again
         };
         let is_summed = self.roles.values().any(|role| *role == Role::Summed);
-        let widest =
-            self.count / if self.stride < FEWEST_IN_A_PLACE { SHORTEST_RUN / self.stride } else { 1 };
+        let finest = self.tasks.iter().flat_map(|task| {
+            let space = space_of(task).expect("it has been cut");
+            let is_large = |access: &&Access| {
+                matches!(task, Task::Sweep(_))
+                    && access.met_in(space) == space.size()
+                    && space.size() >= FEWEST_IN_A_PLACE * self.count
+            };
+            accesses_of(task).filter(is_large).map(|access| access.strides[0].unsigned_abs()).collect_vec()
+        });
+        let finest = finest.filter(|&stride| stride > 0).fold(self.stride, usize::min);
+        let widest = self.count / if finest < FEWEST_IN_A_PLACE { SHORTEST_RUN / finest } else { 1 };
         let most = widest.min(if is_summed { MOST_BANDS } else { 1 << 14 });
         let doubled = std::iter::successors(Some(fewest.max(2)), |bands| Some(2 * bands))
             .take_while(|&bands| bands < most);

@@ -61,8 +61,11 @@ impl GpuRunnable {
         let all = inputs.iter().copied().chain(&numbers).collect_vec();
         let layouts = Form::of_each(&all)?.iter().map(Form::input_layout).collect_vec();
         let accesses = Limits::WIDEST.accesses.min(device.abilities.bindings - RESERVED_BINDINGS);
-        let (work, mut outputs) =
-            plan(&rest, &layouts, Limits { accesses, cost: device.abilities.shader_cost });
+        let (work, mut outputs) = plan(
+            &rest,
+            &layouts,
+            Limits { accesses, cost: device.abilities.shader_cost, repeats_entries: false },
+        );
         outputs
             .iter_mut()
             .zip(&graph.results)
