@@ -1,12 +1,33 @@
-//! Turns the gradient of a padded convolution into another convolution.
+//! Turns the gradient of a padded convolution into other convolutions.
 //!
 //! As recorded, each tap adds into places that other taps add into, and then the padding is cut off. Here each place
-//! that is kept gathers its own taps, so it is written once, and a GPU needs one kernel for all of them.
+//! that is kept gathers its own taps, so it is written once. The edges have fewer taps, and products of their own:
+//! padding with zeros would turn an infinite weight into NaN there.
+
+use std::ops::Range;
 
 use itertools::Itertools;
 
 use crate::ir::{Graph, Node, Op, Placement, Product, Source, Type};
-use crate::shape::{AxisMap, MappedAxis};
+use crate::shape::{AxisMap, MappedAxis, Shape};
+
+/// The middle, the four edges and the four corners.
+const MOST_REGIONS: usize = 9;
+/// With fewer multiplications for each, starting them costs more than they save.
+const FEWEST_MULTIPLICATIONS: usize = 1 << 20;
+
+/// An axis of the result that both a window's place and its taps move along.
+struct Side {
+    axis: usize,
+    /// The product's axes for those two, and the axis of the windowed operand that the place walks.
+    place: usize,
+    tap: usize,
+    walked: usize,
+    /// From one tap to the next.
+    apart: usize,
+    /// The places that are kept, in runs that have the same taps.
+    runs: Vec<[Range<usize>; 2]>,
+}
 
 pub(super) fn with_windows_gathered(graph: Graph) -> Graph {
     let overlaps = |node: &Node| matches!(&node.source, Source::Step(Op::Product(product), _) if product.maps[2].overlaps());
@@ -41,48 +62,84 @@ fn gathered(
     {
         return None;
     }
-    (0..2).find_map(|k| {
-        let given = &graph.nodes[operands[k]].ty;
-        let (mut maps, mut view) = (product.maps.clone(), AxisMap::clone(view));
-        let (mut shapes, mut padded) = ([product.shape.clone(), whole.shape.clone()], given.shape.clone());
-        let mut inside = AxisMap::identity(&given.shape);
-        for side in 0..product.shape.len() {
-            let walkers =
-                maps[2].axes.iter().positions(|axis| axis.source == Some(side as u8) && axis.len > 1);
-            let Some(mut pair @ [_, _]) = walkers.collect_array() else { continue };
-            pair.sort_by_key(|&axis| maps[k].axes[axis].source.is_none());
-            let ([place, tap], [places, taps]) = (pair, pair.map(|axis| maps[2].axes[axis]));
-            let own = usize::from(maps[k].axes[place].source?);
-            let is_plain = (places.step, maps[2].start[side], given.shape[own]) == (1, 0, places.len)
-                && taps.step > 0
-                && maps[k].axes[place] == MappedAxis::along(own, places.len, 1)
-                && [maps[k].axes[tap].source, maps[1 - k].axes[place].source] == [None; 2]
-                && whole.shape.get(..=side) == Some(&product.shape[..=side]);
-            let [first, last] = is_plain.then(|| view.span(side))?.map(|end| end as usize);
-            let len = Some(last + 1 - first).filter(|&len| len <= places.len)?;
-            inside.start[own] = (taps.step as usize * (taps.len - 1)).saturating_sub(first);
-            padded.0[own] = inside.start[own] + places.len.max(last + 1);
-            maps.iter_mut().for_each(|map| map.axes[place].len = len);
-            // The taps are taken from the last to the first.
-            maps[k].start[own] = inside.start[own] + first - taps.step as usize * (taps.len - 1);
-            maps[k].axes[tap] = MappedAxis::along(own, taps.len, taps.step);
-            let mut backwards = AxisMap::identity(&maps[1 - k].shape());
-            (backwards.start[tap], backwards.axes[tap].step) = (taps.len - 1, -1);
-            maps[1 - k] = maps[1 - k].then(&backwards);
-            (maps[2].axes[tap], view.start[side]) = (MappedAxis::repeat(taps.len), view.start[side] - first);
-            shapes.iter_mut().for_each(|shape| shape.0[side] = len);
-        }
-        let ([shape, reshaped], mut args) = (shapes, [moved[operands[0]], moved[operands[1]]]);
-        maps[2].tiles(&shape).then_some(())?;
-        let mut step = |op: Op, ty: Type, args: &[usize]| new.push(ty, Source::Step(op, args.into()));
-        let padding = Placement { shape: padded.clone(), maps: vec![inside.into()], disjoint: true };
-        args[k] = step(Op::Place(padding.into()), Type::new(given.kind, padded), &[args[k]]);
-        let sums = step(
-            Op::Product(Product { shape: shape.clone(), maps }.into()),
-            Type::new(whole.kind, shape),
-            &args,
-        );
-        let sums = step(Op::Reshape(reshaped.clone().into()), Type::new(whole.kind, reshaped), &[sums]);
-        Some(step(Op::View(view.into()), node.ty.clone(), &[sums]))
-    })
+    let (k, sides) = (0..2).find_map(|k| Some((k, sides_of(product, k, view, &whole.shape)?)))?;
+    let regions: usize = sides.iter().map(|side| side.runs.len()).product();
+    if regions > MOST_REGIONS || product.maps[2].shape().size() / regions < FEWEST_MULTIPLICATIONS {
+        return None;
+    }
+    let (mut kept, mut reshaped, mut view) =
+        (product.shape.clone(), whole.shape.clone(), AxisMap::clone(view));
+    for Side { axis, runs, .. } in &sides {
+        let len = runs.iter().map(|[places, _]| places.len()).sum();
+        (kept.0[*axis], reshaped.0[*axis]) = (len, len);
+        view.start[*axis] -= runs[0][0].start;
+    }
+    let regions = sides.iter().map(|side| &side.runs).multi_cartesian_product();
+    let regions: Vec<_> =
+        regions.map(|runs| region(product, k, &sides, &runs, &kept)).collect::<Option<_>>()?;
+    let mut step = |op: Op, shape: Shape, args: &[usize]| {
+        new.push(Type::new(whole.kind, shape), Source::Step(op, args.into()))
+    };
+    let (mut parts, mut maps) = (Vec::new(), Vec::new());
+    for (product, map) in regions {
+        parts.push(step(Op::Product(product.into()), map.shape(), &[moved[operands[0]], moved[operands[1]]]));
+        maps.push(map.into());
+    }
+    let placed =
+        step(Op::Place(Placement { shape: kept.clone(), maps, disjoint: true }.into()), kept, &parts);
+    let placed = step(Op::Reshape(reshaped.clone().into()), reshaped, &[placed]);
+    Some(step(Op::View(view.into()), node.ty.shape.clone(), &[placed]))
+}
+
+/// The sides of a product whose operand `k` moves with the windows. `view` shows a part of its result, as `reshaped`.
+fn sides_of(
+    Product { shape, maps }: &Product,
+    k: usize,
+    view: &AxisMap,
+    reshaped: &Shape,
+) -> Option<Vec<Side>> {
+    let mut sides = Vec::new();
+    for axis in 0..shape.len() {
+        let walkers = maps[2].axes.iter().positions(|own| own.source == Some(axis as u8) && own.len > 1);
+        let Some(mut pair @ [_, _]) = walkers.collect_array() else { continue };
+        pair.sort_by_key(|&own| maps[k].axes[own].source.is_none());
+        let ([place, tap], [places, taps]) = (pair, pair.map(|own| maps[2].axes[own]));
+        let (walked, apart) = (usize::from(maps[k].axes[place].source?), usize::try_from(taps.step).ok()?);
+        let is_plain = (places.step, maps[2].start[axis], maps[k].axes[place].step) == (1, 0, 1)
+            && [maps[k].axes[tap].source, maps[1 - k].axes[place].source] == [None; 2]
+            && reshaped.get(..=axis) == Some(&shape[..=axis]);
+        let [first, last] = is_plain.then(|| view.span(axis))?.map(|end| end as usize);
+        let taps_at =
+            |at: &usize| (at + 1).saturating_sub(places.len).div_ceil(apart)..taps.len.min(at / apart + 1);
+        let run = |(taps, mut places): (Range<usize>, itertools::Group<'_, _, _, _>)| {
+            let start = places.next()?;
+            (!taps.is_empty()).then(|| [start..start + 1 + places.count(), taps])
+        };
+        let runs = (first..=last).chunk_by(taps_at).into_iter().map(run).collect::<Option<_>>()?;
+        sides.push(Side { axis, place, tap, walked, apart, runs });
+    }
+    Some(sides)
+}
+
+/// The product for one run of each side, and where its result lies among all that are `kept`.
+fn region(
+    whole: &Product,
+    k: usize,
+    sides: &[Side],
+    runs: &[&[Range<usize>; 2]],
+    kept: &Shape,
+) -> Option<(Product, AxisMap)> {
+    let (mut maps, mut within) = (whole.maps.clone(), AxisMap::identity(kept));
+    for (&Side { axis, place, tap, walked, apart, runs: ref all }, [places, taps]) in sides.iter().zip(runs) {
+        // The taps are taken from the last to the first, so that the window lies forwards.
+        let mut backwards = AxisMap::range(&maps[1 - k].shape(), tap, taps.end - 1, taps.len());
+        (backwards.axes[tap].step, backwards.axes[place].len) = (-1, places.len());
+        maps[1 - k] = maps[1 - k].then(&backwards);
+        maps[k].start[walked] += places.start - (taps.end - 1) * apart;
+        (maps[k].axes[place].len, maps[k].axes[tap]) =
+            (places.len(), MappedAxis::along(walked, taps.len(), apart as isize));
+        (maps[2].axes[place].len, maps[2].axes[tap]) = (places.len(), MappedAxis::repeat(taps.len()));
+        (within.start[axis], within.axes[axis].len) = (places.start - all[0][0].start, places.len());
+    }
+    maps[2].tiles(&within.shape()).then(|| (Product { shape: within.shape(), maps }, within))
 }

@@ -85,10 +85,8 @@ fn windows_and_their_gradients() {
 #[test]
 fn padded_convolutions_gather_their_gradients() {
     let mut dice = Dice(12);
-    for (taps, pad, dilation, groups) in
-        [([3, 3], [1, 1], [1, 1], 1), ([2, 5], [1, 7], [1, 2], 2), ([1, 4], [2, 3], [1, 1], 1)]
-    {
-        let x = [reals(&mut dice, &[2, 6, 9, 11]), reals(&mut dice, &[4, 6 / groups, taps[0], taps[1]])];
+    for (taps, pad, dilation, groups) in [([3, 3], [1, 1], [1, 1], 1), ([2, 3], [1, 2], [1, 2], 2)] {
+        let x = [reals(&mut dice, &[5, 32, 19, 21]), reals(&mut dice, &[40, 32 / groups, taps[0], taps[1]])];
         let layer =
             |x: &[Tensor]| x[0].conv2d_with(&x[1], Convolution { stride: [1, 1], pad, dilation, groups });
         as_on_the_cpu(&format!("conv2d with {pad:?}"), 1e-5, &x, both(layer)).unwrap();

@@ -2,7 +2,7 @@
 
 use little_tensor::prelude::*;
 
-use crate::support::{Dice, joined, same};
+use crate::support::{Dice, about, all_agree, joined, same};
 
 fn for_many(law: impl Fn(&mut Dice)) {
     (0..40).for_each(|seed| law(&mut Dice(seed)));
@@ -231,5 +231,34 @@ fn updating_in_place_is_updating_and_nobody_sees_it() {
             assert_eq!((got.dtype(), got), (want.dtype(), want));
         }
         assert_eq!(t.to_vec::<f64>(), before);
+    });
+}
+
+#[test]
+fn a_large_convolution_gathers_the_gradient_that_a_small_one_scatters() {
+    (0..12).for_each(|seed| {
+        let dice = &mut Dice(seed);
+        let how = Convolution { stride: [1, 1], ..any_convolution(dice) };
+        let (taps, channels) = ([dice.pick(&[1, 2, 3, 3]), dice.pick(&[2, 3, 3])], 48 / how.groups);
+        let x = [dice.reals(&[9, 48, 21, 26]), dice.reals(&[60, channels, taps[0], taps[1]])];
+        let slopes = |x: &[Tensor]| gradient_of(|x| x[0].conv2d_with(&x[1], how).sin(), x);
+        about(format_args!("{taps:?} with {how:?}"), || all_agree(&compile(slopes)(&x), &slopes(&x)))
+            .unwrap();
+    });
+}
+
+#[test]
+fn each_row_of_a_bag_gets_the_gradient_of_their_sum() {
+    for_many(|dice| {
+        let (bags, len) = ([1 + dice.below(3), 1 + dice.below(40)], dice.below(5));
+        let (width, axis) = (dice.pick(&[1, 2, 20]), dice.below(2));
+        let table = dice.reals(&[7, 9, width]);
+        let ids = Key::new(dice.bits()).integers(0..7, [bags[0], bags[1], len]);
+        let slopes = |x: &[Tensor]| gradient_of(|x| x[0].take(axis, &ids).sum(axis + 2).sin(), x);
+        let one_by_one =
+            |x: &[Tensor]| (0..len).map(|k| x[0].take(axis, ids.slice((.., .., k)))).sum::<Tensor>().sin();
+        let want = gradient_of(one_by_one, std::slice::from_ref(&table));
+        all_agree(&slopes(std::slice::from_ref(&table)), &want).unwrap();
+        all_agree(&compile(slopes)(&[table]), &want).unwrap();
     });
 }

@@ -65,6 +65,7 @@ fn the_gradient_of_many_lookups_does_not_drift() {
     let (many, fewer) = (ids(1_000_000), ids(20_000));
     does_not_drift(&[50], slope(|table| table.trefs(&many)));
     does_not_drift(&[50, 19], slope(|table| table.trefs(&fewer)));
+    does_not_drift(&[50, 19], slope(|table| table.trefs(fewer.reshape([400, 50])).mean(1)));
     does_not_drift(
         &[4, 50, 3],
         slope(|table| table.take(1, &fewer) * table.detach().cumsum(0).slice((.., ..1))),
