@@ -134,3 +134,16 @@ fn a_large_step_keeps_the_arguments_of_its_activations_and_not_their_results() {
         assert_close!(got / want.abs().max(..), &want / want.abs().max(..), 1e-4);
     }
 }
+
+#[test]
+fn the_gradient_of_a_loop_over_a_large_batch_stacks_only_its_states() {
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let (turns, x) = (70, [draw(0, &[3000, 40]), draw(1, &[40, 40]) / 300]);
+    let loss = |x: &[Tensor]| {
+        scan(|at, _| (at + at.matmul(&x[1]), ()), &x[0], &Tensor::zeros([turns])).0.sqr().mean(..)
+    };
+    let two = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    let (bytes, _) = bytes_allocated(|| two.install(|| compile(|x| gradient_of(loss, x))(&x)));
+    let stack = turns * x[0].bytes();
+    assert!((stack..stack * 3 / 2).contains(&bytes), "it allocated {bytes} bytes, and a stack has {stack}");
+}

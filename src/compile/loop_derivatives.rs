@@ -130,19 +130,7 @@ impl PastTurns {
             Some(z) => Ok(z.to_kind(self.args[state].kind())?.into_owned()),
             None => self.args[state].zero_gradient(),
         };
-        let places = forms
-            .0
-            .iter()
-            .flat_map(|form| form.1.clone().tensors_mut().map(|_| is_summed(form)).collect_vec());
-        let summed =
-            back.graph.results.iter().zip(places).filter_map(|(&node, is_summed)| is_summed.then_some(node));
-        let sums = if self.looped.body.multiplications() < WORTH_STACKING {
-            summed.map(Sum::Carried).collect_vec()
-        } else {
-            let changes = |input| input < back.arguments && !(first_fixed..self.args.len()).contains(&input);
-            let turn = Turn::new(&back.graph, &Vec::from_fn(back.arguments + back.captures.len(), changes));
-            summed.map(|node| turn.sum_of(node)).collect()
-        };
+        let sums = self.sums(&back, &forms, seeded.len(), is_summed);
         let (mut terms, mut factors) = (Vec::new(), Vec::new());
         sums.iter().for_each(|sum| sum.list(&mut terms, &mut factors));
         let first_term = back.graph.results.len();
@@ -218,6 +206,37 @@ impl PastTurns {
             shares.push((input, share));
         }
         Ok(shares)
+    }
+
+    /// How each result of the way `back` is added up over the turns, if its share `is_summed`.
+    /// That takes the gradients of so many `seeded` states.
+    fn sums(
+        &self,
+        back: &Recorded,
+        forms: &ShareForms,
+        seeded: usize,
+        is_summed: impl Fn(&(usize, Share)) -> bool,
+    ) -> Vec<Sum> {
+        let Loop { body, states, scanned, .. } = &*self.looped;
+        let of_results =
+            forms.0.iter().flat_map(|form| std::iter::repeat_n(form, form.1.clone().tensors_mut().count()));
+        let results = back.graph.results.iter().copied().zip(of_results).collect_vec();
+        let summed = results.iter().filter(|(_, form)| is_summed(form)).map(|(node, _)| *node);
+        if body.multiplications() < WORTH_STACKING {
+            return summed.map(Sum::Carried).collect();
+        }
+        let (fixed, first_z) = (states + scanned..self.args.len(), self.args.len() + self.kept.len());
+        let changes = Vec::from_fn(back.arguments + back.captures.len(), |input| {
+            input < back.arguments && !fixed.contains(&input)
+        });
+        // The graph's first nodes are its arguments.
+        let given = (0..first_z).chain(first_z + seeded..back.arguments);
+        let made = results
+            .iter()
+            .filter(|(_, (input, _))| (*states..fixed.start).contains(input))
+            .map(|(node, _)| *node);
+        let turn = Turn::new(&back.graph, &changes, given.chain(made).collect());
+        summed.map(|node| turn.sum_of(node)).collect()
     }
 
     /// The way back through one turn, and the states that a gradient reaches at some turn.

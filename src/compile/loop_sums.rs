@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use crate::engine::bind;
 use crate::error::Result;
@@ -27,11 +28,18 @@ pub(super) struct Turn<'a> {
     graph: &'a Graph,
     readers: Vec<usize>,
     changes: Vec<bool>,
+    /// The nodes that come from a stack, or go to one, anyway.
+    stacked: FxHashSet<usize>,
 }
 
 impl<'a> Turn<'a> {
-    pub fn new(graph: &'a Graph, changing_inputs: &[bool]) -> Turn<'a> {
-        Turn { graph, readers: graph.readers(), changes: graph.reached(changing_inputs, &|_, _| true) }
+    pub fn new(graph: &'a Graph, changing_inputs: &[bool], stacked: FxHashSet<usize>) -> Turn<'a> {
+        Turn {
+            graph,
+            readers: graph.readers(),
+            changes: graph.reached(changing_inputs, &|_, _| true),
+            stacked,
+        }
     }
 
     pub fn sum_of(&self, node: usize) -> Sum {
@@ -47,12 +55,11 @@ impl<'a> Turn<'a> {
         }
         match op {
             Op::Product(product) => {
-                let is_stacked = |&arg: &usize| {
-                    matches!(self.graph.nodes[arg].source, Source::Input(_))
-                        || self.graph.results.contains(&arg)
-                };
-                let added: usize =
-                    args.iter().filter(|arg| !is_stacked(arg)).map(|&arg| ty(arg).shape.size()).sum();
+                let added: usize = args
+                    .iter()
+                    .filter(|arg| !self.stacked.contains(arg))
+                    .map(|&arg| ty(arg).shape.size())
+                    .sum();
                 (added <= ty(node).shape.size() && args.iter().all(|&arg| self.changes[arg]))
                     .then(|| Sum::Product(product.clone(), [args[0], args[1]]))
             }

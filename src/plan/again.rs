@@ -123,11 +123,8 @@ fn list_steps(
     steps: &mut Vec<usize>,
 ) -> bool {
     let source = &graph.nodes[node].source;
-    let can_repeat = match source {
-        Source::Step(Op::Map(func), _) => func.is_exact() || !is_searched[node],
-        Source::Step(Op::View(_) | Op::Reshape(_), _) => true,
-        _ => false,
-    };
+    let can_repeat =
+        matches!(source, Source::Step(Op::Map(_) | Op::View(_) | Op::Reshape(_), _)) && !is_searched[node];
     steps.push(node);
     let mut needed = source.args().iter().filter(|&&arg| !is_at_hand(arg));
     can_repeat

@@ -3,11 +3,10 @@
 use itertools::Itertools;
 
 use super::Limits;
-use super::lazy::{Lazy, cost_of, intern};
+use super::finish::finish_products;
+use super::lazy::{cost_of, intern};
 use super::sums::MOST_WRITTEN_OUT;
-use crate::ir::Func;
-use crate::ir::task::{Access, LONGEST_ROW, Mode, ProductTask, Slots, SweepTask, Task, Term, Work, Write};
-use crate::shape::{Strides, separates};
+use crate::ir::task::{Access, LONGEST_ROW, Mode, Slots, SweepTask, Task, Term, Work, Write};
 
 /// How far back a sweep looks for one to join, so that planning stays linear.
 const LOOK_BACK: usize = 32;
@@ -24,133 +23,6 @@ pub(super) fn fuse(mut work: Work, limits: Limits) -> Work {
         *tasks = drop_unread(merge_sweeps(finished, slots, limits), slots, results);
     }
     work
-}
-
-/// Lets a product add the bias and rectify before it stores, where a sweep would do only that.
-fn finish_products(tasks: Vec<Task>, slots: &Slots, results: &[usize]) -> Vec<Task> {
-    let mut readers = vec![0; slots.count()];
-    let reads = tasks.iter().flat_map(Task::reads).map(|read| read.slot);
-    reads.chain(results.iter().copied()).for_each(|slot| readers[slot] += 1);
-    let (mut done, mut product_in) = (Vec::<Option<Task>>::new(), vec![None; slots.count()]);
-    let mut written_at = vec![0; slots.count()];
-    for mut task in tasks {
-        if let Task::Sweep(sweep) = &task {
-            let finished = sweep.loads().filter(|load| readers[load.slot] == 1).find_map(|load| {
-                let index: usize = product_in[load.slot]?;
-                let Some(Task::Product(product)) = &done[index] else { return None };
-                Some((index, finished_by(product, sweep, load, slots)?))
-            });
-            if let Some((index, product)) = finished {
-                (done[index], task) = (None, Task::Product(product));
-            }
-        }
-        if let Task::Sweep(sweep) = &mut task {
-            hand_over_biases(
-                sweep,
-                slots,
-                |slot| product_in[slot].filter(|_| readers[slot] == 1),
-                &mut done,
-                &written_at,
-            );
-        }
-        task.writes().iter().for_each(|write| written_at[write.slot] = done.len());
-        if let Task::Product(product) = &task {
-            product_in[product.to.slot] = Some(done.len());
-        }
-        done.push(Some(task));
-    }
-    done.into_iter().flatten().collect()
-}
-
-/// Where a sweep adds a row to a product before it does more, the product adds it. The sweep may then run as one row.
-fn hand_over_biases(
-    sweep: &mut SweepTask,
-    slots: &Slots,
-    product_in: impl Fn(usize) -> Option<usize>,
-    done: &mut [Option<Task>],
-    written_at: &[usize],
-) {
-    for index in 0..sweep.terms.len() {
-        let Term::Apply(Func::Add, args) = &sweep.terms[index] else { continue };
-        for [sums, bias] in [[args[0], args[1]], [args[1], args[0]]] {
-            let (Term::Load(load), Term::Load(row)) = (&sweep.terms[sums], &sweep.terms[bias]) else {
-                continue;
-            };
-            let Some(at) = product_in(load.slot).filter(|&at| written_at[row.slot] < at.max(1)) else {
-                continue;
-            };
-            let Some(Task::Product(product)) = &mut done[at] else { continue };
-            let terms = vec![
-                Term::Load(load.clone()),
-                Term::Load(row.clone()),
-                Term::Apply(Func::Add, [0, 1].into()),
-            ];
-            let addition = SweepTask::new(sweep.space.clone(), terms, load.clone(), Mode::Store);
-            let is_read_once =
-                sweep.terms.iter().flat_map(Term::args).filter(|&&arg| arg == sums).count() == 1;
-            let meets_each_once = (0..sweep.space.len())
-                .all(|axis| sweep.space[axis] == 1 || separates(&sweep.space, &load.strides, axis));
-            if is_read_once
-                && meets_each_once
-                && row.slot != load.slot
-                && row.met_in(&sweep.space) < sweep.space.size()
-                && let Some(finished) = finished_by(product, &addition, load, slots)
-            {
-                *product = finished;
-                return take_out(sweep, index, sums);
-            }
-        }
-    }
-}
-
-/// Lets the readers of one term read an earlier one, and drops the terms that are then unread.
-fn take_out(sweep: &mut SweepTask, gone: usize, instead: usize) {
-    let value = Lazy { shape: sweep.space.clone(), dtype: sweep.writes[0].to.dtype, terms: Vec::new() };
-    let moved = Vec::from_fn(sweep.terms.len(), |term| if term == gone { instead } else { term });
-    let terms = sweep.terms.iter().map(|term| term.renumbered(&moved)).collect();
-    sweep.terms = Lazy { terms, ..value }.part(moved[sweep.writes[0].term]).terms;
-    sweep.writes[0].term = sweep.terms.len() - 1;
-}
-
-fn finished_by(
-    product: &ProductTask,
-    sweep: &SweepTask,
-    sums: &Access,
-    slots: &Slots,
-) -> Option<ProductTask> {
-    let [Write { to, mode: Mode::Store, .. }] = &sweep.writes[..] else { return None };
-    let (terms, rectify) = match sweep.terms.split_last()? {
-        (Term::Apply(Func::Rectify, _), before) => (before, true),
-        _ => (&sweep.terms[..], false),
-    };
-    let bias = match terms {
-        [Term::Load(_)] if rectify => None,
-        [Term::Load(a), Term::Load(b), Term::Apply(Func::Add, _)] if product.bias.is_none() => {
-            Some(if a == sums { b } else { a })
-        }
-        _ => return None,
-    };
-    let size = sweep.space.size();
-    let is_whole = |access: &Access| access.offset == 0 && slots.len(access.slot) == size;
-    let is_in_place = is_whole(to) && is_whole(sums) && is_whole(&product.to) && to.strides == sums.strides;
-    if !is_in_place || product.add_into || product.rectify || product.splits_its_sum() {
-        return None;
-    }
-    let bias = match bias {
-        None => product.bias.clone(),
-        Some(bias) => {
-            // The sweep may have cut the other axes up, but each that the bias moves along must be the product's too.
-            let mut strides: Strides = Strides::from_elem(0, product.space.len());
-            for axis in (0..sweep.space.len()).filter(|&axis| bias.strides[axis] != 0) {
-                let is_same = |own: &usize| {
-                    (product.space[*own], product.to.strides[*own]) == (sweep.space[axis], sums.strides[axis])
-                };
-                strides[(0..product.space.len()).find(is_same)?] = bias.strides[axis];
-            }
-            Some(Access { strides, ..*bias })
-        }
-    };
-    Some(ProductTask { to: Access { slot: to.slot, ..product.to.clone() }, bias, rectify, ..product.clone() })
 }
 
 /// Moves each sweep into an earlier one over the same space that touches the same memory.

@@ -5,6 +5,7 @@
 
 mod again;
 mod describe;
+mod finish;
 mod fuse;
 mod gather;
 mod index;

@@ -8,7 +8,7 @@ use crate::support::{Dice, about, all_agree, cases, same, weighted};
 type Program = fn(&[Tensor]) -> Tensor;
 
 /// Each takes `[batch, rows, width]`, `[width, width]` and `[width]`.
-const PROGRAMS: [(&str, Program); 6] = [
+const PROGRAMS: [(&str, Program); 7] = [
     ("dense layers", |x| linear(&linear(&x[0], &x[1..]).tanh(), &x[1..]).log_softmax()),
     ("a residual", |x| &x[0] + x[0].layer_norm(&x[2], &x[2], 1e-3).matmul(&x[1].t()).gelu()),
     ("attention", |x| x[0].matmul(&x[1]).matmul(&x[0].t()).softmax().matmul(&x[0]) * &x[2]),
@@ -20,6 +20,11 @@ const PROGRAMS: [(&str, Program); 6] = [
         let y = linear(&x[0], &x[1..]).sin();
         Tensor::concat(&[y.slice((.., 1.., 3..)) * y.slice((.., ..-1, ..-3)), y.slice((.., 1..)).exp()], -1)
             .cos()
+    }),
+    ("parts that overlap", |x| {
+        let part =
+            |first: i64| x[0].slice((.., first..first - 3)).matmul(&x[1]).sin() * x[0].slice((.., 3..));
+        part(0) + part(2) + part(1)
     }),
     ("windows", |x| {
         let bank = x[1].slice(..15).reshape([5, 3, x[2].tlen()]);

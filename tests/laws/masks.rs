@@ -95,8 +95,9 @@ fn huge_hidden_numbers_and_huge_products_do_no_harm() {
 
 #[test]
 fn a_large_mask_of_one_run_in_each_row_is_kept_as_its_ends() {
+    type Entry = fn(usize, usize) -> f64;
     let shape = [530, 610];
-    let masks: [(bool, fn(usize, usize) -> f64); 5] = [
+    let masks: [(bool, Entry); 5] = [
         (true, |row, column| f64::from(column <= row)),
         (true, |row, column| if column > row { f64::NAN } else { 0.0 }),
         (true, |row, column| -0.5 * f64::from(row % 7 > 0 && row / 100 == column / 115)),

@@ -11,8 +11,10 @@ use crate::cpu::Pointers;
 use crate::cpu::threads::{for_each, parts_for, share_of};
 use crate::ir::task::Slots;
 
-/// A larger copy would weigh too much in a step's memory.
-const MOST_NUMBERS: usize = 1 << 24;
+/// More would weigh too much in a step's memory. Once a routine's copies have so many, it makes no further one.
+pub(in crate::cpu) const MOST_PACKED: usize = 1 << 24;
+/// Beside the work on more rows, packing costs next to nothing.
+const MOST_ROWS: usize = 256;
 
 /// The copy holds each matrix of the batch, and in that each block of the depth, panel by panel.
 pub(in crate::cpu) struct Packing {
@@ -29,7 +31,8 @@ impl Groups<'_> {
         let (first, last) = self.accesses[RIGHT].reach(space);
         let numbers = [self.batch.len, self.depth.len, self.columns.len.next_multiple_of(width)];
         let numbers = numbers.into_iter().fold(1, usize::saturating_mul);
-        self.rows.len > dots::MOST_ROWS && numbers <= MOST_NUMBERS.min(2 * last.abs_diff(first))
+        (dots::MOST_ROWS + 1..=MOST_ROWS).contains(&self.rows.len)
+            && numbers <= MOST_PACKED.min(2 * last.abs_diff(first))
     }
 }
 

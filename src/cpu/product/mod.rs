@@ -11,7 +11,7 @@ mod groups;
 mod tile;
 mod winograd;
 
-pub(super) use ahead::Packing;
+pub(super) use ahead::{MOST_PACKED, Packing};
 pub(super) use dots::Dots;
 pub(super) use winograd::Winograd;
 

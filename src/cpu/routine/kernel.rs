@@ -101,6 +101,10 @@ fn number_by_number(task: &LoopTask) -> Option<Kernel> {
 }
 
 impl Kernel {
+    pub fn as_packing(&self) -> Option<&Packing> {
+        if let Kernel::Pack(packing) = self { Some(packing) } else { None }
+    }
+
     pub fn slots(&self) -> SmallVec<usize, 8> {
         match self {
             Kernel::Sweep(sweep) => sweep.slots().collect(),

@@ -20,7 +20,7 @@ use super::bands::{Stage, in_bands};
 use super::drift::without_drift;
 use super::early::with_results_early;
 use super::memory::LINE;
-use super::product::Packing;
+use super::product::{MOST_PACKED, Packing};
 use super::sweep::{FIRST_STREAM, InnerCall};
 use crate::ir::DType;
 use crate::ir::task::{Slots, Work};
@@ -97,18 +97,25 @@ impl Routine {
         let Work { mut tasks, mut slots, inputs, results } = work;
         let mut kernels = Vec::with_capacity(tasks.len());
         tasks.retain(|task| !task.is_idle());
+        let mut packed = 0;
         for stage in in_bands(tasks, &mut slots, &results, is_shared) {
+            let (before, may_pack) = (kernels.len(), |slot: usize| packed < MOST_PACKED && is_fixed(slot));
             match stage {
-                Stage::Whole(task) => push_kernels(task, &mut slots, is_fixed, &mut kernels),
+                Stage::Whole(task) => push_kernels(task, &mut slots, &may_pack, &mut kernels),
                 Stage::Banded(banded) => {
                     let (ahead, bands) = Bands::new(banded, &mut slots);
                     kernels
                         .extend(ahead.into_iter().map(Kernel::Pack).chain([Kernel::Bands(Box::new(bands))]));
                 }
             }
+            packed += kernels[before..]
+                .iter()
+                .filter_map(Kernel::as_packing)
+                .map(|packing| slots.len(packing.to))
+                .sum::<usize>();
         }
         let ahead: Vec<Packing> = kernels
-            .extract_if(.., |kernel| matches!(kernel, Kernel::Pack(packing) if is_fixed(packing.from)))
+            .extract_if(.., |kernel| kernel.as_packing().is_some_and(|packing| is_fixed(packing.from)))
             .filter_map(|kernel| if let Kernel::Pack(packing) = kernel { Some(packing) } else { None })
             .collect();
         let mut end = size_of::<*mut u8>() * (FIRST_STREAM + slots.count()).next_multiple_of(32);
