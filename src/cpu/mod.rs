@@ -44,6 +44,7 @@ pub(crate) use element::with_element;
 pub(crate) use memory::out_of_memory;
 pub(crate) use random::mix;
 pub(crate) use routine::{Datum, Finished, Routine};
+pub(crate) use threads::for_each_run;
 
 use crate::error::Result;
 use crate::ir::task::Access;

@@ -111,6 +111,14 @@ pub(super) fn for_each_of<T: Send>(items: impl IntoIterator<Item = T>, work: imp
     });
 }
 
+/// Calls `fill` on each run of `len` numbers in `out`, with the run's index.
+pub(crate) fn for_each_run<T: Send>(out: &mut [T], len: usize, fill: impl Fn(usize, &mut [T]) + Sync) {
+    let runs = (out.len() / len).div_ceil(parts_for([out.len(), 2]));
+    for_each_of(out.chunks_mut(runs * len).enumerate(), |(part, out)| {
+        out.chunks_mut(len).zip(part * runs..).for_each(|(run, index)| fill(index, run))
+    });
+}
+
 fn share(parts: usize, work: &Work<'_>) {
     let range = u64::from(u32::try_from(parts).expect("a kernel has few parts")) << 32;
     // Taken out while in use, so that a kernel started from inside a part gets a crew of its own.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::recent::{Known, with_plan};
-use crate::cpu::{Element, with_element};
+use crate::cpu::{Element, for_each_run, with_element};
 use crate::error::Result;
 use crate::ir::{DType, Kind, Op, Placement, Scalar};
 use crate::shape::{Layout, checked_size, reshaped_strides};
@@ -49,12 +49,18 @@ fn without_plan(op: &Op, args: &[&Tensor]) -> Result<Option<Tensor>> {
 
 /// Places many whole elements, as `ext` and its gradient do, without planning a loop for each.
 fn place_elements<T: Element>(placement: &Placement, parts: &[&Tensor]) -> Result<Option<Tensor>> {
+    const LONG: usize = 256;
     let Placement { shape, maps, disjoint } = placement;
     let indices = maps.iter().map(|map| map.as_element(shape)).collect::<Option<Vec<_>>>();
     let Some(indices) = indices.filter(|_| *disjoint || T::DTYPE != DType::I64) else { return Ok(None) };
     let fill = |out: &mut [T]| {
-        out.fill(T::default());
         let len = parts[0].size();
+        if *disjoint && len >= LONG && parts.len() == shape[0] {
+            let mut in_order = parts.to_vec();
+            indices.iter().zip(parts).for_each(|(&index, part)| in_order[index] = part);
+            return for_each_run(out, len, |index, out| in_order[index].copy_to(out));
+        }
+        out.fill(T::default());
         if *disjoint {
             return parts
                 .iter()
