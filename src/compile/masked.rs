@@ -67,11 +67,7 @@ pub(super) fn without_hidden_work(graph: &Graph, inputs: &[&Tensor], first_fixed
             Some((seed, role)) if role == Role::End || is_wanted_whole[index] => {
                 rewriter.joined(index, seed, &blocks[&seed])
             }
-            _ => {
-                let mut source = node.source.clone();
-                source.args_mut().iter_mut().for_each(|arg| *arg = rewriter.moved[*arg]);
-                rewriter.new.push(node.ty.clone(), source)
-            }
+            _ => rewriter.new.push(node.ty.clone(), node.source.renumbered(&rewriter.moved)),
         };
         rewriter.moved.push(moved);
     }

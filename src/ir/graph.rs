@@ -38,7 +38,14 @@ impl Source {
         }
     }
 
-    /// Those that it makes, if it is a product.
+    /// The same source, after the nodes that it reads have moved.
+    pub fn renumbered(&self, moved: &[usize]) -> Source {
+        let mut source = self.clone();
+        source.args_mut().iter_mut().for_each(|arg| *arg = moved[*arg]);
+        source
+    }
+
+    /// The multiplications that it makes, if it is a product.
     pub fn multiplications(&self) -> usize {
         if let Source::Step(Op::Product(product), _) = self { product.maps[2].shape().size() } else { 0 }
     }
@@ -105,7 +112,7 @@ impl Graph {
         is_marked
     }
 
-    /// Those of its products, outside any loop.
+    /// The multiplications of its products, outside any loop.
     pub fn multiplications(&self) -> usize {
         self.nodes.iter().map(|node| node.source.multiplications()).fold(0, usize::saturating_add)
     }

@@ -36,11 +36,8 @@ pub(super) fn with_windows_gathered(graph: Graph) -> Graph {
     }
     let (readers, mut new, mut moved) = (graph.readers(), Graph::default(), Vec::new());
     for node in &graph.nodes {
-        let index = gathered(&graph, &readers, node, &moved, &mut new).unwrap_or_else(|| {
-            let mut source = node.source.clone();
-            source.args_mut().iter_mut().for_each(|arg| *arg = moved[*arg]);
-            new.push(node.ty.clone(), source)
-        });
+        let index = gathered(&graph, &readers, node, &moved, &mut new)
+            .unwrap_or_else(|| new.push(node.ty.clone(), node.source.renumbered(&moved)));
         moved.push(index);
     }
     Graph { results: graph.results.iter().map(|&result| moved[result]).collect(), ..new }

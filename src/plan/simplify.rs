@@ -17,8 +17,7 @@ pub(super) fn simplify(graph: &Graph) -> Graph {
     for (index, (node, _)) in
         graph.nodes.iter().zip(graph.readers()).enumerate().filter(|(_, (_, readers))| *readers > 0)
     {
-        let mut source = node.source.clone();
-        source.args_mut().iter_mut().for_each(|arg| *arg = moved[*arg]);
+        let source = node.source.renumbered(&moved);
         moved[index] = match &source {
             // These matter only to gradients, which have been taken by now.
             Source::Step(Op::Detach | Op::Custom(_), args) => args[0],

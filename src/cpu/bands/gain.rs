@@ -1,6 +1,5 @@
 //! What cutting a stretch into bands would gain: numbers that are found in a nearer cache, less what is read again.
 
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::cut::space_of;
@@ -25,6 +24,21 @@ fn cycles_after(bytes: usize) -> f64 {
 }
 
 impl Stretch {
+    /// As many as leave each band runs that fill vectors, in all that a sweep reads or writes whole.
+    fn most_bands(&self) -> usize {
+        let sweeps = self
+            .tasks
+            .iter()
+            .filter_map(|task| if let Task::Sweep(sweep) = task { Some(sweep) } else { None });
+        let whole =
+            sweeps.filter(|sweep| sweep.space.size() >= FEWEST_IN_A_PLACE * self.count).flat_map(|sweep| {
+                sweep.accesses().filter(|access| access.met_in(&sweep.space) == sweep.space.size())
+            });
+        let strides = whole.map(|access| access.strides[0].unsigned_abs()).filter(|&stride| stride > 0);
+        let finest = strides.fold(self.stride, usize::min);
+        self.count / if finest < FEWEST_IN_A_PLACE { SHORTEST_RUN / finest } else { 1 }
+    }
+
     /// The best number of bands, and the cycles that it saves. With `fewest` of them, threads have even shares.
     pub fn best_bands(&self, fewest: usize) -> Option<(usize, f64)> {
         // The bytes of each access that meets a slot again, and those touched since it was last met.
@@ -62,18 +76,7 @@ impl Stretch {
             fetching + bands as f64 * again
         };
         let is_summed = self.roles.values().any(|role| *role == Role::Summed);
-        let finest = self.tasks.iter().flat_map(|task| {
-            let space = space_of(task).expect("it has been cut");
-            let is_large = |access: &&Access| {
-                matches!(task, Task::Sweep(_))
-                    && access.met_in(space) == space.size()
-                    && space.size() >= FEWEST_IN_A_PLACE * self.count
-            };
-            accesses_of(task).filter(is_large).map(|access| access.strides[0].unsigned_abs()).collect_vec()
-        });
-        let finest = finest.filter(|&stride| stride > 0).fold(self.stride, usize::min);
-        let widest = self.count / if finest < FEWEST_IN_A_PLACE { SHORTEST_RUN / finest } else { 1 };
-        let most = widest.min(if is_summed { MOST_BANDS } else { 1 << 14 });
+        let most = self.most_bands().min(if is_summed { MOST_BANDS } else { 1 << 14 });
         let doubled = std::iter::successors(Some(fewest.max(2)), |bands| Some(2 * bands))
             .take_while(|&bands| bands < most);
         // Whole, the threads already take a half each.

@@ -92,12 +92,13 @@ pub(super) fn push_kernels(
 }
 
 fn number_by_number(task: &LoopTask) -> Option<Kernel> {
-    let program = Program::of(task)?;
+    Program::suits(task).then_some(())?;
     #[cfg(feature = "native")]
-    if let Some(native) = crate::cpu::native::Native::of(&program) {
+    if let Some(native) = crate::cpu::native::Native::of(&Program::of(task)) {
         return Some(Kernel::Native(Box::new(native)));
     }
-    Some(Kernel::Unrolled(Box::new(Interpreter::suiting(program, &task.body)?)))
+    Interpreter::suits(&task.body).then_some(())?;
+    Some(Kernel::Unrolled(Box::new(Interpreter::new(Program::of(task))?)))
 }
 
 impl Kernel {

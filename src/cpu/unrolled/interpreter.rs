@@ -35,21 +35,20 @@ fn costs(work: &Work) -> [usize; 2] {
             [sweep.space.size() * calls, calls]
         }
         Task::Loop(inner) => costs(&inner.body).map(|cost| cost.saturating_mul(inner.turns.min(1 << 10))),
-        _ => unreachable!("it has been written out"),
+        _ => unreachable!("it can be written out"),
     };
     work.tasks.iter().map(of_task).fold([0; 2], |sums, own| [0, 1].map(|k| sums[k].saturating_add(own[k])))
 }
 
 impl Interpreter {
-    /// `None` if vectors would be quicker on the `body` that has been written out.
-    pub fn suiting(
-        Program { mut registers, steps, scratch_bytes, slots }: Program,
-        body: &Work,
-    ) -> Option<Interpreter> {
+    /// Whether it would be quicker than vectors, on a `body` that can be written out.
+    pub fn suits(body: &Work) -> bool {
         let [numbers, calls] = costs(body);
-        if numbers > calls.saturating_mul(STEPS_IN_A_CALL) {
-            return None;
-        }
+        numbers <= calls.saturating_mul(STEPS_IN_A_CALL)
+    }
+
+    /// `None` if it has too many registers.
+    pub fn new(Program { mut registers, steps, scratch_bytes, slots }: Program) -> Option<Interpreter> {
         let orders = orders_for(steps, &mut registers)?;
         let is_set = |(_, start): &(Register, Start)| !matches!(start, Start::Unset(_) | Start::UnsetAddress);
         Some(Interpreter {

@@ -74,10 +74,14 @@ pub(super) struct Program {
 }
 
 impl Program {
-    /// The loop, if it is small enough and is made of floats.
-    pub fn of(task: &LoopTask) -> Option<Program> {
-        steps_in(&task.body)?;
-        Some(writer::written_out(task))
+    /// Whether a loop is small enough to be written out, and is made of floats.
+    pub fn suits(task: &LoopTask) -> bool {
+        steps_in(&task.body).is_some()
+    }
+
+    /// A loop that it `suits`.
+    pub fn of(task: &LoopTask) -> Program {
+        writer::written_out(task)
     }
 
     /// The type of a register that holds a number.
