@@ -10,6 +10,7 @@ mod shares;
 mod special;
 mod tangents;
 mod trail;
+mod views;
 
 pub(crate) use custom::{CustomRule, rebind};
 pub use nabla::nabla;
