@@ -178,6 +178,15 @@ impl Shares {
     }
 }
 
+impl Product {
+    /// The sum of `count` such products, whose operands are stacked.
+    pub fn summed(&self, count: usize) -> Op {
+        let [left, right, result] = &self.maps;
+        let maps = [left.lifted(count), right.lifted(count), result.clone().with_repeat(0, count)];
+        Op::Product(Product { shape: self.shape.clone(), maps }.into())
+    }
+}
+
 /// Whether some views, such as those of a `split` or of a loop's turns, surely meet no element twice.
 fn are_disjoint(maps: &[Arc<AxisMap>]) -> bool {
     const FEW: usize = 16;

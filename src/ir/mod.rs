@@ -121,15 +121,6 @@ pub(crate) struct Product {
     pub maps: [AxisMap; 3],
 }
 
-impl Product {
-    /// The sum of `count` such products, whose operands are stacked.
-    pub fn summed(&self, count: usize) -> Op {
-        let [left, right, result] = &self.maps;
-        let maps = [left.lifted(count), right.lifted(count), result.clone().with_repeat(0, count)];
-        Op::Product(Product { shape: self.shape.clone(), maps }.into())
-    }
-}
-
 impl Op {
     pub fn name(&self) -> &'static str {
         match self {
